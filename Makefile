@@ -1,0 +1,74 @@
+# `make` builds build/aggprof. It installs nothing and needs no root.
+# `make run`, `make test` and `make bench` install what they need first; see docs/development.md.
+
+VERSION := 0.1.0
+PREFIX ?= /usr/local
+BUILD ?= build
+
+CLANG ?= clang
+CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
+LDFLAGS ?= -Wl,-z,relro,-z,now
+WARNINGS ?= -Wall -Wextra -Werror
+# Ubuntu's bpftool on the PATH is a wrapper that works only for the running kernel's package.
+BPFTOOL ?= $(firstword $(wildcard /usr/lib/linux-tools/*/bpftool /usr/sbin/bpftool) bpftool)
+
+LIBRARIES := libbpf libelf libdw libcap glib-2.0 libprotobuf-c libzstd zlib json-c
+LIBRARY_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES)))
+LIBS = -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES))
+USER_FLAGS = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Iinclude -iquote userspace \
+	-isystem $(BUILD)/generated $(LIBRARY_FLAGS)
+BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -D__TARGET_ARCH_x86 -Iinclude \
+	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
+
+BPF_SOURCES := $(sort $(wildcard bpf_skel/*.bpf.c))
+BPF_OBJECTS := $(BPF_SOURCES:%.c=$(BUILD)/%.o)
+SOURCES := $(sort $(wildcard userspace/*.c userspace/*/*.c))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/generated/summary.pb-c.o
+GENERATED := $(BUILD)/generated/programs.skel.h $(BUILD)/generated/summary.pb-c.h
+
+.DELETE_ON_ERROR:
+.PHONY: all tools install uninstall clean
+all: $(BUILD)/aggprof
+
+tools:
+	@CC='$(CC)' CLANG='$(CLANG)' BPFTOOL='$(BPFTOOL)' tools/setup.sh --check $(LIBRARIES)
+
+$(BUILD)/bpf_skel/%.o: bpf_skel/%.c | tools
+	@mkdir -p $(@D)
+	$(CLANG) $(BPF_FLAGS) $(WARNINGS) -Wno-unused-parameter -MMD -MP -c $< -o $@
+
+$(BUILD)/generated/programs.o: $(BPF_OBJECTS)
+	@mkdir -p $(@D)
+	$(BPFTOOL) gen object $@ $^
+
+$(BUILD)/generated/programs.skel.h: $(BUILD)/generated/programs.o
+	$(BPFTOOL) gen skeleton $< name programs > $@
+
+$(BUILD)/generated/%.pb-c.c $(BUILD)/generated/%.pb-c.h: userspace/store/%.proto | tools
+	@mkdir -p $(@D)
+	protoc-c --proto_path=$(<D) --c_out=$(@D) $<
+
+$(BUILD)/generated/%.o: $(BUILD)/generated/%.c
+	$(CC) $(CPPFLAGS) $(CFLAGS) -I$(@D) -c $< -o $@
+
+# -MD, as the generated headers count as system ones, which keeps the warnings out of them.
+$(BUILD)/userspace/%.o: userspace/%.c | $(GENERATED)
+	@mkdir -p $(@D)
+	$(CC) $(USER_FLAGS) $(CPPFLAGS) $(CFLAGS) $(WARNINGS) -MD -MP -c $< -o $@
+
+$(BUILD)/aggprof: $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+install: all
+	install -D -m 755 $(BUILD)/aggprof '$(DESTDIR)$(PREFIX)/bin/aggprof'
+	install -D -m 644 docs/aggprof.8 '$(DESTDIR)$(PREFIX)/share/man/man8/aggprof.8'
+
+uninstall:
+	rm -f '$(DESTDIR)$(PREFIX)/bin/aggprof' '$(DESTDIR)$(PREFIX)/share/man/man8/aggprof.8'
+
+clean:
+	rm -rf $(BUILD)
+
+include tools/development.mk
+-include $(OBJECTS:.o=.d) $(BPF_OBJECTS:.o=.d)
+.SECONDARY: $(BUILD)/generated/summary.pb-c.c

@@ -1,0 +1,33 @@
+/* What the programs need to know of the processor's registers. */
+#pragma once
+
+#include "kernel.h"
+
+#ifndef __TARGET_ARCH_x86
+#error "aggprof runs on x86-64 only"
+#endif
+
+/* As much of a frame's registers as it takes to find its caller. */
+struct registers {
+    __u64 ip, sp, fp;
+};
+
+#define USER32_CS 0x23
+
+static __always_inline bool arch_in_user_mode(const struct pt_regs *regs)
+{
+    return regs->cs & 3;
+}
+
+static __always_inline __u64 arch_stack_pointer(const struct pt_regs *regs)
+{
+    return regs->rsp;
+}
+
+static __always_inline void arch_read(const struct pt_regs *regs, struct registers *out)
+{
+    out->ip = regs->rip;
+    out->sp = regs->rsp;
+    /* A 32-bit process lays its frames out differently, so its walk ends at the leaf. */
+    out->fp = (__u16)regs->cs == USER32_CS ? 0 : regs->rbp;
+}

@@ -1,0 +1,70 @@
+#include "cgroups.h"
+
+#define REMEMBERED_CGROUPS 4096
+
+/* A cgroup's ID in the upper half and its matches in the lower. Cgroups cannot be renamed. */
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __uint(max_entries, REMEMBERED_CGROUPS);
+    __type(key, __u32);
+    __type(value, __u64);
+} cgroup_answers SEC(".maps");
+
+/* The hash of a cgroup's path, given that of its parent's. */
+__noinline __u64 cgroup_hash(__u64 parent_hash, __u64 cgroup)
+{
+    union hash_name name = {};
+
+    bpf_probe_read_kernel_str(name.text, sizeof(name), BPF_CORE_READ(AT(cgroup, cgroup), kn, name));
+    return hash_name(parent_hash, &name);
+}
+
+__noinline __u32 cgroup_paths_equal_to(__u64 hash)
+{
+    __u32 matches = 0;
+
+    for (__u32 i = 0; i < CGROUP_PATHS; i++) {
+        const __u64 difference = settings.cgroup_paths[i] ^ hash;
+        __u64 differs = difference | -difference;
+
+        barrier_var(differs); /* no branch, or the verifier would try every set of matches */
+        matches |= (__u32)(~differs >> 63) << i;
+    }
+    return matches;
+}
+
+struct descent {
+    __u64 cgroup, hash;
+    __u32 matches;
+};
+
+static long cgroup_descend(__u32 step, struct descent *descent)
+{
+    const __u32 level = state.cgroup_level + 1 + step;
+
+    descent->hash = cgroup_hash(descent->hash, (__u64)cgroup_ancestor(descent->cgroup, level));
+    descent->matches |= cgroup_paths_equal_to(descent->hash);
+    return 0;
+}
+
+__noinline __u32 cgroup_matches(__u64 cgroup)
+{
+    const __u32 id = BPF_CORE_READ(AT(cgroup, cgroup), kn, id);
+    volatile __u64 *remembered = map_at(cgroup_answers, id % REMEMBERED_CGROUPS);
+
+    if (!remembered)
+        return 0;
+    const __u64 answer = *remembered;
+    if (answer >> 32 == id)
+        return answer;
+
+    const __u32 level = BPF_CORE_READ(AT(cgroup, cgroup), level);
+    struct descent descent = {.cgroup = cgroup, .hash = HASH_SEED};
+    if (level >= state.cgroup_level &&
+        (__u64)cgroup_ancestor(cgroup, state.cgroup_level) == state.cgroup_root) {
+        descent.matches = cgroup_paths_equal_to(descent.hash);
+        bpf_loop(level - state.cgroup_level, cgroup_descend, &descent, 0);
+    }
+    *remembered = (__u64)id << 32 | descent.matches;
+    return descent.matches;
+}

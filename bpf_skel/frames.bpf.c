@@ -1,0 +1,114 @@
+#include "frames.h"
+#include "paths.h"
+#include "unwind.h"
+
+static __always_inline void frames_push(struct scratch *scratch, __u64 word)
+{
+    scratch->stack[at_most(scratch->length++, STACK_WORDS - 1)] = word;
+}
+
+static __always_inline void frames_push_user(struct scratch *scratch, __u64 file, __u64 offset)
+{
+    if (!scratch->file)
+        frames_push(scratch, PERF_CONTEXT_USER);
+    if (scratch->file != file)
+        frames_push(scratch, file);
+    scratch->file = file;
+    if (!scratch->frames++)
+        scratch->leaf_at = scratch->length;
+    frames_push(scratch, file == FILE_UNKNOWN ? 0 : offset);
+}
+
+/* Where among the walk's recent mappings `address` is, after finding it if need be; or -1. */
+__noinline int frames_locate(struct scratch *scratch, __u64 address)
+{
+    if (!scratch)
+        return -1;
+    for (__u32 i = 0; i < RECENT_MAPPINGS; i++)
+        if (i < scratch->mappings_found && address >= scratch->recent[i].start &&
+            address < scratch->recent[i].end)
+            return (int)i;
+
+    const __u32 oldest = scratch->mappings_found % RECENT_MAPPINGS;
+    struct mapping *mapping = &scratch->recent[oldest];
+    if (!mapping_find(scratch->mm, address, mapping))
+        return -1;
+    scratch->mappings_found++;
+    if (mapping->file)
+        path_note_file(scratch, mapping);
+    return (int)oldest;
+}
+
+/* Adds the frame that the registers are in, and moves them on to its caller. */
+static __always_inline enum unwind frames_step(struct scratch *scratch, __u32 depth)
+{
+    if (scratch->frames >= STACK_FRAMES)
+        return UNWIND_UNSURE;
+    /* A call can be a function's last instruction, so its return address may be in the next. */
+    const __u64 address = scratch->registers.ip - (depth ? 1 : 0);
+    const int found = frames_locate(scratch, address);
+
+    if (found < 0) {
+        /* The leaf ran, wherever it was. A caller that is not in code was never a caller. */
+        if (!depth)
+            frames_push_user(scratch, FILE_UNKNOWN, 0);
+        return UNWIND_UNSURE;
+    }
+    const struct mapping *mapping = &scratch->recent[at_most(found, RECENT_MAPPINGS - 1)];
+    frames_push_user(scratch, mapping->id, address - mapping->bias);
+    return unwind_step(&scratch->registers, depth);
+}
+
+struct walk {
+    struct scratch *scratch;
+    enum unwind outcome;
+};
+
+static long frames_walk_step(__u32 depth, struct walk *walk)
+{
+    walk->outcome = frames_step(walk->scratch, depth);
+    return walk->outcome != UNWIND_CALLER;
+}
+
+__noinline int frames_walk_user(struct scratch *scratch)
+{
+    struct walk walk = {scratch, UNWIND_UNSURE};
+
+    if (!scratch)
+        return 0;
+    scratch->file = 0;
+    scratch->mappings_found = 0;
+    if (!state.mappings_work || !settings.user_memory)
+        scratch->degraded |= 1 << DEGRADED_NO_USER_STACK;
+    if (state.mappings_work)
+        bpf_loop(STACK_FRAMES, frames_walk_step, &walk, 0);
+    else
+        frames_push_user(scratch, FILE_UNKNOWN, 0);
+    if (walk.outcome != UNWIND_OUTERMOST)
+        scratch->key.flags |= ROW_TRUNCATED;
+    return 0;
+}
+
+static long frames_hash_word(__u32 index, struct scratch **context)
+{
+    struct scratch *scratch = *context;
+
+    scratch->key.stack =
+        hash_mix(scratch->key.stack, scratch->stack[at_most(index, STACK_WORDS - 1)]);
+    return 0;
+}
+
+__noinline int frames_finish(struct scratch *scratch)
+{
+    if (!scratch || !scratch->frames)
+        return 0;
+
+    struct scratch *context = scratch;
+    __u64 *leaf = &scratch->stack[at_most(scratch->leaf_at, STACK_WORDS - 1)];
+    scratch->key.leaf = *leaf;
+    *leaf = 0;
+    scratch->key.stack = HASH_SEED;
+    bpf_loop(scratch->length, frames_hash_word, &context, 0);
+    scratch->key.stack |= 1;
+    return 0;
+}

@@ -1,0 +1,197 @@
+/*
+ * The kernel types that the programs read, with only the fields that they read. libbpf finds the
+ * real offsets at load time. A ___suffix marks another kernel version's form of the same type.
+ */
+#pragma once
+
+#include <linux/bpf.h>
+#include <linux/bpf_perf_event.h>
+#include <stdbool.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+#define PF_KTHREAD 0x00200000
+#define VM_EXEC 0x4
+#define PAGE_SHIFT 12
+
+/*
+ * Kernel addresses are kept as numbers, which the verifier lets functions pass around. Inside
+ * BPF_CORE_READ, `address` must be a plain variable: our own fields would be relocated too.
+ */
+#define AT(type, address) ((struct type *)(address))
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct upid {
+    int nr;
+    void *ns;
+};
+
+struct pid {
+    unsigned int level;
+    struct upid numbers[1];
+};
+
+struct kernfs_node {
+    const char *name;
+    __u64 id;
+};
+
+struct cgroup {
+    int level;
+    struct kernfs_node *kn;
+    struct cgroup *ancestors[0];
+};
+
+struct css_set {
+    struct cgroup *dfl_cgrp;
+};
+
+struct cgroup_namespace {
+    struct css_set *root_cset;
+};
+
+struct nsproxy {
+    struct cgroup_namespace *cgroup_ns;
+};
+
+struct maple_tree {
+    void *ma_root;
+};
+
+struct maple_range_64 {
+    unsigned long pivot[15];
+    void *slot[16];
+};
+
+struct maple_arange_64 {
+    unsigned long pivot[9];
+    void *slot[10];
+};
+
+typedef struct {
+    void *vdso;
+} mm_context_t;
+
+struct mm_struct {
+    struct maple_tree mm_mt;
+    unsigned long end_code;
+    mm_context_t context;
+};
+
+struct task_struct {
+    void *stack;
+    unsigned int flags;
+    struct mm_struct *mm;
+    int pid, tgid;
+    struct task_struct *real_parent, *group_leader;
+    struct pid *thread_pid;
+    __u64 start_time;
+    char comm[16];
+    struct nsproxy *nsproxy;
+    struct css_set *cgroups;
+};
+
+struct gendisk {
+    __u64 diskseq;
+};
+
+struct block_device {
+    struct gendisk *bd_disk;
+};
+
+struct super_block {
+    __u32 s_dev;
+    unsigned long s_magic;
+    struct block_device *s_bdev;
+};
+
+struct timespec64 {
+    __s64 tv_sec;
+    long tv_nsec;
+};
+
+struct inode {
+    struct super_block *i_sb;
+    unsigned long i_ino;
+    unsigned int i_nlink;
+    __u64 i_size;
+    __u32 i_generation;
+    __s64 i_mtime_sec, i_ctime_sec; /* from 6.11 */
+    __u32 i_mtime_nsec, i_ctime_nsec;
+};
+
+struct inode___6_6 {
+    struct timespec64 __i_mtime, __i_ctime;
+};
+
+struct inode___6_1 {
+    struct timespec64 i_mtime, i_ctime;
+};
+
+struct qstr {
+    const unsigned char *name;
+};
+
+struct dentry {
+    struct dentry *d_parent;
+    struct qstr d_name;
+    struct super_block *d_sb;
+};
+
+struct vfsmount {
+    struct dentry *mnt_root;
+    struct super_block *mnt_sb;
+};
+
+struct mount {
+    struct mount *mnt_parent;
+    struct dentry *mnt_mountpoint;
+    struct vfsmount mnt;
+};
+
+struct path {
+    struct vfsmount *mnt;
+    struct dentry *dentry;
+};
+
+struct file {
+    struct path f_path;
+    struct inode *f_inode;
+};
+
+struct backing_file {
+    struct path user_path; /* from 6.7 */
+};
+
+struct vm_area_struct {
+    unsigned long vm_start, vm_end;
+    struct mm_struct *vm_mm;
+    unsigned long vm_flags;
+    unsigned long vm_pgoff;
+    struct file *vm_file;
+};
+
+struct hrtimer {
+    __s64 _softexpires;
+};
+
+struct hw_perf_event {
+    struct hrtimer hrtimer;
+    __u64 interrupts;
+};
+
+struct perf_event {
+    struct hw_perf_event hw;
+};
+
+struct bpf_perf_event_data_kern {
+    struct perf_event *event;
+};
+
+struct bpf_iter__task {
+    struct task_struct *task;
+};
+
+#pragma clang attribute pop

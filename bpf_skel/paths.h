@@ -1,0 +1,13 @@
+/*
+ * Writes down the path of a file or cgroup the first time a window meets it, while it still has
+ * one. If there is no room, the event is marked as degraded.
+ */
+#pragma once
+
+#include "scratch.h"
+
+/* Also wakes user space if the file is new to it, so that it can open the file in time. */
+int path_note_file(struct scratch *scratch, const struct mapping *mapping);
+
+/* Notes the cgroup of the scratch's key. */
+int path_note_cgroup(struct scratch *scratch);

@@ -1,0 +1,129 @@
+/*
+ * The row table is open-addressed, and a slot is claimed by compare-and-swap on its hash. The
+ * kernel's own hash maps take locks, which the interrupted code might hold.
+ */
+#include "rows.h"
+#include "blobs.h"
+#include "paths.h"
+
+SHARED_ARRAY(rows, struct row);
+SHARED_ARRAY(tallies, struct tally);
+
+static __always_inline struct tally *tally_of(__u32 side, __u32 profile)
+{
+    const __u32 cpu = side * settings.layout.cpus + bpf_get_smp_processor_id();
+
+    return map_at(tallies, cpu * settings.layout.profiles + profile);
+}
+
+static __always_inline __u64 row_hash(const struct row_key *key)
+{
+    const __u64 *words = (const __u64 *)key;
+    __u64 hash = HASH_SEED;
+
+    for (__u32 i = 0; i < sizeof(*key) / sizeof(*words); i++)
+        hash = hash_mix(hash, words[i]);
+    return hash | 1;
+}
+
+/* The slot that holds `hash`, or else the free one where it belongs; -1 if there is neither. */
+__noinline int row_probe(__u32 side, __u64 hash, bool reserved)
+{
+    const volatile struct layout *layout = &settings.layout;
+    const __u32 first = side * (layout->rows + layout->reserved) + (reserved ? layout->rows : 0);
+    const __u32 slots = reserved ? layout->reserved : layout->rows;
+
+    for (__u32 attempt = 0; attempt < HASH_PROBES; attempt++) {
+        const __u32 slot = first + hash_slot(hash, attempt, slots);
+        const struct row *row = map_at(rows, slot);
+
+        if (row && (row->hash == hash || !row->hash))
+            return (int)slot;
+    }
+    return -1;
+}
+
+/* Adds the event to its key's row, which it makes if need be. Returns false if there is no room. */
+__noinline bool row_add(struct scratch *scratch, __u64 weight)
+{
+    if (!scratch)
+        return false;
+    const __u64 hash = row_hash(&scratch->key);
+    const __u64 stack = scratch->key.stack;
+    const __u32 side = scratch->side;
+
+    for (int race = 0; race < RACES; race++) {
+        struct row *row = map_at(rows, row_probe(side, hash, !stack));
+
+        if (!row)
+            return false;
+        /* A row that exists has its stack and cgroup stored, so most events touch neither. */
+        if (!row->hash) {
+            if (stack && !blob_store(scratch, BLOBS_STACKS, stack, 0, scratch->length))
+                return false;
+            path_note_cgroup(scratch);
+            if (!__sync_val_compare_and_swap(&row->hash, 0, hash)) {
+                row->key = scratch->key;
+                side_note_use(side, __sync_fetch_and_add(&side_use(side)->rows, 1),
+                              settings.layout.rows);
+            }
+        }
+        if (row->hash == hash) {
+            __sync_fetch_and_add(&row->count, 1);
+            __sync_fetch_and_add(&row->total, weight);
+            return true;
+        }
+    }
+    return false;
+}
+
+__noinline int row_count_last(__u32 side, __u32 profile, __u64 weight)
+{
+    struct tally *tally = tally_of(side, profile);
+
+    if (tally) {
+        __sync_fetch_and_add(&tally->count, 1);
+        __sync_fetch_and_add(&tally->total, weight);
+        __sync_fetch_and_add(&tally->degraded[DEGRADED_NO_PROCESS], 1);
+    }
+    return 0;
+}
+
+/* An event is degraded for one cause at most, the gravest, so that the counters can be added. */
+static __always_inline void row_count_degraded(const struct scratch *scratch)
+{
+    struct tally *tally = tally_of(scratch->side, scratch->key.profile);
+
+    for (int cause = 0; tally && cause < DEGRADED_CAUSES; cause++) {
+        if (scratch->degraded >> cause & 1) {
+            __sync_fetch_and_add(&tally->degraded[cause], 1);
+            return;
+        }
+    }
+}
+
+__noinline int row_count(struct scratch *scratch, __u64 weight)
+{
+    if (!scratch)
+        return 0;
+    if (!scratch->key.stack || !row_add(scratch, weight)) {
+        scratch->key.stack = 0;
+        scratch->key.leaf = 0;
+        scratch->key.flags |= ROW_TRUNCATED;
+        scratch->degraded |= 1 << DEGRADED_NO_STACK;
+        if (!row_add(scratch, weight))
+            return row_count_last(scratch->side, scratch->key.profile, weight);
+    }
+    if (scratch->degraded)
+        row_count_degraded(scratch);
+    return 0;
+}
+
+__noinline int row_count_lost(__u32 side, __u32 profile, enum lost cause, __u64 events)
+{
+    struct tally *tally = tally_of(side, profile);
+
+    if (tally)
+        __sync_fetch_and_add(&tally->lost[at_most(cause, LOST_CAUSES - 1)], events);
+    return 0;
+}

@@ -1,0 +1,76 @@
+/* Working memory for one event: too large for the BPF stack, so it is borrowed from a map. */
+#pragma once
+
+#include "arch.h"
+#include "mapping.h"
+#include "shared.h"
+#include "stack.h"
+
+#define RECENT_MAPPINGS 4
+/* A component is copied before the length is checked, so one more must fit. */
+#define PATH_WORDS ((sizeof(struct path_head) + PATH_BYTES + sizeof(union hash_name)) / 8)
+
+struct scratch {
+    __u32 busy;
+    __u32 side;
+    __u32 degraded; /* bits from enum degraded */
+    __u32 pid;      /* the real one, even where the key has none */
+    struct row_key key;
+    __u64 cgroup; /* the task's, as a kernel address */
+
+    __u32 length;  /* words of the stack so far */
+    __u32 frames;  /* how many of them are frames */
+    __u32 leaf_at; /* the index of the first frame */
+    __u32 mappings_found;
+    __u64 file; /* the last file named in the stack */
+
+    __u64 mm;
+    struct registers registers; /* of the frame that the walk has reached */
+    struct mapping recent[RECENT_MAPPINGS];
+
+    __u64 dentry, mount; /* how far a path has been followed */
+
+    /* Blobs are copied from `words`, whichever of the two they were built as. */
+    union {
+        __u64 words[STACK_WORDS + PATH_WORDS];
+        struct {
+            __u64 stack[STACK_WORDS];
+            struct path_head path;
+            char path_text[PATH_BYTES + sizeof(union hash_name)];
+        };
+    };
+};
+
+/* Task, softirq, interrupt and NMI can each have an event under way on one CPU. */
+#define SCRATCH_LEVELS 4
+
+struct scratch_map {
+    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+    __uint(max_entries, SCRATCH_LEVELS);
+    __type(key, __u32);
+    __type(value, struct scratch);
+};
+__weak struct scratch_map scratches SEC(".maps");
+
+/* Returns NULL if all levels are taken, which preempted programs can bring about. */
+static __always_inline struct scratch *scratch_take(__u32 side)
+{
+    for (__u32 level = 0; level < SCRATCH_LEVELS; level++) {
+        struct scratch *scratch = map_at(scratches, level);
+
+        if (!scratch || __sync_val_compare_and_swap(&scratch->busy, 0, 1))
+            continue;
+        scratch->side = side;
+        scratch->degraded = 0;
+        scratch->length = 0;
+        scratch->frames = 0;
+        return scratch;
+    }
+    return NULL;
+}
+
+static __always_inline void scratch_release(struct scratch *scratch)
+{
+    barrier();
+    scratch->busy = 0;
+}

@@ -1,0 +1,80 @@
+/* How user space steers the programs: settings fixed at load time, and state that both change. */
+#pragma once
+
+#include "tables.h"
+
+#define PID_LIMIT (1 << 22) /* the kernel's PID_MAX_LIMIT */
+#define CGROUP_PATHS 32
+#define KNOWN_FILES 8192
+#define PROFILES 16
+
+struct blob_layout {
+    __u32 first_slot, slots;
+    __u32 first_word, words;
+};
+
+/* The size of one side of each table. Side 1 follows side 0 in the same map. */
+struct layout {
+    __u32 rows;     /* for rows with a stack */
+    __u32 reserved; /* after them, for rows without */
+    __u32 slots, words;
+    struct blob_layout blobs[BLOB_TABLES];
+    __u32 cpus, profiles;
+};
+_Static_assert(sizeof(struct layout) == 56, "layout has padding");
+
+struct settings {
+    struct layout layout;
+    __u64 boot;                       /* seeds file IDs, as device numbers last for one boot */
+    __u64 cgroup_paths[CGROUP_PATHS]; /* hashes of the paths that cgroups are matched against */
+    __u32 scope_cgroups;              /* which of them are in scope, as bits; 0 for any cgroup */
+    __u8 scope_tree;                  /* only marked processes are in scope */
+    __u8 per_thread;
+    __u8 share_young; /* processes under a second old get no PID */
+    __u8 user_memory; /* it is safe to read user memory from an interrupt */
+};
+_Static_assert(sizeof(struct settings) == 328, "settings has padding");
+
+/* A side goes round these in order. */
+enum side_phase {
+    SIDE_CLEAN,
+    SIDE_ACTIVE,
+    SIDE_RETIRED,
+    SIDE_WRITTEN
+};
+
+struct instant {
+    __s64 wall, monotonic; /* nanoseconds */
+};
+
+/* What the programs have taken from a side so far. */
+struct side_use {
+    __u32 rows;
+    __u32 slots[BLOB_TABLES];
+    __u32 words[BLOB_TABLES];
+    __u32 filling; /* some table has passed its high-water mark */
+};
+
+struct side {
+    __u64 sequence; /* of its window, within the capture */
+    struct instant start, end;
+    struct side_use use;
+    __u32 phase;
+    __u32 padding[15];
+};
+_Static_assert(sizeof(struct side) == 128, "side has padding");
+
+/* Everything that a cut needs, so that it does not matter which process makes the cut. */
+struct state {
+    __u64 capture;       /* random; with the boot ID and a sequence, it identifies a window */
+    __u64 pid_namespace; /* aggprof's own, as a kernel address */
+    __u64 cgroup_root;   /* of aggprof's cgroup namespace, as a kernel address */
+    __u32 pid_level;
+    __u32 cgroup_level;
+    __u32 mappings_work; /* the start-up proof of the VMA walk succeeded */
+    __u32 exec_pid;      /* comes into scope when it next calls exec */
+    __u32 bell_rung;     /* a wake-up is under way, or nobody is listening */
+    __u32 padding[5];
+    struct side sides[SIDES];
+};
+_Static_assert(sizeof(struct state) == 320, "state has padding");

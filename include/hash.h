@@ -1,0 +1,39 @@
+/* The one hash behind stack IDs, row slots, file IDs and cgroup paths. */
+#pragma once
+
+#include <linux/types.h>
+
+#define HASH_SEED 0x243f6a8885a308d3ULL
+
+/* Folds one word into a hash. For a fixed word it is a bijection, so no earlier input is lost. */
+static inline __u64 hash_mix(__u64 hash, __u64 word)
+{
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
+    hash = (hash ^ (hash >> 32)) * 0xd6e8feb86659fd93ULL;
+    return hash ^ (hash >> 29);
+}
+
+/* How many slots an open-addressed table tries before it counts as full. */
+#define HASH_PROBES 32
+
+/* The slot that `hash` tries on its given attempt, in a table of any size. */
+static inline __u32 hash_slot(__u64 hash, __u32 attempt, __u32 slots)
+{
+    __u32 position = (__u32)(hash >> 8) + attempt * ((__u32)(hash >> 32) * 0x9e3779b1U);
+
+    return ((__u64)position * slots) >> 32;
+}
+
+/* One component of a path, padded with zeros. */
+#define HASH_NAME_WORDS 32
+union hash_name {
+    char text[HASH_NAME_WORDS * 8];
+    __u64 words[HASH_NAME_WORDS];
+};
+
+static inline __u64 hash_name(__u64 hash, const union hash_name *name)
+{
+    for (int i = 0; i < HASH_NAME_WORDS; i++)
+        hash = hash_mix(hash, name->words[i]);
+    return hash;
+}

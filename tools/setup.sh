@@ -1,0 +1,123 @@
+#!/bin/sh
+# setup.sh build|run|test   installs the packages for that job, on Debian or Ubuntu.
+#                           Elsewhere it lists what is missing.
+# setup.sh --check LIB...   only says what a build lacks. Plain `make` uses this.
+set -eu
+PATH=$PATH:/usr/sbin:/sbin
+
+# Each line: the Debian package, then what shows that it is there: a program, a pkg-config
+# library (pc:) or a Python module (py:).
+build='
+make make
+gcc gcc
+libc6-dev -
+clang clang
+bpftool bpftool
+pkg-config pkg-config
+protobuf-c-compiler protoc-c
+libbpf-dev pc:libbpf
+libelf-dev pc:libelf
+libdw-dev pc:libdw
+libcap-dev pc:libcap
+libglib2.0-dev pc:glib-2.0
+libprotobuf-c-dev pc:libprotobuf-c
+libzstd-dev pc:libzstd
+zlib1g-dev pc:zlib
+libjson-c-dev pc:json-c'
+
+run="$build
+redis-server redis-server
+redis-tools redis-benchmark"
+
+test="$run
+binutils readelf
+busybox-static busybox
+clang-format clang-format
+clang-tidy clang-tidy
+cpio cpio
+debian-archive-keyring -
+debootstrap debootstrap
+flake8 flake8
+git git
+groff-base groff
+iproute2 ip
+kmod modprobe
+libcap2-bin setcap
+libcmocka-dev pc:cmocka
+linux-perf perf
+lld ld.lld
+mypy mypy
+protobuf-compiler protoc
+python3-pytest py:pytest
+qemu-system-x86 qemu-system-x86_64
+shellcheck shellcheck
+tzdata -
+util-linux setpriv
+xz-utils xz
+zstd zstd"
+
+present() {
+    case $1 in
+    -) true ;;
+    pc:*) pkg-config --exists "${1#pc:}" 2>/dev/null ;;
+    py:*) /usr/bin/python3 -c "import ${1#py:}" 2>/dev/null ;;
+    *) command -v "$1" >/dev/null ;;
+    esac
+}
+
+if [ "$1" = --check ]; then
+    shift
+    missing=
+    for program in "${CC%% *}" "$CLANG" "$BPFTOOL" pkg-config protoc-c; do
+        present "$program" || missing="$missing $program"
+    done
+    for library; do
+        present "pc:$library" || missing="$missing $library"
+    done
+    [ -z "$missing" ] && exit 0
+    echo "cannot build: missing$missing; on Debian or Ubuntu, run: sudo tools/setup.sh build" >&2
+    exit 1
+fi
+
+case $1 in
+build) wanted=$build ;;
+run) wanted=$run ;;
+test) wanted=$test ;;
+*) echo "usage: $0 build|run|test" >&2 && exit 2 ;;
+esac
+
+if ! command -v apt-get >/dev/null; then
+    missing=$(echo "$wanted" | while read -r package sign; do
+        [ -z "$package" ] || present "$sign" || echo "  ${sign#*:} (Debian's $package)"
+    done)
+    [ -z "$missing" ] && exit 0
+    printf 'Install these with your package manager, then try again:\n%s\n' "$missing" >&2
+    exit 1
+fi
+
+if grep -qi '^ID.*ubuntu' /etc/os-release; then
+    wanted=$(echo "$wanted" | sed -E 's/^(bpftool|linux-perf) /linux-tools-generic /')
+fi
+missing=$(echo "$wanted" | while read -r package _; do
+    [ -z "$package" ] || dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' ||
+        echo "$package"
+done)
+[ -z "$missing" ] && exit 0
+if [ "$(id -u)" != 0 ]; then
+    echo "Run this with sudo, to install: $(echo "$missing" | xargs)" >&2
+    exit 1
+fi
+
+# The servers are only programs to profile, so installing one must not start it.
+policy=/usr/sbin/policy-rc.d
+if [ ! -e $policy ]; then
+    printf '#!/bin/sh\nexit 101\n' >$policy
+    chmod +x $policy
+    trap 'rm -f $policy' EXIT
+    trap 'exit 130' INT TERM
+fi
+apt-get update -qq || echo "some package lists could not be updated; trying with those at hand" >&2
+echo "$missing" | DEBIAN_FRONTEND=noninteractive xargs apt-get install -y -qq --no-install-recommends
+if echo "$missing" | grep -qx redis-server && command -v systemctl >/dev/null; then
+    systemctl disable redis-server
+fi

@@ -1,0 +1,39 @@
+/* Descriptors that close themselves, and files that appear whole or not at all. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <sys/stat.h>
+
+void descriptor_close(int *fd);
+#define auto_close __attribute__((cleanup(descriptor_close)))
+
+/* Returns false with errno set. */
+bool file_write_all(int fd, const void *data, size_t size);
+
+/* The text of a small file without the white space around it, or NULL. The caller frees it. */
+char *file_text(const char *path);
+
+/* Temporary files end in this. One that is left over comes from a writer that was killed. */
+#define FILE_TEMPORARY ".aggprof-tmp"
+
+struct file_attributes {
+    mode_t mode;
+    bool durable; /* sync the file and its directory */
+    bool give;    /* hand the file to this user and group */
+    uid_t user;
+    gid_t group;
+};
+
+/*
+ * Writes under a temporary name, then renames. It follows no link, and does not depend on the
+ * umask. Returns false with errno set, and leaves any older file as it was.
+ */
+bool file_replace(int directory, const char *name, GBytes *content,
+                  const struct file_attributes *attributes);
+
+/*
+ * Opens a directory, after making it if need be, and proves that a file can be created there.
+ * Returns -1 with errno set.
+ */
+int directory_open_writable(const char *path, mode_t mode);

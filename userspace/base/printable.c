@@ -1,0 +1,35 @@
+#include "base/printable.h"
+
+#include <glib.h>
+
+char *printable(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    GString *out = g_string_new(NULL);
+
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        const gunichar letter = g_utf8_get_char(at);
+        const GUnicodeType type = g_unichar_type(letter);
+
+        if (type == G_UNICODE_CONTROL)
+            g_string_append_printf(out, "\\x%02x", letter);
+        else if (type == G_UNICODE_FORMAT || type == G_UNICODE_LINE_SEPARATOR ||
+                 type == G_UNICODE_PARAGRAPH_SEPARATOR)
+            g_string_append_printf(out, "\\u%04x", letter);
+        else
+            g_string_append_unichar(out, letter);
+    }
+    return g_string_free(out, FALSE);
+}
+
+int printable_width(const char *text)
+{
+    int width = 0;
+
+    for (const char *at = text; *at; at = g_utf8_next_char(at)) {
+        const gunichar letter = g_utf8_get_char(at);
+
+        width += g_unichar_iszerowidth(letter) ? 0 : g_unichar_iswide(letter) ? 2 : 1;
+    }
+    return width;
+}

@@ -1,0 +1,11 @@
+/* Makes names from the profiled system safe to show. */
+#pragma once
+
+/*
+ * A copy of `text` that is valid UTF-8 and stays on one line. Control characters, and those that
+ * reorder text, are written as \x1b or \u202e. The caller frees it.
+ */
+char *printable(const char *text);
+
+/* How many terminal columns printable text takes. */
+int printable_width(const char *text);

@@ -1,0 +1,23 @@
+/* Points in time, as nanoseconds since 1970. Callers free the texts. */
+#pragma once
+
+#include <glib.h>
+#include <poll.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <time.h>
+
+int64_t when_now(clockid_t clock);
+
+/* Any spelling in docs/usage.md; those without an offset are local. Fails with a usage error. */
+bool when_parse(const char *text, int64_t now, int64_t *out, GError **error);
+
+/* 2026-03-01T10:00:00.000Z */
+char *when_iso(int64_t when);
+/* In local time, by a g_date_time_format pattern. */
+char *when_local(int64_t when, const char *pattern);
+/* "2026-03-01 10:00:00 to 10:01:00 CET" */
+char *when_span(int64_t start, int64_t end);
+
+/* poll(), until a time on the monotonic clock. */
+int when_poll(struct pollfd *fds, size_t count, int64_t deadline);

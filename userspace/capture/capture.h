@@ -1,0 +1,35 @@
+/*
+ * A capture: the programs, their maps, and the events that run them. Everything is held by
+ * descriptors, so nothing stays in the kernel once the process is gone.
+ */
+#pragma once
+
+#include "capture/request.h"
+#include "capture/snapshot.h"
+
+typedef struct capture capture_t;
+
+/* Loads the programs, and attaches nothing. `request` must outlive the capture. */
+struct capture *capture_load(const struct request *request, GError **error);
+void capture_close(struct capture *capture);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(capture_t, capture_close)
+
+/* Fails if the kernel's VMA trees cannot be read, so that samples have no user frames. */
+bool capture_finds_files(const struct capture *capture, GError **error);
+
+/* Attaches everything with the events switched off, and then switches them on. */
+bool capture_attach(struct capture *capture, GError **error);
+void capture_start(struct capture *capture);
+
+/* Ends the counting. What has been counted can still be cut. */
+void capture_detach(struct capture *capture);
+
+/* Readable when the programs have met a new file or a table is filling, until it is answered. */
+int capture_bell(const struct capture *capture);
+void capture_answer_bell(struct capture *capture);
+bool capture_is_filling(const struct capture *capture);
+
+/* A file that is known does not ring the bell. Returns whether it was new. */
+bool capture_know_file(struct capture *capture, uint64_t id);
+
+struct verifier capture_verifier(const struct capture *capture);

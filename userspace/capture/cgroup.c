@@ -1,0 +1,74 @@
+#include "capture/cgroup.h"
+#include "base/error.h"
+#include "capture/host.h"
+#include "hash.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+/* What follows `prefix` in `path`, if it is that directory or below it. */
+static const char *path_below(const char *path, const char *prefix)
+{
+    const size_t length = g_str_equal(prefix, "/") ? 0 : strlen(prefix);
+
+    return !strncmp(path, prefix, length) && (!path[length] || path[length] == '/') ? path + length
+                                                                                    : NULL;
+}
+
+static bool cgroup_resolve(const char *typed, char **path, GError **error)
+{
+    g_autofree char *root = NULL;
+    g_autofree char *mount = host_mount("cgroup2", &root);
+    g_autofree char *clean = g_canonicalize_filename(typed, "/");
+    struct stat status;
+
+    if (!*typed)
+        return fail_usage(error, "a cgroup's path is empty; give one like /system.slice/x.service");
+    if (!mount)
+        return fail(error,
+                    "cannot find the cgroup %s: cgroup2 is not mounted; mount it, or use --pid",
+                    typed);
+    const char *within = path_below(clean, mount);
+    if (!within)
+        within = path_below(clean, root);
+    g_autofree char *directory = g_build_filename(mount, within, NULL);
+    if (!within || stat(directory, &status) || !S_ISDIR(status.st_mode))
+        return fail(error,
+                    "cannot find the cgroup %s: there is no such directory under %s; give the "
+                    "path that follows 0:: in /proc/PID/cgroup",
+                    typed, mount);
+    *path = g_build_filename(root, within, NULL);
+    return true;
+}
+
+static uint64_t cgroup_hash(const char *path)
+{
+    g_auto(GStrv) components = g_strsplit(path, "/", -1);
+    uint64_t hash = HASH_SEED;
+
+    for (char **component = components; *component; component++) {
+        union hash_name name = {0};
+
+        if (g_strlcpy(name.text, *component, sizeof(name.text)))
+            hash = hash_name(hash, &name);
+    }
+    return hash;
+}
+
+int cgroup_add_path(struct settings *settings, const char *typed, GError **error)
+{
+    g_autofree char *path = NULL;
+
+    if (!cgroup_resolve(typed, &path, error))
+        return -1;
+    const uint64_t hash = cgroup_hash(path);
+    for (int i = 0; i < CGROUP_PATHS; i++) {
+        if (!settings->cgroup_paths[i] || settings->cgroup_paths[i] == hash) {
+            settings->cgroup_paths[i] = hash;
+            return i;
+        }
+    }
+    (void)fail_usage(error, "too many cgroups: the limit is %d; name a parent of some",
+                     CGROUP_PATHS);
+    return -1;
+}

@@ -1,0 +1,13 @@
+/* Cgroup paths, from how people write them to what the programs compare. */
+#pragma once
+
+#include "control.h"
+
+#include <glib.h>
+
+/*
+ * Adds a path to those that cgroups are matched against, and returns its number. It takes
+ * /system.slice/x.service or the same under the cgroup2 mount. Returns -1 if there is no such
+ * cgroup.
+ */
+int cgroup_add_path(struct settings *settings, const char *typed, GError **error);

@@ -1,0 +1,111 @@
+#include "capture/host.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "hash.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#define BTF_PATH "/sys/kernel/btf/vmlinux"
+#define BOOT_ID_BYTES 16
+#define RELEASE(major, minor, patch) ((major)*100000000ULL + (minor)*100000ULL + (patch))
+
+static uint64_t version_parse(const char *text)
+{
+    uint64_t parts[3] = {0};
+    char *end = NULL;
+
+    for (int i = 0; i < 3 && (!end || *end == '.'); i++)
+        parts[i] = g_ascii_strtoull(end ? end + 1 : text, &end, 10);
+    return RELEASE(parts[0], parts[1], parts[2]);
+}
+
+bool host_kernel_is_supported(GError **error)
+{
+    struct utsname kernel;
+
+    uname(&kernel);
+    return version_parse(kernel.release) >= RELEASE(6, 1, 0) ||
+           fail(error, "cannot profile on Linux %s: it is too old; boot 6.1 or later",
+                kernel.release);
+}
+
+bool host_has_btf(GError **error)
+{
+    return !access(BTF_PATH, R_OK) ||
+           fail(error,
+                "cannot read the kernel's BTF type information, " BTF_PATH ": %s; boot a "
+                "kernel built with CONFIG_DEBUG_INFO_BTF=y, and mount /sys",
+                g_strerror(errno));
+}
+
+bool host_user_memory_is_safe(const struct utsname *kernel, GError **error)
+{
+    uint64_t version = version_parse(kernel->release);
+    /* Debian's release reads 6.1.0-N, and its version text ends in "Debian 6.1.N-1 (date)". */
+    const char *debian = strstr(kernel->version, "Debian 6.");
+
+    if (debian && version % RELEASE(0, 1, 0) == 0) {
+        const uint64_t upstream = version_parse(debian + strlen("Debian "));
+
+        if (upstream - version < RELEASE(0, 1, 0))
+            version = upstream;
+    }
+    if (g_str_has_prefix(kernel->release, "6.4.0-rc")) /* not yet 6.4 */
+        version = RELEASE(6, 3, 0);
+    if (version >= RELEASE(6, 3, 10) ||
+        (version >= RELEASE(6, 1, 36) && version < RELEASE(6, 2, 0)))
+        return true;
+    return fail(error,
+                "user stacks will have only their leaf: Linux %s is not known to be free of "
+                "a deadlock on reading user memory; boot 6.1.36, 6.3.10, 6.4 or later",
+                kernel->release);
+}
+
+int64_t host_sysctl(const char *name, int64_t otherwise)
+{
+    g_autofree char *path = g_strconcat("/proc/sys/kernel/", name, NULL);
+    g_autofree char *text = file_text(path);
+
+    return text ? g_ascii_strtoll(text, NULL, 10) : otherwise;
+}
+
+void host_boot_id(uint8_t *id)
+{
+    g_autofree char *text = file_text("/proc/sys/kernel/random/boot_id");
+    int digits = 0;
+
+    memset(id, 0, BOOT_ID_BYTES);
+    for (const char *at = text; at && *at && digits < 2 * BOOT_ID_BYTES; at++) {
+        if (g_ascii_isxdigit(*at)) {
+            id[digits / 2] = id[digits / 2] << 4 | g_ascii_xdigit_value(*at);
+            digits++;
+        }
+    }
+}
+
+uint64_t host_boot_hash(void)
+{
+    uint64_t halves[2];
+
+    host_boot_id((uint8_t *)halves);
+    return hash_mix(hash_mix(HASH_SEED, halves[0]), halves[1]);
+}
+
+char *host_mount(const char *type, char **root)
+{
+    g_autofree char *table = file_text("/proc/self/mountinfo");
+    g_auto(GStrv) lines = g_strsplit(table ? table : "", "\n", -1);
+    g_autofree char *marker = g_strdup_printf(" - %s ", type);
+
+    for (char **line = lines; *line; line++) {
+        g_auto(GStrv) words = g_strsplit(*line, " ", 6);
+
+        if (g_strv_length(words) == 6 && strstr(words[5], marker)) {
+            if (root)
+                *root = g_strcompress(words[3]);
+            return g_strcompress(words[4]);
+        }
+    }
+    return NULL;
+}

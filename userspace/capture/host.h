@@ -1,0 +1,30 @@
+/* Facts about the running kernel that decide what can be captured. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/utsname.h>
+
+/* Each fails with the cause and the remedy. */
+bool host_kernel_is_supported(GError **error);
+bool host_has_btf(GError **error);
+
+/*
+ * Some releases can deadlock when a program reads user memory from an interrupt. That cannot be
+ * tried out, so this goes by the version, and fails unless the release is known to be fixed.
+ */
+bool host_user_memory_is_safe(const struct utsname *kernel, GError **error);
+
+/* A number under /proc/sys/kernel, or `otherwise`. */
+int64_t host_sysctl(const char *name, int64_t otherwise);
+
+/* The 16 bytes of the boot ID, and a hash of them. */
+void host_boot_id(uint8_t *id);
+uint64_t host_boot_hash(void);
+
+/*
+ * Where a type of file system is mounted, or NULL. `root`, if given, gets the directory of that
+ * file system which is seen there. The caller frees both.
+ */
+char *host_mount(const char *type, char **root);

@@ -1,0 +1,25 @@
+/*
+ * The exact cut. The programs count on one side while the other is clean or waits to be written.
+ * Each side's phase is kept in the maps, so a cut can be finished by whoever comes next.
+ */
+#pragma once
+
+#include "capture/capture.h"
+
+bool sides_init(struct capture *capture, GError **error);
+
+/* Starts the first window. */
+void sides_begin(struct capture *capture);
+
+/* Whether a window has been cut but not yet cleaned away. While one has, sides cannot swap. */
+bool sides_have_retired(const struct capture *capture);
+
+/* Ends the window, and starts the next. When it returns, nothing writes to the retired side. */
+bool sides_swap(struct capture *capture, GError **error);
+
+/* Opens the active or the retired side. */
+struct snapshot *sides_snapshot(const struct capture *capture, enum side_phase phase,
+                                GError **error);
+
+/* Once the retired side's window is safe elsewhere, makes that side ready for reuse. */
+void sides_clean(struct capture *capture, struct snapshot *retired);

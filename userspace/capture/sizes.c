@@ -1,0 +1,88 @@
+#include "capture/sizes.h"
+#include "base/error.h"
+#include "base/units.h"
+#include "capture/event.h"
+#include "stack.h"
+
+#define MEMORY_BASE (64 * MIB)
+#define MEMORY_PER_CPU (2 * MIB)
+
+/* A loop is woken to cut early, so beyond these two it need not have room for a whole window. */
+#define SAMPLES_PER_CPU 8192
+#define SECONDS_AT_LEAST 4
+
+#define WORDS_PER_STACK 24
+#define WORDS_PER_PATH 16
+
+struct sizes {
+    uint64_t rows, stack_words, paths;
+};
+
+static const struct sizes usual_least = {1024, 64 * KIB, 4096};
+static const struct sizes very_least = {64, 4 * STACK_WORDS, 128};
+
+uint64_t sizes_bytes(const struct layout *layout)
+{
+    return SIDES * (((uint64_t)layout->rows + layout->reserved) * sizeof(struct row) +
+                    (uint64_t)layout->slots * sizeof(struct blob) +
+                    (uint64_t)layout->words * sizeof(uint64_t) +
+                    (uint64_t)layout->cpus * layout->profiles * sizeof(struct tally));
+}
+
+static void layout_fill(struct layout *layout, const struct sizes *sizes)
+{
+    layout->rows = sizes->rows;
+    layout->reserved = 256 + sizes->rows / 8;
+    layout->blobs[BLOBS_STACKS] = (struct blob_layout){0, sizes->rows, 0, sizes->stack_words};
+    layout->blobs[BLOBS_PATHS] = (struct blob_layout){sizes->rows, sizes->paths, sizes->stack_words,
+                                                      sizes->paths * WORDS_PER_PATH};
+    layout->slots = sizes->rows + sizes->paths;
+    layout->words = sizes->stack_words + sizes->paths * WORDS_PER_PATH;
+}
+
+/* Enough for every sample to be different, with the table two thirds full. */
+static uint64_t rows_wanted(const struct request *request, uint32_t cpus)
+{
+    uint64_t rate = 0;
+
+    for (guint i = 0; i < request->events->len; i++)
+        rate += ((const struct event *)request->events->pdata[i])->attr.sample_freq;
+    const uint64_t per_window = rate * (uint64_t)(request->window / SECOND + 1);
+    const uint64_t samples = MIN(per_window, MAX(SAMPLES_PER_CPU, rate * SECONDS_AT_LEAST));
+    return CLAMP(samples * cpus * 3 / 2, usual_least.rows, MOST_ROWS);
+}
+
+static bool shrink(uint64_t *size, uint64_t least)
+{
+    if (*size <= least)
+        return false;
+    *size = MAX(least, *size * 15 / 16);
+    return true;
+}
+
+bool sizes_choose(const struct request *request, uint32_t possible_cpus, uint32_t online_cpus,
+                  uint64_t other_bytes, struct layout *layout, GError **error)
+{
+    const uint64_t cap =
+        request->max_memory ? request->max_memory : MEMORY_BASE + MEMORY_PER_CPU * online_cpus;
+    struct sizes sizes = {.paths = usual_least.paths + 64 * (uint64_t)online_cpus};
+
+    sizes.rows =
+        request->max_rows ? (uint64_t)request->max_rows : rows_wanted(request, online_cpus);
+    sizes.stack_words = MAX(usual_least.stack_words, sizes.rows * WORDS_PER_STACK);
+    *layout = (struct layout){.cpus = possible_cpus, .profiles = request->events->len};
+    for (bool shrunk = true; shrunk;) {
+        layout_fill(layout, &sizes);
+        if (sizes_bytes(layout) + other_bytes <= cap)
+            return true;
+        shrunk = !request->max_rows && shrink(&sizes.rows, very_least.rows);
+        shrunk |= shrink(&sizes.stack_words, very_least.stack_words);
+        if (sizes.paths > sizes.rows || !shrunk)
+            shrunk |= shrink(&sizes.paths, very_least.paths);
+    }
+    g_autofree char *allowed = size_text(cap);
+    g_autofree char *needed = size_text(sizes_bytes(layout) + other_bytes);
+    return fail_usage(error,
+                      "the maps do not fit in %s: they need at least %s; raise --max-memory%s",
+                      allowed, needed, request->max_rows ? " or lower --max-rows" : "");
+}

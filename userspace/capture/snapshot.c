@@ -1,0 +1,98 @@
+#include "capture/snapshot.h"
+#include "hash.h"
+#include "stack.h"
+
+struct tally snapshot_tally(const struct snapshot *snapshot, uint32_t profile)
+{
+    struct tally sum = {0};
+
+    for (uint32_t cpu = 0; cpu < snapshot->layout.cpus; cpu++) {
+        const struct tally *tally = &snapshot->tallies[cpu * snapshot->layout.profiles + profile];
+
+        sum.count += tally->count;
+        sum.total += tally->total;
+        sum.filtered += tally->filtered;
+        for (int cause = 0; cause < DEGRADED_CAUSES; cause++)
+            sum.degraded[cause] += tally->degraded[cause];
+        for (int cause = 0; cause < LOST_CAUSES; cause++)
+            sum.lost[cause] += tally->lost[cause];
+    }
+    return sum;
+}
+
+static const uint64_t *blob_words(const struct snapshot *snapshot, const struct blob *blob,
+                                  uint32_t *length)
+{
+    *length = __atomic_load_n(&blob->length, __ATOMIC_ACQUIRE);
+    return *length ? snapshot->words + blob->start : NULL;
+}
+
+static const uint64_t *blob_find(const struct snapshot *snapshot, enum blob_table table,
+                                 uint64_t id, uint32_t *length)
+{
+    const struct blob_layout *layout = &snapshot->layout.blobs[table];
+
+    for (uint32_t attempt = 0; attempt < HASH_PROBES; attempt++) {
+        const struct blob *blob =
+            &snapshot->slots[layout->first_slot + hash_slot(id, attempt, layout->slots)];
+
+        if (blob->id == id || !blob->id)
+            return blob_words(snapshot, blob, length);
+    }
+    return NULL;
+}
+
+const uint64_t *snapshot_stack(const struct snapshot *snapshot, uint64_t id, uint32_t *length)
+{
+    return blob_find(snapshot, BLOBS_STACKS, id, length);
+}
+
+static char *path_text(const struct path_head *head)
+{
+    const char *components = (const char *)(head + 1);
+    GString *path = g_string_new(NULL);
+
+    for (const char *at = components; at < components + head->bytes; at += strlen(at) + 1)
+        g_string_prepend_c(g_string_prepend(path, at), '/');
+    if (head->flags & PATH_CUT)
+        g_string_prepend(path, "...");
+    else if (head->flags & PATH_OUTSIDE)
+        g_string_prepend(path, "/..");
+    else if (!path->len)
+        g_string_append_c(path, '/');
+    return g_string_free(path, FALSE);
+}
+
+char *snapshot_path(const struct snapshot *snapshot, uint64_t id)
+{
+    uint32_t length;
+    const struct path_head *head = (const void *)blob_find(snapshot, BLOBS_PATHS, id, &length);
+
+    return head ? path_text(head) : NULL;
+}
+
+static void sighting_clear(void *sighting)
+{
+    g_free(((struct sighting *)sighting)->path);
+}
+
+GArray *snapshot_sightings(const struct snapshot *snapshot)
+{
+    const struct blob_layout *layout = &snapshot->layout.blobs[BLOBS_PATHS];
+    GArray *sightings = g_array_new(FALSE, FALSE, sizeof(struct sighting));
+    uint32_t length;
+
+    g_array_set_clear_func(sightings, sighting_clear);
+    for (uint32_t i = 0; i < layout->slots; i++) {
+        const struct blob *blob = &snapshot->slots[layout->first_slot + i];
+        const struct path_head *head = (const void *)blob_words(snapshot, blob, &length);
+
+        if (head && word_is_file(blob->id)) {
+            const struct sighting sighting = {blob->id,  head->inode, head->start,
+                                              head->end, head->pid,   path_text(head)};
+
+            g_array_append_val(sightings, sighting);
+        }
+    }
+    return sightings;
+}

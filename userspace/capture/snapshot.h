@@ -1,0 +1,51 @@
+/*
+ * One side's tables, as the kernel wrote them: what capture hands on to be named. They are mapped
+ * only while a snapshot is open, so between cuts they add nothing to the resident set.
+ */
+#pragma once
+
+#include "capture/event.h"
+#include "control.h"
+
+/* A file that a sample was in, and where to look for it. */
+struct sighting {
+    uint64_t id, inode;
+    uint64_t start, end; /* where `pid` had it mapped */
+    uint32_t pid;
+    char *path; /* in that process's mount namespace */
+};
+
+/* Asks the kernel whether a file that we have mapped is the one that it saw. */
+struct verifier {
+    int fd;
+    bool (*confirms)(int fd, const void *mapped, const struct sighting *sighting);
+};
+
+typedef struct snapshot {
+    uint8_t boot[16];
+    uint64_t capture;
+    struct side side;
+    bool command; /* the scope is one command */
+    const GPtrArray *events;
+    struct layout layout;
+
+    struct row *rows; /* layout.rows + layout.reserved of them; a free one has no hash */
+    struct blob *slots;
+    uint64_t *words;
+    struct tally *tallies;
+} snapshot_t;
+
+void snapshot_close(struct snapshot *snapshot);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(snapshot_t, snapshot_close)
+
+/* A profile's tallies, summed over the CPUs. */
+struct tally snapshot_tally(const struct snapshot *snapshot, uint32_t profile);
+
+/* A stack's words, or NULL. */
+const uint64_t *snapshot_stack(const struct snapshot *snapshot, uint64_t id, uint32_t *length);
+
+/* The path of a file or cgroup, or NULL. The caller frees it. */
+char *snapshot_path(const struct snapshot *snapshot, uint64_t id);
+
+/* Every file so far, as an array of struct sighting. It is safe on the active side. */
+GArray *snapshot_sightings(const struct snapshot *snapshot);

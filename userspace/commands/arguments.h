@@ -1,0 +1,39 @@
+/* Everything that can be said on a command line, once it has been checked. */
+#pragma once
+
+#include "capture/request.h"
+#include "report/report.h"
+#include "store/filename.h"
+#include "store/store.h"
+
+#define DEFAULT_STORE "/var/lib/aggprof"
+#define DEFAULT_CACHE "/var/cache/aggprof"
+#define DEFAULT_RECORDING "profile.aggprof"
+#define UNSET INT64_MIN
+
+struct arguments {
+    char **words; /* what is not an option: paths, or a command */
+    bool help;
+    const char *output;
+    const struct format *format;
+
+    struct request request;
+    bool whole_machine;
+    const char *cache; /* NULL unless one was named */
+    int64_t duration;
+    bool quiet;
+
+    struct store_options store;
+
+    int64_t now;
+    struct span range; /* either end may be UNSET */
+    const char *event;
+    struct selection selection;
+    struct grouping by;
+    int order; /* an enum order, or -1 */
+    int64_t top;
+};
+
+/* Sets the defaults, from the environment too. */
+void arguments_init(struct arguments *arguments);
+void arguments_clear(struct arguments *arguments);

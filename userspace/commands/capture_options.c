@@ -1,0 +1,82 @@
+/* The options of the commands that capture, and of those that write to a store. */
+#include "base/error.h"
+#include "base/units.h"
+#include "capture/event.h"
+#include "commands/options.h"
+
+#define MOST_PIDS 1024
+
+static OPTION_SETTER(event_add)
+{
+    return events_parse(arguments->request.events, text, error);
+}
+
+/* Takes what pidof and pgrep print, as well as commas. */
+static OPTION_SETTER(pids_add)
+{
+    g_auto(GStrv) words = g_strsplit_set(text, ", \t\r\n", -1);
+    GArray *pids = arguments->request.pids;
+    const guint before = pids->len;
+    int64_t number;
+
+    for (char **word = words; *word; word++) {
+        if (!**word)
+            continue;
+        if (!number_parse(*word, 1, INT32_MAX, &number, error))
+            return false;
+        const int32_t pid = (int32_t)number;
+        g_array_append_val(pids, pid);
+    }
+    if (pids->len > MOST_PIDS)
+        return fail_usage(error, "more than %d PIDs; name their parent, or use --cgroup",
+                          MOST_PIDS);
+    return pids->len > before || fail_usage(error, "the list is empty; give one or more PIDs");
+}
+
+static OPTION_SETTER(cgroup_add)
+{
+    g_ptr_array_add(arguments->request.cgroups, (void *)text);
+    return true;
+}
+
+static OPTION_SETTER(ignore)
+{
+    return true;
+}
+
+const struct option_group capture_options = {
+    "Capture options",
+    (const struct option_spec[]){
+        {"event", 'e', "LIST", event_add, .help = "Profiles to take: cpu (the default)"},
+        {"freq", 'F', "HZ", option_number, SLOT(request.frequency), 1, HIGHEST_FREQUENCY,
+         "Samples per second on each CPU (default 99 for record, else 49)"},
+        {"pid", 'p', "LIST", pids_add, .help = "Only these processes and their descendants"},
+        {"cgroup", 0, "PATH", cgroup_add,
+         .help = "Only this cgroup and those below it; repeatable"},
+        {NULL, 'a', NULL, option_flag, SLOT(whole_machine),
+         .help = "The whole machine (the default without a command)"},
+        {NULL, 'g', NULL, ignore, .help = "Accepted for perf's sake; stacks are always taken"},
+        {"per-thread", 0, NULL, option_flag, SLOT(request.per_thread),
+         .help = "Keep thread IDs apart"},
+        {"max-memory", 0, "SIZE", option_size, SLOT(request.max_memory), KIB, INT64_MAX,
+         "Cap on all BPF maps (default 64M + 2M per CPU)"},
+        {"max-rows", 0, "N", option_number, SLOT(request.max_rows), FEWEST_ROWS, MOST_ROWS,
+         "Size of the row table, in place of the computed one"},
+        {"cache", 0, "DIR", option_text, SLOT(cache),
+         .help = "Index cache (default $AGGPROF_CACHE, else " DEFAULT_CACHE ")"},
+        {0},
+    },
+};
+
+const struct option_group store_options = {
+    "Store options",
+    (const struct option_spec[]){
+        {"dir", 0, "DIR", option_text, SLOT(store.directory),
+         .help = "The store (default $AGGPROF_DIR, else " DEFAULT_STORE ")"},
+        {"max-size", 0, "SIZE", option_size, SLOT(store.max_size), KIB, INT64_MAX,
+         "Delete the oldest summaries beyond this (default 1G)"},
+        {"max-age", 0, "DURATION", option_duration, SLOT(store.max_age), SECOND, INT64_MAX,
+         "Delete summaries older than this (default 30d)"},
+        {0},
+    },
+};

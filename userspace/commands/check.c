@@ -1,0 +1,184 @@
+/* Tries each thing that a capture needs. It counts no event, and leaves no file behind. */
+#include "base/error.h"
+#include "base/spelling.h"
+#include "capture/capture.h"
+#include "capture/host.h"
+#include "capture/privileges.h"
+#include "commands/loop.h"
+#include "commands/options.h"
+#include "report/findings.h"
+#include "symbols/kallsyms.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+struct trial {
+    struct arguments *arguments;
+    struct capture *capture;
+    struct utsname kernel;
+};
+
+#define TRY(name) static bool name(G_GNUC_UNUSED struct trial *trial, GError **error)
+
+TRY(try_kernel)
+{
+    return host_kernel_is_supported(error);
+}
+
+TRY(try_btf)
+{
+    return host_has_btf(error);
+}
+
+TRY(try_privileges)
+{
+    return privileges_suffice(error);
+}
+
+TRY(try_programs)
+{
+    if (!host_has_btf(NULL) || !privileges_suffice(NULL))
+        return false;
+    trial->capture = capture_load(&trial->arguments->request, error);
+    return trial->capture;
+}
+
+TRY(try_cpu)
+{
+    return trial->capture && capture_attach(trial->capture, error);
+}
+
+TRY(try_user_frames)
+{
+    return trial->capture && capture_finds_files(trial->capture, error);
+}
+
+TRY(try_user_stacks)
+{
+    return host_user_memory_is_safe(&trial->kernel, error);
+}
+
+TRY(try_kernel_names)
+{
+    return kallsyms_is_readable(error);
+}
+
+TRY(try_mapped_files)
+{
+    if (privilege_is_held(CAP_SYS_PTRACE) && privilege_is_held(CAP_DAC_READ_SEARCH) &&
+        privilege_is_held(CAP_CHECKPOINT_RESTORE))
+        return true;
+    return fail(error,
+                "other users' and deleted programs will have no names: their files cannot be "
+                "opened; add CAP_SYS_PTRACE, CAP_DAC_READ_SEARCH and CAP_CHECKPOINT_RESTORE");
+}
+
+TRY(try_cgroups)
+{
+    g_autofree char *mount = host_mount("cgroup2", NULL);
+
+    return mount || fail(error, "--cgroup will not work: cgroup2 is not mounted; mount it");
+}
+
+/* One that does not exist yet is made when it is needed, so its nearest ancestor decides. */
+static bool directory_try(const char *path, const char *option, GError **error)
+{
+    g_autofree char *existing = g_canonicalize_filename(path, NULL);
+
+    while (access(existing, F_OK) && errno == ENOENT) {
+        char *parent = g_path_get_dirname(existing);
+
+        g_free(existing);
+        existing = parent;
+    }
+    g_autofree char *inside = g_build_filename(existing, ".", NULL);
+    return !faccessat(AT_FDCWD, inside, W_OK | X_OK, AT_EACCESS) ||
+           fail(error, "cannot write to %s: %s; choose another with %s, or fix its permissions",
+                path, g_strerror(errno), option);
+}
+
+TRY(try_store)
+{
+    return directory_try(trial->arguments->store.directory, "--dir", error);
+}
+
+TRY(try_cache)
+{
+    return directory_try(trial->arguments->cache ? trial->arguments->cache : DEFAULT_CACHE,
+                         "--cache", error);
+}
+
+/* A try that is false without an error could not be made, as an earlier one failed. */
+static const struct {
+    const char *name, *meaning;
+    bool required;
+    bool (*try)(struct trial *trial, GError **error);
+} checks[] = {
+    {"kernel", "Linux is 6.1 or later", false, try_kernel},
+    {"btf", "the kernel describes its types", true, try_btf},
+    {"privileges", "this process may load BPF programs", true, try_privileges},
+    {"programs", "the kernel accepts the programs", true, try_programs},
+    {"cpu", "the cpu profile's timers can be opened", true, try_cpu},
+    {"user_frames", "user addresses can be traced to their files", false, try_user_frames},
+    {"user_stacks", "user stacks can be read safely", false, try_user_stacks},
+    {"kernel_names", "kernel functions can be named", false, try_kernel_names},
+    {"mapped_files", "any process's files can be opened for their names", false, try_mapped_files},
+    {"cgroups", "cgroup2 is mounted", false, try_cgroups},
+    {"store", "the store can be written", false, try_store},
+    {"cache", "the cache can be written", false, try_cache},
+};
+
+static int check_run(struct arguments *arguments)
+{
+    struct finding findings[G_N_ELEMENTS(checks)];
+    struct trial trial = {.arguments = arguments};
+    bool usable = true;
+
+    uname(&trial.kernel);
+    loop_prepare(arguments, 1, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(checks); i++) {
+        findings[i] = (struct finding){
+            .name = checks[i].name, .meaning = checks[i].meaning, .required = checks[i].required};
+        findings[i].ok = checks[i].try(&trial, &findings[i].problem);
+        usable &= findings[i].ok || !checks[i].required;
+    }
+    g_clear_pointer(&trial.capture, capture_close);
+
+    const struct findings all = {trial.kernel.release, usable, findings, G_N_ELEMENTS(findings)};
+    (arguments->format == &json_format ? findings_print_json : findings_print_text)(&all, stdout);
+    for (size_t i = 0; i < G_N_ELEMENTS(findings); i++)
+        g_clear_error(&findings[i].problem);
+    return usable ? STATUS_DONE : STATUS_FAILED;
+}
+
+static OPTION_SETTER(format_set)
+{
+    static const char *const names[] = {"text", "json"};
+    const int found = SPELLING_FIND(text, "format", names, error);
+
+    arguments->format = found == 1 ? &json_format : &text_format;
+    return found >= 0;
+}
+
+static const struct option_group check_options = {
+    "Options",
+    (const struct option_spec[]){
+        {"format", 'f', "NAME", format_set, .help = "text or json"},
+        {"dir", 0, "DIR", option_text, SLOT(store.directory), .help = "The store to check"},
+        {"cache", 0, "DIR", option_text, SLOT(cache), .help = "The index cache to check"},
+        {0},
+    },
+};
+
+const struct command check_command = {
+    .name = "check",
+    .summary = "Say what works on this host, and what to change",
+    .usage = "[OPTION...]",
+    .details = "Try each thing that profiling needs, without profiling anything. For what does not "
+               "work, say why and what to change. The exit status is 1 if nothing can be captured.",
+    .examples = "  sudo aggprof check\n"
+                "  sudo aggprof check --format json\n",
+    .groups = {&check_options},
+    .run = check_run,
+};

@@ -1,0 +1,199 @@
+#include "commands/loop.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/when.h"
+#include "capture/host.h"
+#include "capture/privileges.h"
+#include "capture/sides.h"
+#include "commands/signals.h"
+#include "symbols/kallsyms.h"
+#include "symbols/summarize.h"
+
+#include <malloc.h>
+#include <unistd.h>
+
+/* However fast tables fill, the loop's own work stays bounded. */
+#define BETWEEN_EARLY_CUTS SECOND
+#define INDEXING_PATIENCE (10 * SECOND)
+
+struct loop {
+    struct capture *capture;
+    struct library *library;
+    int signals;
+    int64_t last_cut;
+};
+
+bool loop_prepare(struct arguments *arguments, int64_t default_frequency, GError **error)
+{
+    struct request *request = &arguments->request;
+
+    if (arguments->whole_machine && (request->pids->len || request->cgroups->len))
+        return fail_usage(error, "-a means the whole machine, but %s narrows it; give only one",
+                          request->pids->len ? "--pid" : "--cgroup");
+    events_complete(request->events, request->frequency ? request->frequency : default_frequency);
+    return true;
+}
+
+static void loop_warn(const struct capture *capture)
+{
+    GError *warnings[3] = {NULL};
+    struct utsname kernel;
+
+    uname(&kernel);
+    if (capture_finds_files(capture, &warnings[0]))
+        host_user_memory_is_safe(&kernel, &warnings[1]);
+    kallsyms_is_readable(&warnings[2]);
+    for (size_t i = 0; i < G_N_ELEMENTS(warnings); i++) {
+        if (warnings[i])
+            error_report(warnings[i]);
+        g_clear_error(&warnings[i]);
+    }
+}
+
+/* A cache that was asked for must work. Without the default one, indexes are kept in memory. */
+static bool loop_open_library(struct loop *loop, const char *named, uint64_t *privileges,
+                              GError **error)
+{
+    const char *path = named ? named : DEFAULT_CACHE;
+    g_autoptr(GError) warning = NULL;
+    struct cache *cache = cache_open(path, CACHE_BYTES, named ? error : &warning);
+
+    if (!cache && named)
+        return false;
+    if (cache)
+        *privileges |= privileges_for_directory(path);
+    else
+        error_say("going on without a cache: %s", warning->message);
+    loop->library = library_new(cache, capture_verifier(loop->capture), host_boot_hash(), error);
+    return loop->library;
+}
+
+/* Gives back what a burst of work took, so that the resident set stays flat. */
+static void loop_rest(struct loop *loop)
+{
+    library_release(loop->library);
+    malloc_trim(0);
+}
+
+struct loop *loop_start(const struct arguments *arguments, uint64_t privileges, GError **error)
+{
+    g_autoptr(loop_t) loop = g_new0(struct loop, 1);
+
+    loop->signals = signals_open(error);
+    if (loop->signals < 0)
+        return NULL;
+    loop->capture = capture_load(&arguments->request, error);
+    if (!loop->capture || !loop_open_library(loop, arguments->cache, &privileges, error) ||
+        !capture_attach(loop->capture, error) || !privileges_drop(privileges, error))
+        return NULL;
+    loop_warn(loop->capture);
+    /* Before the first window, so that even a short one has kernel names. */
+    library_want_kernel(loop->library);
+    jobs_wait(library_jobs(loop->library), when_now(CLOCK_MONOTONIC) + INDEXING_PATIENCE);
+    loop_rest(loop);
+    capture_start(loop->capture);
+    loop->last_cut = when_now(CLOCK_MONOTONIC);
+    return g_steal_pointer(&loop);
+}
+
+void loop_close(struct loop *loop)
+{
+    g_clear_pointer(&loop->library, library_free);
+    g_clear_pointer(&loop->capture, capture_close);
+    descriptor_close(&loop->signals);
+    g_free(loop);
+}
+
+/* At a cut, known files are asked for too: their index may have failed, or left the cache. */
+static void loop_want_files(struct loop *loop, const struct snapshot *snapshot, bool only_new)
+{
+    g_autoptr(GArray) sightings = snapshot_sightings(snapshot);
+
+    for (guint i = 0; i < sightings->len; i++) {
+        const struct sighting *sighting = &g_array_index(sightings, struct sighting, i);
+
+        if (capture_know_file(loop->capture, sighting->id) || !only_new)
+            library_want_file(loop->library, sighting);
+    }
+}
+
+static void loop_answer_bell(struct loop *loop)
+{
+    capture_answer_bell(loop->capture);
+    g_autoptr(snapshot_t) active = sides_snapshot(loop->capture, SIDE_ACTIVE, NULL);
+    if (active)
+        loop_want_files(loop, active, true);
+    library_release(loop->library);
+}
+
+enum wake loop_wait(struct loop *loop, int64_t deadline, int watched,
+                    struct signalfd_siginfo *signal)
+{
+    struct jobs *jobs = library_jobs(loop->library);
+    enum {
+        SIGNALS,
+        WATCHED,
+        BELL,
+        JOBS,
+        DESCRIPTORS
+    };
+    struct pollfd fds[DESCRIPTORS] = {[SIGNALS] = {loop->signals, POLLIN, 0},
+                                      [WATCHED] = {watched, POLLIN, 0},
+                                      [BELL] = {capture_bell(loop->capture), POLLIN, 0},
+                                      [JOBS] = {jobs_fd(jobs), POLLIN, 0}};
+
+    for (;;) {
+        const bool filling =
+            capture_is_filling(loop->capture) && !sides_have_retired(loop->capture);
+        const int64_t early = filling ? loop->last_cut + BETWEEN_EARLY_CUTS : INT64_MAX;
+        const int64_t chores = jobs_deadline(jobs);
+
+        when_poll(fds, DESCRIPTORS, MIN(deadline, MIN(early, chores)));
+        if (fds[BELL].revents)
+            loop_answer_bell(loop);
+        jobs_advance(jobs);
+
+        const int64_t now = when_now(CLOCK_MONOTONIC);
+        if (fds[SIGNALS].revents && read(loop->signals, signal, sizeof(*signal)) > 0)
+            return WAKE_SIGNAL;
+        if (fds[WATCHED].revents)
+            return WAKE_WATCHED;
+        if (now >= MIN(deadline, early))
+            return now >= deadline ? WAKE_DEADLINE : WAKE_FILLING;
+    }
+}
+
+static bool loop_deliver(struct loop *loop, struct sink sink, int64_t deadline, GError **error)
+{
+    g_autoptr(snapshot_t) retired = sides_snapshot(loop->capture, SIDE_RETIRED, error);
+
+    if (!retired)
+        return false;
+    library_want_kernel(loop->library);
+    loop_want_files(loop, retired, false);
+    jobs_wait(library_jobs(loop->library), deadline);
+
+    g_autoptr(summary_t) summary = summarize(retired, loop->library);
+    if (!sink.take(sink.context, summary, error))
+        return false;
+    sides_clean(loop->capture, retired);
+    return true;
+}
+
+bool loop_cut(struct loop *loop, struct sink sink, int64_t deadline, GError **error)
+{
+    loop->last_cut = when_now(CLOCK_MONOTONIC);
+    deadline = MIN(deadline, loop->last_cut + INDEXING_PATIENCE);
+
+    const bool done =
+        (!sides_have_retired(loop->capture) || loop_deliver(loop, sink, deadline, error)) &&
+        sides_swap(loop->capture, error) && loop_deliver(loop, sink, deadline, error);
+    loop_rest(loop);
+    return done;
+}
+
+bool loop_finish(struct loop *loop, struct sink sink, GError **error)
+{
+    capture_detach(loop->capture);
+    return loop_cut(loop, sink, INT64_MAX, error);
+}

@@ -1,0 +1,48 @@
+/*
+ * What every resident command is built on: a running capture, the indexing that goes on beside it,
+ * and the one function that cuts a window. Commands differ in when they cut and where it goes.
+ */
+#pragma once
+
+#include "commands/arguments.h"
+
+#include <sys/signalfd.h>
+
+typedef struct loop loop_t;
+
+/* Checks the capture options against each other, and fills in the defaults. */
+bool loop_prepare(struct arguments *arguments, int64_t default_frequency, GError **error);
+
+/*
+ * Blocks the signals that it reports, starts capturing, and drops all capabilities but the usual
+ * ones and `privileges`. What will lack detail on this host is said on standard error.
+ */
+struct loop *loop_start(const struct arguments *arguments, uint64_t privileges, GError **error);
+void loop_close(struct loop *loop);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(loop_t, loop_close)
+
+enum wake {
+    WAKE_DEADLINE,
+    WAKE_FILLING, /* a table is filling, so cut early */
+    WAKE_SIGNAL,
+    WAKE_WATCHED,
+};
+
+/* Sleeps until a monotonic time, indexing new files meanwhile. `watched` is a descriptor, or -1. */
+enum wake loop_wait(struct loop *loop, int64_t deadline, int watched,
+                    struct signalfd_siginfo *signal);
+
+struct sink {
+    bool (*take)(void *context, const struct summary *summary, GError **error);
+    void *context;
+};
+
+/*
+ * Ends the window now, names it, and hands it to the sink. Files that are still being indexed are
+ * waited for, but not past the monotonic `deadline`. If the sink fails, the window is kept for the
+ * next cut, and until that succeeds the current one grows longer.
+ */
+bool loop_cut(struct loop *loop, struct sink sink, int64_t deadline, GError **error);
+
+/* Stops counting, and cuts the last window. */
+bool loop_finish(struct loop *loop, struct sink sink, GError **error);

@@ -1,0 +1,60 @@
+/* Options are tables, and both parsing and --help follow them. */
+#pragma once
+
+#include "commands/arguments.h"
+
+struct option_spec {
+    const char *name;
+    char letter;
+    const char *value; /* what to call its value; NULL for a flag */
+    /* Errors need not name the option. */
+    bool (*set)(struct arguments *arguments, const struct option_spec *option, const char *text,
+                GError **error);
+    size_t slot;         /* for the setter: an offset in struct arguments, or its own number */
+    int64_t least, most; /* for numbers, sizes and durations */
+    const char *help;
+};
+
+struct option_group {
+    const char *title;
+    const struct option_spec *options; /* ends with an empty one */
+};
+
+extern const struct option_group capture_options, store_options, query_options;
+
+#define SLOT(field) offsetof(struct arguments, field)
+#define OPTION_SETTER(name)                                                                   \
+    bool name(G_GNUC_UNUSED struct arguments *arguments,                                      \
+              G_GNUC_UNUSED const struct option_spec *option, G_GNUC_UNUSED const char *text, \
+              G_GNUC_UNUSED GError **error)
+
+OPTION_SETTER(option_flag);
+OPTION_SETTER(option_text);
+OPTION_SETTER(option_number);
+OPTION_SETTER(option_size);
+OPTION_SETTER(option_duration);
+
+#define OPTION_GROUPS 4
+
+struct command {
+    const char *name;
+    const char *summary;  /* one line */
+    const char *usage;    /* what follows the name */
+    const char *details;  /* a paragraph */
+    const char *examples; /* lines */
+    const struct option_group *groups[OPTION_GROUPS];
+    enum {
+        TAKES_NOTHING,
+        TAKES_PATHS,
+        TAKES_COMMAND
+    } takes;
+    int (*run)(struct arguments *arguments); /* returns the exit status */
+};
+
+extern const struct command record_command, daemon_command, check_command, dump_command;
+
+/* `argv` starts at the command's name. Fails with a usage error. */
+bool options_parse(const struct command *command, int argc, char **argv,
+                   struct arguments *arguments, GError **error);
+
+void options_print_help(const struct command *command);

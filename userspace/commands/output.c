@@ -1,0 +1,113 @@
+#include "commands/output.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/units.h"
+#include "capture/privileges.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+struct output {
+    const char *path;
+    char *folder, *name;
+    int directory, stream; /* one of them is open */
+    struct file_attributes attributes;
+};
+
+static struct file_attributes attributes_for_user(void)
+{
+    const char *user = g_getenv("SUDO_UID"), *group = g_getenv("SUDO_GID");
+    const mode_t mask = umask(0);
+    int64_t uid = 0, gid = 0;
+
+    umask(mask);
+    const bool sudo = !getuid() && user && group &&
+                      number_parse(user, 0, UINT32_MAX - 1, &uid, NULL) &&
+                      number_parse(group, 0, UINT32_MAX - 1, &gid, NULL);
+    return (struct file_attributes){0666 & ~mask, .durable = true, .give = sudo, uid, gid};
+}
+
+static bool output_fail(const struct output *output, const char *reason, GError **error)
+{
+    return fail(error, "cannot write %s: %s; choose another place with -o", output->path, reason);
+}
+
+/* Someone else's link could lead root anywhere. Our own or root's, such as /dev/stdout, is meant.
+ */
+static bool output_prepare(struct output *output, GError **error)
+{
+    struct stat status;
+
+    if (!lstat(output->path, &status) && !S_ISREG(status.st_mode)) {
+        if (S_ISBLK(status.st_mode))
+            return output_fail(output, "it is a disk", error);
+        if (status.st_uid && status.st_uid != geteuid() && !S_ISCHR(status.st_mode) &&
+            !S_ISDIR(status.st_mode))
+            return output_fail(output, "it is another user's link or pipe", error);
+        output->stream =
+            open(output->path, O_WRONLY | O_CLOEXEC | (S_ISLNK(status.st_mode) ? 0 : O_NOFOLLOW));
+    } else if (!access(output->folder, F_OK)) {
+        output->directory = directory_open_writable(output->folder, 0);
+    }
+    return output->stream >= 0 || output->directory >= 0 ||
+           output_fail(output, g_strerror(errno), error);
+}
+
+struct output *output_open(const char *path, GError **error)
+{
+    g_autoptr(output_t) output = g_new(struct output, 1);
+
+    *output = (struct output){path, g_path_get_dirname(path), g_path_get_basename(path), -1,
+                              -1,   attributes_for_user()};
+    return output_prepare(output, error) ? g_steal_pointer(&output) : NULL;
+}
+
+void output_close(struct output *output)
+{
+    descriptor_close(&output->directory);
+    descriptor_close(&output->stream);
+    g_free(output->folder);
+    g_free(output->name);
+    g_free(output);
+}
+
+uint64_t output_privileges(const struct output *output)
+{
+    if (output->stream >= 0)
+        return 0;
+    return privileges_for_directory(output->folder) |
+           (output->attributes.give ? PRIVILEGE(CAP_CHOWN) : 0);
+}
+
+static bool stream_write(int stream, GBytes *content)
+{
+    struct stat status;
+
+    /* Through a link it may be a plain file, whose old content stays until there is new. */
+    if (!fstat(stream, &status) && S_ISREG(status.st_mode) && ftruncate(stream, 0))
+        return false;
+    return file_write_all(stream, g_bytes_get_data(content, NULL), g_bytes_get_size(content));
+}
+
+bool output_write(struct output *output, GBytes *content, GError **error)
+{
+    const bool written = output->stream >= 0 ? stream_write(output->stream, content)
+                                             : file_replace(output->directory, output->name,
+                                                            content, &output->attributes);
+
+    return written || output_fail(output, g_strerror(errno), error);
+}
+
+void output_attach(struct report *report, FILE *stream)
+{
+    const char *no_colour = g_getenv("NO_COLOR");
+    struct winsize size = {0};
+    const bool terminal = !ioctl(fileno(stream), TIOCGWINSZ, &size);
+
+    report->out = stream;
+    report->width = size.ws_col;
+    report->colour =
+        terminal && !(no_colour && *no_colour) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}

@@ -1,0 +1,65 @@
+/* The options that choose, group and print rows. */
+#include "base/when.h"
+#include "commands/options.h"
+
+static OPTION_SETTER(time_set)
+{
+    return when_parse(text, arguments->now, G_STRUCT_MEMBER_P(arguments, option->slot), error);
+}
+
+static OPTION_SETTER(selector_add)
+{
+    return selection_add(&arguments->selection, option->slot, text, error);
+}
+
+static OPTION_SETTER(by_add)
+{
+    return grouping_parse(&arguments->by, text, error);
+}
+
+static OPTION_SETTER(order_set)
+{
+    arguments->order = order_find(text, error);
+    return arguments->order >= 0;
+}
+
+static OPTION_SETTER(format_set)
+{
+    arguments->format = format_find(text, error);
+    return arguments->format;
+}
+
+const struct option_group query_options = {
+    "Query options",
+    (const struct option_spec[]){
+        {"since", 0, "TIME", time_set, SLOT(range.start),
+         .help = "Start of the range: 10m, '2h ago', 14:30, 'yesterday 14:00', '2026-03-01 14:30'"},
+        {"until", 0, "TIME", time_set, SLOT(range.end), .help = "End of the range"},
+        {"event", 'e', "NAME", option_text, SLOT(event), .help = "Only this profile"},
+        {"pid", 0, "N", selector_add, SELECT_PID, .help = "Only rows of this process"},
+        {"tid", 0, "N", selector_add, SELECT_TID,
+         .help = "Only rows of this thread (if captured with --per-thread)"},
+        {"process", 0, "GLOB", selector_add, SELECT_PROCESS,
+         .help = "Only rows with this process name"},
+        {"thread", 0, "GLOB", selector_add, SELECT_THREAD,
+         .help = "Only rows with this thread name"},
+        {"cgroup", 0, "GLOB", selector_add, SELECT_CGROUP,
+         .help = "Only rows in this cgroup or below it"},
+        {"host", 0, "GLOB", selector_add, SELECT_HOST, .help = "Only windows from this host"},
+        {"context", 0, "NAME", selector_add, SELECT_CONTEXT,
+         .help = "Only rows whose leaf ran there: user or kernel"},
+        {"grep", 0, "REGEX", selector_add, SELECT_GREP,
+         .help = "Only rows with a matching function anywhere in their stack"},
+        {"by", 0, "KEYS", by_add,
+         .help = "Group by any of function, file, context, stack, truncated, process, pid, thread, "
+                 "tid, cgroup, host, time"},
+        {"sort", 0, "ORDER", order_set,
+         .help = "total (the default), count, max, avg or inclusive"},
+        {"top", 'n', "N", option_number, SLOT(top), 1, INT32_MAX,
+         "Rows per profile (default 20 in text, else all)"},
+        {"format", 'f', "NAME", format_set, .help = "text, json or folded"},
+        {"output", 'o', "FILE", option_text, SLOT(output),
+         .help = "Write to this file; without -f, its ending decides"},
+        {0},
+    },
+};

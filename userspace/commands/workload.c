@@ -1,0 +1,74 @@
+#include "commands/workload.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "commands/signals.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Capabilities that aggprof got from its own file end here, with the exec. */
+static void workload_run(int gate, char **command)
+{
+    char go;
+
+    if (read(gate, &go, sizeof(go)) != sizeof(go) || setgid(getgid()) || setuid(getuid()))
+        _exit(STATUS_OWN_FAILURE);
+    execvp(command[0], command);
+    const int cause = errno;
+    send(gate, &cause, sizeof(cause), MSG_NOSIGNAL);
+    _exit(cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
+}
+
+bool workload_fork(struct workload *workload, char **command, GError **error)
+{
+    int gate[2];
+
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate))
+        return fail(error, "cannot start %s: %s", command[0], g_strerror(errno));
+    *workload = (struct workload){fork(), gate[0], command[0]};
+    if (!workload->pid) {
+        close(gate[0]);
+        workload_run(gate[1], command);
+    }
+    descriptor_close(&gate[1]);
+    return workload->pid > 0 || fail(error, "cannot start %s: %s", command[0], g_strerror(errno));
+}
+
+bool workload_release(struct workload *workload, GError **error)
+{
+    int cause;
+
+    send(workload->gate, "", 1, MSG_NOSIGNAL);
+    if (recv(workload->gate, &cause, sizeof(cause), MSG_WAITALL) != sizeof(cause))
+        return true;
+    return fail(error, "cannot run %s: %s; check its %s", workload->name, g_strerror(cause),
+                cause == ENOENT ? "name and PATH" : "permissions and format");
+}
+
+void workload_forward(const struct workload *workload, const struct signalfd_siginfo *signal)
+{
+    if (signal->ssi_code != SI_KERNEL || signal->ssi_signo != SIGINT ||
+        getpgid(workload->pid) != getpgrp())
+        kill(workload->pid, (int)signal->ssi_signo);
+}
+
+int workload_wait(struct workload *workload)
+{
+    auto_close int signals = signals_open(NULL);
+    auto_close int ended = (int)syscall(SYS_pidfd_open, workload->pid, 0);
+    struct pollfd fds[] = {{ended, POLLIN, 0}, {signals, POLLIN, 0}};
+    struct signalfd_siginfo signal;
+    int status = 0;
+
+    descriptor_close(&workload->gate);
+    while (ended >= 0 && poll(fds, G_N_ELEMENTS(fds), -1) > 0 && !fds[0].revents)
+        if (read(signals, &signal, sizeof(signal)) > 0 && signal.ssi_signo != SIGUSR1)
+            workload_forward(workload, &signal);
+    waitpid(workload->pid, &status, 0);
+    return WIFSIGNALED(status) ? STATUS_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status);
+}

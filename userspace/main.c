@@ -1,0 +1,62 @@
+#include "base/error.h"
+#include "base/spelling.h"
+#include "commands/options.h"
+
+static const struct command *const commands[] = {&record_command, &daemon_command, &dump_command,
+                                                 &check_command};
+
+static void overview_print(FILE *out)
+{
+    fputs("Usage: aggprof COMMAND [OPTION...]\n\n"
+          "An always-on profiler: it counts stacks in the kernel and keeps summaries on disk.\n\n"
+          "Commands:\n",
+          out);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        fprintf(out, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
+    fputs("\nExamples:\n"
+          "  sudo aggprof record -- make -j8\n"
+          "  sudo aggprof daemon\n"
+          "  sudo aggprof dump --since 03:00 --until 03:30\n\n"
+          "See aggprof COMMAND --help, aggprof --version and man aggprof.\n",
+          out);
+}
+
+static int command_run(int argc, char **argv, bool only_help)
+{
+    const char *names[G_N_ELEMENTS(commands)];
+    g_autoptr(GError) error = NULL;
+    struct arguments arguments;
+    int status = STATUS_DONE;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        names[i] = commands[i]->name;
+    const int found = SPELLING_FIND(argv[0], "command", names, &error);
+    if (found < 0)
+        return error_report(error);
+
+    arguments_init(&arguments);
+    if (!options_parse(commands[found], argc, argv, &arguments, &error))
+        status = error_report(error);
+    else if (arguments.help || only_help)
+        options_print_help(commands[found]);
+    else
+        status = commands[found]->run(&arguments);
+    arguments_clear(&arguments);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        overview_print(stderr);
+        return STATUS_USAGE;
+    }
+    const bool help = g_strv_contains((const char *[]){"help", "--help", "-h", NULL}, argv[1]);
+    if (g_strv_contains((const char *[]){"version", "--version", "-V", NULL}, argv[1]))
+        puts("aggprof " VERSION);
+    else if (help && argc == 2)
+        overview_print(stdout);
+    else
+        return command_run(argc - 1 - help, argv + 1 + help, help);
+    return STATUS_DONE;
+}

@@ -1,0 +1,105 @@
+/*
+ * Everything that rows refer to, each stored once: strings, files, frames, stacks, tasks, waits
+ * and the keys that combine them. A field is a plain number or an index into one of the tables.
+ * Index 0 means "none" everywhere, and string 0 is empty.
+ */
+#pragma once
+
+#include "profile/table.h"
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define UNKNOWN_NAME "[unknown]"
+#define DEEPEST_STACK 4096
+
+struct file {
+    uint32_t path, build_id;
+};
+
+struct frame {
+    uint32_t function, file, context;
+    uint32_t offset;  /* into the file; for the kernel and its modules, from their first function */
+    uint32_t unnamed; /* no symbol covers it, so `function` is a stand-in */
+};
+
+/* Stacks form a tree: a stack is its leaf frame and the stack of its callers. */
+struct stack {
+    uint32_t callers, frame;
+};
+
+struct task {
+    uint32_t pid, tid, process, thread, cgroup;
+};
+
+struct wait {
+    uint32_t lock_type, lock, caller, owner, state, instance;
+};
+
+struct key {
+    uint32_t task, stack, wait, truncated;
+};
+
+enum part {
+    FILES,
+    FRAMES,
+    STACKS,
+    TASKS,
+    WAITS,
+    KEYS,
+    TABLES,
+    STRINGS = TABLES,
+    NUMBER
+};
+
+#define WIDEST_TABLE 6
+
+struct dictionary {
+    struct table tables[TABLES];
+    GPtrArray *strings;
+    GHashTable *string_indexes;
+};
+
+void dictionary_init(struct dictionary *dictionary);
+void dictionary_clear(struct dictionary *dictionary);
+
+/* What a table's column holds: indexes into a table, STRINGS or a NUMBER. */
+enum part dictionary_column(enum part table, uint32_t column);
+uint32_t dictionary_length(const struct dictionary *dictionary, enum part part);
+
+/* The index of `text`, once invalid UTF-8 in it has been replaced. */
+uint32_t dictionary_add_string(struct dictionary *dictionary, const char *text);
+
+/* For a dictionary from outside: whether every index is in range and every stack ends. */
+bool dictionary_is_sound(const struct dictionary *dictionary);
+
+static inline uint32_t dictionary_add(struct dictionary *dictionary, enum part table,
+                                      const void *item)
+{
+    return table_intern(&dictionary->tables[table], item);
+}
+
+static inline const char *string_at(const struct dictionary *dictionary, uint32_t index)
+{
+    return dictionary->strings->pdata[index];
+}
+
+#define DICTIONARY_ACCESSOR(type, table)                                            \
+    static inline const struct type *type##_at(const struct dictionary *dictionary, \
+                                               uint32_t index)                      \
+    {                                                                               \
+        return (const struct type *)table_at(&dictionary->tables[table], index);    \
+    }
+DICTIONARY_ACCESSOR(file, FILES)
+DICTIONARY_ACCESSOR(frame, FRAMES)
+DICTIONARY_ACCESSOR(stack, STACKS)
+DICTIONARY_ACCESSOR(task, TASKS)
+DICTIONARY_ACCESSOR(wait, WAITS)
+DICTIONARY_ACCESSOR(key, KEYS)
+
+static inline const struct frame *leaf_of(const struct dictionary *dictionary, uint32_t stack)
+{
+    return frame_at(dictionary, stack_at(dictionary, stack)->frame);
+}
+
+#define COLUMN(type, field) (offsetof(struct type, field) / sizeof(uint32_t))

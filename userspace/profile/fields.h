@@ -1,0 +1,57 @@
+/* The things that rows can be grouped by: one table, which the options and every format follow. */
+#pragma once
+
+#include "profile/import.h"
+
+/* What a field's value means. */
+enum field_type {
+    FIELD_TEXT,   /* a string of the view's dictionary */
+    FIELD_NUMBER, /* 0 is "none" */
+    FIELD_CONTEXT,
+    FIELD_STACK,
+    FIELD_FLAG,
+    FIELD_TIME, /* an index of the view's times */
+};
+
+enum field_id {
+    BY_FUNCTION,
+    BY_FILE,
+    BY_CONTEXT,
+    BY_STACK,
+    BY_PROCESS,
+    BY_PID,
+    BY_THREAD,
+    BY_TID,
+    BY_CGROUP,
+    BY_HOST,
+    BY_TIME,
+    BY_TRUNCATED,
+    FIELDS
+};
+
+/* Where a field is read from, when it is in none of the dictionary's tables. */
+#define FROM_WINDOW NUMBER
+
+struct field {
+    const char *name;
+    enum field_type type;
+    enum part table;
+    uint32_t column;
+};
+
+extern const struct field fields[FIELDS];
+
+/* Fields in the order asked for, each at most once. */
+struct grouping {
+    enum field_id by[FIELDS];
+    uint32_t length;
+};
+
+/* Where the field is in the grouping, or -1. */
+int grouping_find(const struct grouping *grouping, enum field_id field);
+void grouping_add(struct grouping *grouping, enum field_id field);
+/* Adds a list such as "process,function". Fails with a usage error. */
+bool grouping_parse(struct grouping *grouping, const char *list, GError **error);
+
+/* What a dictionary can do without, if its rows are only ever grouped by these fields. */
+struct projection grouping_projection(const struct grouping *grouping);

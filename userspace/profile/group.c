@@ -1,0 +1,184 @@
+#include "profile/group.h"
+#include "base/spelling.h"
+#include "profile/context.h"
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+struct grouper {
+    const struct view *view;
+    const struct grouping *grouping;
+    enum order order;
+    struct table values;
+    GArray *groups;    /* group i has the values with index i + 1 */
+    GArray *last_cell; /* per group, so that a recursive function counts once per stack */
+};
+
+int order_find(const char *name, GError **error)
+{
+    static const char *const names[] = {
+        [ORDER_TOTAL] = "total", [ORDER_COUNT] = "count",         [ORDER_MAX] = "max",
+        [ORDER_AVERAGE] = "avg", [ORDER_INCLUSIVE] = "inclusive",
+    };
+
+    return SPELLING_FIND(name, "order", names, error);
+}
+
+const char *group_text(const struct view *view, enum field_id field, uint32_t value)
+{
+    if (fields[field].type == FIELD_CONTEXT)
+        return context_name(value);
+    if (!value && (field == BY_FUNCTION || field == BY_FILE))
+        return NO_STACK_NAME;
+    return string_at(&view->dictionary, value);
+}
+
+/* A cell's value for a field. The fields of a frame are those of `stack`'s leaf. */
+static uint32_t field_value(const struct dictionary *dictionary, enum field_id id,
+                            const struct cell *cell, uint32_t stack)
+{
+    const struct key *key = key_at(dictionary, cell->key);
+    const uint32_t frame = stack_at(dictionary, stack)->frame;
+    const uint32_t items[TABLES] = {[FILES] = frame_at(dictionary, frame)->file,
+                                    [FRAMES] = frame,
+                                    [TASKS] = key->task,
+                                    [WAITS] = key->wait,
+                                    [KEYS] = cell->key};
+    const struct field *field = &fields[id];
+
+    if (field->table == FROM_WINDOW)
+        return id == BY_HOST ? cell->host : cell->time;
+    return table_at(&dictionary->tables[field->table], items[field->table])[field->column];
+}
+
+static uint32_t group_find(struct grouper *grouper, const struct cell *cell, uint32_t stack)
+{
+    const uint32_t length = grouper->grouping->length;
+    uint32_t values[FIELDS + 1];
+
+    for (uint32_t i = 0; i < length; i++)
+        values[i] = field_value(&grouper->view->dictionary, grouper->grouping->by[i], cell, stack);
+    values[length] = 1; /* so that no group is the table's tuple of zeros */
+
+    const uint32_t index = table_intern(&grouper->values, values) - 1;
+    if (index == grouper->groups->len) {
+        g_array_set_size(grouper->groups, index + 1);
+        g_array_set_size(grouper->last_cell, index + 1);
+        memcpy(g_array_index(grouper->groups, struct group, index).values, values,
+               length * sizeof(*values));
+    }
+    return index;
+}
+
+static void group_add_inclusive(struct grouper *grouper, const struct cell *cell, uint32_t mark,
+                                uint64_t total)
+{
+    const struct dictionary *dictionary = &grouper->view->dictionary;
+    uint32_t stack = key_at(dictionary, cell->key)->stack;
+
+    do {
+        const uint32_t index = group_find(grouper, cell, stack);
+        uint32_t *last = &g_array_index(grouper->last_cell, uint32_t, index);
+
+        if (*last != mark)
+            g_array_index(grouper->groups, struct group, index).inclusive += total;
+        *last = mark;
+        stack = stack_at(dictionary, stack)->callers;
+    } while (stack);
+}
+
+static int stack_compare(const struct dictionary *dictionary, uint32_t a, uint32_t b)
+{
+    int order = 0;
+
+    for (; a != b && !order;
+         a = stack_at(dictionary, a)->callers, b = stack_at(dictionary, b)->callers) {
+        const struct frame *left = leaf_of(dictionary, a), *right = leaf_of(dictionary, b);
+
+        order =
+            strcmp(string_at(dictionary, left->function), string_at(dictionary, right->function));
+        if (!order)
+            order = strcmp(string_at(dictionary, file_at(dictionary, left->file)->path),
+                           string_at(dictionary, file_at(dictionary, right->file)->path));
+        if (!order)
+            order = COMPARE(left->context, right->context);
+    }
+    return order;
+}
+
+static int value_compare(const struct view *view, enum field_id field, uint32_t a, uint32_t b)
+{
+    switch (fields[field].type) {
+    case FIELD_TEXT:
+        return strcmp(string_at(&view->dictionary, a), string_at(&view->dictionary, b));
+    case FIELD_STACK:
+        return stack_compare(&view->dictionary, a, b);
+    case FIELD_TIME:
+        return COMPARE(view_time(view, a), view_time(view, b));
+    default:
+        return COMPARE(a, b);
+    }
+}
+
+static uint64_t group_rank(const struct grouper *grouper, const struct group *group)
+{
+    switch (grouper->order) {
+    case ORDER_COUNT:
+        return group->amount.count;
+    case ORDER_MAX:
+        return group->amount.max;
+    case ORDER_AVERAGE:
+        return group->amount.total / MAX(group->amount.count, 1);
+    case ORDER_INCLUSIVE:
+        return group->inclusive;
+    case ORDER_TIME:
+        return INT64_MAX -
+               view_time(grouper->view, group->values[grouping_find(grouper->grouping, BY_TIME)]);
+    default:
+        return group->amount.total;
+    }
+}
+
+static int group_compare(const void *a, const void *b, void *context)
+{
+    const struct grouper *grouper = context;
+    const struct group *left = a, *right = b;
+    int order = COMPARE(group_rank(grouper, right), group_rank(grouper, left));
+
+    if (!order)
+        order = COMPARE(right->amount.total, left->amount.total);
+    if (!order)
+        order = COMPARE(right->inclusive, left->inclusive);
+    for (uint32_t i = 0; !order && i < grouper->grouping->length; i++)
+        order = value_compare(grouper->view, grouper->grouping->by[i], left->values[i],
+                              right->values[i]);
+    return order;
+}
+
+GArray *group_rows(const struct view *view, const struct view_profile *profile,
+                   const struct grouping *grouping, enum order order)
+{
+    struct grouper grouper = {.view = view,
+                              .grouping = grouping,
+                              .order = order,
+                              .groups = g_array_new(FALSE, TRUE, sizeof(struct group)),
+                              .last_cell = g_array_new(FALSE, TRUE, sizeof(uint32_t))};
+    const bool inclusive = grouping_find(grouping, BY_FUNCTION) >= 0;
+
+    table_init(&grouper.values, grouping->length + 1);
+    for (uint32_t i = 0; i < profile->amounts->len; i++) {
+        const struct cell *cell = (const struct cell *)table_at(&profile->cells, i);
+        const struct amount *amount = &g_array_index(profile->amounts, struct amount, i);
+
+        if (!amount->count && !amount->total && !amount->open)
+            continue;
+        const uint32_t own =
+            group_find(&grouper, cell, key_at(&view->dictionary, cell->key)->stack);
+        amount_add(&g_array_index(grouper.groups, struct group, own).amount, amount);
+        if (inclusive)
+            group_add_inclusive(&grouper, cell, i + 1, amount->total);
+    }
+    g_array_sort_with_data(grouper.groups, group_compare, &grouper);
+    table_clear(&grouper.values);
+    g_array_unref(grouper.last_cell);
+    return grouper.groups;
+}

@@ -1,0 +1,34 @@
+/* Turns one profile of a view into the rows to print. */
+#pragma once
+
+#include "profile/view.h"
+
+#define NO_STACK_NAME "[no stack]"
+
+enum order {
+    ORDER_TOTAL,
+    ORDER_COUNT,
+    ORDER_MAX,
+    ORDER_AVERAGE,
+    ORDER_INCLUSIVE,
+    ORDER_TIME, /* oldest first, then by total */
+};
+
+struct group {
+    uint32_t values[FIELDS]; /* in the grouping's order */
+    struct amount amount;
+    uint64_t inclusive; /* by function: the total of the stacks that hold it anywhere */
+};
+
+/* Returns -1 with a usage error. */
+int order_find(const char *name, GError **error);
+
+/*
+ * An array of struct group, largest first, and in an order that depends only on their content. By
+ * function it also has the functions that only call others, with no amount of their own.
+ */
+GArray *group_rows(const struct view *view, const struct view_profile *profile,
+                   const struct grouping *grouping, enum order order);
+
+/* The text of a FIELD_TEXT or FIELD_CONTEXT value. */
+const char *group_text(const struct view *view, enum field_id field, uint32_t value);

@@ -1,0 +1,35 @@
+#include "profile/merge.h"
+#include "profile/import.h"
+
+static void profile_merge(struct import *import, struct profile *into, const struct profile *from)
+{
+    import_definition(import, into, from);
+    import_losses(import, into, from);
+    for (guint i = 0; i < from->rows->len; i++) {
+        struct entry row = g_array_index(from->rows, struct entry, i);
+
+        row.key = import_item(import, KEYS, row.key);
+        g_array_append_val(into->rows, row);
+    }
+    profile_tidy(into);
+}
+
+void summary_merge(struct summary *into, const struct summary *from)
+{
+    struct import import;
+
+    import_init(&import, &from->dictionary, &into->dictionary, NULL);
+    for (guint i = 0; i < from->windows->len; i++) {
+        const struct window *window = from->windows->pdata[i];
+        struct window *copy = summary_add_window(into);
+        GPtrArray *profiles = copy->profiles;
+
+        *copy = *window;
+        copy->profiles = profiles;
+        copy->host = import_item(&import, STRINGS, window->host);
+        copy->machine = import_item(&import, STRINGS, window->machine);
+        for (guint j = 0; j < window->profiles->len; j++)
+            profile_merge(&import, window_add_profile(copy), window->profiles->pdata[j]);
+    }
+    import_clear(&import);
+}

@@ -1,0 +1,86 @@
+/*
+ * A summary: windows of time, the profiles taken in each, and their rows, over one dictionary. It
+ * is what a cut produces and what a file holds. Times are nanoseconds, and the fields marked
+ * "string" are indexes of the dictionary's strings.
+ */
+#pragma once
+
+#include "profile/dictionary.h"
+
+#define ID_BYTES 16
+
+struct amount {
+    uint64_t count;    /* samples, or waits that ended */
+    uint64_t total;    /* what they stand for, in the profile's unit */
+    uint64_t min, max; /* of the waits that ended */
+    uint64_t open;     /* waits still going on at the end of the window */
+};
+
+struct entry {
+    uint32_t key;
+    struct amount amount;
+};
+
+/* How many events met one cause of loss. */
+struct cause {
+    uint32_t name; /* string */
+    uint64_t count;
+};
+
+/* The numbers of both are stored in summaries. */
+enum kind {
+    KIND_SAMPLES,
+    KIND_WAITS
+};
+
+enum unit {
+    UNIT_NANOSECONDS,
+    UNIT_EVENTS
+};
+
+struct profile {
+    uint32_t name, event, filter; /* strings */
+    enum kind kind;
+    enum unit unit;
+    uint64_t period; /* what one sample stands for, if that is fixed; else 0 */
+    uint64_t filtered;
+    GArray *degraded, *lost; /* of struct cause */
+    GArray *rows;            /* of struct entry; see profile_tidy */
+};
+
+struct window_id {
+    uint8_t boot[ID_BYTES];
+    uint64_t capture, sequence;
+};
+
+struct window {
+    struct window_id id;
+    int64_t start, end;     /* by the wall clock */
+    int64_t duration;       /* by a clock that is never stepped */
+    uint32_t host, machine; /* strings */
+    uint32_t cpus;
+    bool command;        /* it covers one command and its descendants, and nothing else */
+    GPtrArray *profiles; /* of struct profile */
+};
+
+typedef struct summary {
+    struct dictionary dictionary;
+    GPtrArray *windows; /* of struct window */
+} summary_t;
+
+struct summary *summary_new(void);
+void summary_free(struct summary *summary);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(summary_t, summary_free)
+
+/* Each returns something empty for the caller to fill, which its parent owns. */
+struct window *summary_add_window(struct summary *summary);
+struct profile *window_add_profile(struct window *window);
+
+void profile_init(struct profile *profile);
+void profile_clear(struct profile *profile);
+
+/* Sorts the rows by key, and merges those that share one. Only tidy rows can be stored. */
+void profile_tidy(struct profile *profile);
+
+void amount_add(struct amount *sum, const struct amount *more);
+void causes_add(GArray *causes, uint32_t name, uint64_t count);

@@ -1,0 +1,63 @@
+#include "profile/table.h"
+#include "hash.h"
+
+#include <glib.h>
+
+void table_init(struct table *table, uint32_t width)
+{
+    *table = (struct table){.width = width};
+    table_resize(table, 1);
+}
+
+void table_clear(struct table *table)
+{
+    g_clear_pointer(&table->items, g_free);
+    g_clear_pointer(&table->slots, g_free);
+}
+
+void table_resize(struct table *table, uint32_t length)
+{
+    g_free(table->items);
+    table->items = g_new0(uint32_t, (size_t)length * table->width);
+    table->length = length;
+    table->capacity = length;
+}
+
+/* A slot holds an index plus one, or 0 if it is free. */
+static uint32_t *table_probe(const struct table *table, const uint32_t *item)
+{
+    uint64_t hash = HASH_SEED;
+
+    for (uint32_t i = 0; i < table->width; i++)
+        hash = hash_mix(hash, item[i]);
+    for (;; hash++) {
+        uint32_t *slot = &table->slots[hash & (table->slot_count - 1)];
+
+        if (!*slot || !memcmp(table_at(table, *slot - 1), item, table->width * sizeof(*item)))
+            return slot;
+    }
+}
+
+static void table_grow(struct table *table)
+{
+    table->capacity = 1U << g_bit_storage(MAX(table->length, 8));
+    table->items = g_renew(uint32_t, table->items, (size_t)table->capacity * table->width);
+    table->slot_count = 2 * table->capacity;
+    g_free(table->slots);
+    table->slots = g_new0(uint32_t, table->slot_count);
+    for (uint32_t i = table->length; i-- > 0;)
+        *table_probe(table, table_at(table, i)) = i + 1;
+}
+
+uint32_t table_intern(struct table *table, const void *item)
+{
+    if (table->length == table->capacity)
+        table_grow(table);
+
+    uint32_t *slot = table_probe(table, item);
+    if (!*slot) {
+        memcpy(table_at(table, table->length), item, table->width * sizeof(uint32_t));
+        *slot = ++table->length;
+    }
+    return *slot - 1;
+}

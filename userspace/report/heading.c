@@ -1,0 +1,83 @@
+#include "report/heading.h"
+#include "base/printable.h"
+#include "base/units.h"
+#include "base/when.h"
+
+#define BOLD "\033[1m"
+#define PLAIN "\033[0m"
+
+static const struct {
+    const char *name, *meaning;
+} meanings[] = {
+    {"no_stack", "without a stack, as a table was full (raise --max-memory or --max-rows)"},
+    {"no_process", "without a process, as a table was full (raise --max-memory or --max-rows)"},
+    {"no_user_stack", "without user callers (see aggprof check)"},
+    {"no_path", "without the path of a file or cgroup, as a table was full (raise --max-memory)"},
+    {"recursion", "skipped by the kernel while other BPF code ran"},
+    {"missed", "timer ticks missed while interrupts were off or the virtual CPU was paused"},
+    {"throttled", "throttled by the kernel (lower the rate)"},
+};
+
+char *heading_amount(const struct view_profile *profile, uint64_t total)
+{
+    return profile->about.unit == UNIT_EVENTS ? number_text(total) : duration_text(total);
+}
+
+static void causes_print(const struct report *report, const char *label, const GArray *causes)
+{
+    for (guint i = 0; i < causes->len; i++) {
+        const struct cause *cause = &g_array_index(causes, struct cause, i);
+        g_autofree char *name = printable(string_at(&report->view->dictionary, cause->name));
+        g_autofree char *count = number_text(cause->count);
+        const char *meaning = name;
+
+        for (size_t j = 0; j < G_N_ELEMENTS(meanings); j++)
+            if (g_str_equal(meanings[j].name, name))
+                meaning = meanings[j].meaning;
+        if (cause->count)
+            fprintf(report->out, "  %s: %s %s\n", label, count, meaning);
+    }
+}
+
+static void span_print(const struct report *report, const struct view_profile *profile)
+{
+    const struct view *view = report->view;
+    g_autofree char *name = printable(string_at(&view->dictionary, profile->about.name));
+    g_autofree char *span = when_span(view->start, view->end);
+    g_autofree char *covered = duration_text(profile->covered);
+    g_autofree char *windows = number_text(view->windows);
+    g_autofree char *hosts =
+        view->hosts->len == 1
+            ? printable(string_at(&view->dictionary, g_array_index(view->hosts, uint32_t, 0)))
+            : g_strdup_printf("%u hosts", view->hosts->len);
+
+    fprintf(report->out, "%s%s%s on %s, %s (%s in %s window%s)\n", report->colour ? BOLD : "", name,
+            report->colour ? PLAIN : "", hosts, span, covered, windows,
+            view->windows == 1 ? "" : "s");
+}
+
+static void total_print(const struct report *report, const struct view_profile *profile)
+{
+    const struct amount *selected = &profile->selected;
+    const double rate = (double)selected->total / (double)MAX(profile->covered, 1);
+    g_autofree char *total = heading_amount(profile, selected->total);
+    g_autofree char *count = number_text(selected->count);
+
+    if (profile->about.unit == UNIT_EVENTS)
+        fprintf(report->out, "  %.1f per second: %s events", rate * SECOND, total);
+    else
+        fprintf(report->out, "  %.*f CPUs busy: %s", rate > 0 && rate < 0.1 ? 3 : 2, rate, total);
+    fprintf(report->out, " in %s sample%s", count, selected->count == 1 ? "" : "s");
+    if (selected->total != profile->total_all)
+        fprintf(report->out, ", selected as %.1f%% of all",
+                100 * (double)selected->total / (double)MAX(profile->total_all, 1));
+    fputc('\n', report->out);
+}
+
+void heading_print(const struct report *report, const struct view_profile *profile)
+{
+    span_print(report, profile);
+    total_print(report, profile);
+    causes_print(report, "degraded", profile->about.degraded);
+    causes_print(report, "lost", profile->about.lost);
+}

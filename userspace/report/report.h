@@ -1,0 +1,38 @@
+/* Prints a view. Each format is one file, and one entry in the table in report.c. */
+#pragma once
+
+#include "profile/group.h"
+
+#include <stdio.h>
+
+struct report {
+    const struct view *view;
+    struct grouping by; /* empty for the format's default */
+    enum order order;
+    uint64_t top; /* rows per profile; 0 for the format's default */
+    bool colour;
+    int width; /* of the terminal; 0 if lines may be any length */
+    FILE *out;
+};
+
+struct format {
+    const char *name;
+    const char *ending; /* of a file that is meant to be in this format */
+    bool one_profile;   /* it can hold only the view's first */
+    /* Completes `by` with what the format groups by. Fails if it cannot show that grouping. */
+    bool (*complete)(struct grouping *by, GError **error);
+    void (*print)(const struct report *report);
+};
+
+extern const struct format text_format, json_format, folded_format;
+
+/* These return NULL with a usage error. */
+const struct format *format_find(const char *name, GError **error);
+const struct format *format_for_file(const char *path, GError **error);
+
+/* The rows of one profile, as an array of struct group; at most `top` of them, if that is not 0. */
+GArray *report_rows(const struct report *report, const struct view_profile *profile,
+                    const struct grouping *by, uint64_t top);
+
+/* A value as people read it, safe for a terminal; not for FIELD_STACK. The caller frees it. */
+char *report_value(const struct view *view, enum field_id field, uint32_t value);

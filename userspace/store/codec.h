@@ -1,0 +1,9 @@
+/* Summaries to and from the protobuf message in summary.proto. */
+#pragma once
+
+#include "profile/summary.h"
+
+GBytes *summary_encode(const struct summary *summary);
+
+/* Trusts nothing in `data`. What it returns is safe to index without further checks. */
+struct summary *summary_decode(const void *data, size_t size, GError **error);

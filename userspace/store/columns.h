@@ -1,0 +1,43 @@
+/* Where the parts of a summary are in its protobuf message, for both the encoder and the decoder.
+ */
+#pragma once
+
+#include "profile/summary.h"
+#include "summary.pb-c.h"
+
+static inline Stored__Table **stored_table(Stored__Summary *message, enum part table)
+{
+    Stored__Table **const tables[TABLES] = {
+        [FILES] = &message->files, [FRAMES] = &message->frames, [STACKS] = &message->stacks,
+        [TASKS] = &message->tasks, [WAITS] = &message->waits,   [KEYS] = &message->keys,
+    };
+
+    return tables[table];
+}
+
+/* A table's references to itself are stored as distances, which are mostly 1. Its own inverse. */
+static inline uint32_t stored_value(enum part table, uint32_t column, uint32_t item, uint32_t value)
+{
+    return dictionary_column(table, column) == table ? item - value : value;
+}
+
+#define AMOUNT_COLUMNS 5
+
+struct amount_column {
+    uint64_t **values;
+    size_t *length;
+    size_t offset; /* in struct amount */
+};
+
+static inline struct amount_column stored_amounts(Stored__Profile *profile, int column)
+{
+    const struct amount_column columns[AMOUNT_COLUMNS] = {
+        {&profile->count, &profile->n_count, offsetof(struct amount, count)},
+        {&profile->excess, &profile->n_excess, offsetof(struct amount, total)},
+        {&profile->min, &profile->n_min, offsetof(struct amount, min)},
+        {&profile->max, &profile->n_max, offsetof(struct amount, max)},
+        {&profile->open, &profile->n_open, offsetof(struct amount, open)},
+    };
+
+    return columns[column];
+}

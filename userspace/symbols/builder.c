@@ -1,0 +1,147 @@
+#include "symbols/builder.h"
+
+#define LONGEST_BUILD_ID 64
+#define MOST_SEGMENTS 4096
+
+struct candidate {
+    struct symbol symbol;
+    enum binding binding;
+};
+
+struct builder {
+    GArray *segments, *candidates, *functions;
+    GString *names;
+    uint32_t build_id;
+};
+
+struct builder *builder_new(void)
+{
+    struct builder *builder = g_new0(struct builder, 1);
+
+    builder->segments = g_array_new(FALSE, FALSE, sizeof(struct segment));
+    builder->candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
+    builder->functions = g_array_new(FALSE, FALSE, sizeof(struct symbol));
+    builder->names = g_string_new_len("", 1);
+    return builder;
+}
+
+void builder_free(struct builder *builder)
+{
+    g_array_unref(builder->segments);
+    g_array_unref(builder->candidates);
+    g_array_unref(builder->functions);
+    g_string_free(builder->names, TRUE);
+    g_free(builder);
+}
+
+static uint32_t builder_add_name(struct builder *builder, const char *name)
+{
+    const uint32_t at = builder->names->len;
+
+    g_string_append_len(builder->names, name, (gssize)strnlen(name, LONGEST_NAME));
+    g_string_append_c(builder->names, '\0');
+    return at;
+}
+
+void builder_set_build_id(struct builder *builder, const void *id, size_t size)
+{
+    g_autoptr(GString) hex = g_string_new(NULL);
+
+    for (size_t i = 0; i < MIN(size, LONGEST_BUILD_ID); i++)
+        g_string_append_printf(hex, "%02x", ((const uint8_t *)id)[i]);
+    builder->build_id = builder_add_name(builder, hex->str);
+}
+
+void builder_add_segment(struct builder *builder, struct segment segment, const char *name)
+{
+    segment.name = name ? builder_add_name(builder, name) : 0;
+    if (builder->segments->len < MOST_SEGMENTS)
+        g_array_append_val(builder->segments, segment);
+}
+
+void builder_add_symbol(struct builder *builder, uint64_t address, uint64_t size, const char *name,
+                        enum binding binding)
+{
+    if (!size || size > UINT32_MAX || !*name)
+        return;
+    const struct candidate candidate = {{address, size, builder_add_name(builder, name)}, binding};
+    g_array_append_val(builder->candidates, candidate);
+}
+
+void builder_add_function(struct builder *builder, uint64_t address, uint64_t size)
+{
+    const struct symbol function = {address, size, 0};
+
+    if (size && size <= UINT32_MAX)
+        g_array_append_val(builder->functions, function);
+}
+
+static int symbol_compare(const void *a, const void *b)
+{
+    const struct symbol *left = a, *right = b;
+
+    return (left->address > right->address) - (left->address < right->address);
+}
+
+/* Among aliases, the name that a programmer would have written comes first: write, not __write. */
+static int candidate_compare(const void *a, const void *b, void *names)
+{
+    const struct candidate *left = a, *right = b;
+    const char *first = (const char *)names + left->symbol.name;
+    const char *second = (const char *)names + right->symbol.name;
+    int order = symbol_compare(a, b);
+
+    if (!order)
+        order = (int)left->binding - (int)right->binding;
+    if (!order)
+        order = (int)strspn(first, "_") - (int)strspn(second, "_");
+    if (!order)
+        order = (int)strlen(first) - (int)strlen(second);
+    return order ? order : strcmp(first, second);
+}
+
+static GArray *symbols_choose(struct builder *builder)
+{
+    GArray *symbols = g_array_new(FALSE, FALSE, sizeof(struct symbol));
+
+    g_array_sort_with_data(builder->candidates, candidate_compare, builder->names->str);
+    for (guint i = 0; i < builder->candidates->len; i++) {
+        const struct candidate *candidate =
+            &g_array_index(builder->candidates, struct candidate, i);
+
+        if (!i || candidate->symbol.address != candidate[-1].symbol.address)
+            g_array_append_val(symbols, candidate->symbol);
+    }
+    return symbols;
+}
+
+static void section_append(GByteArray *out, enum section section, const void *data, size_t bytes)
+{
+    static const uint8_t zeros[8];
+    const size_t padding = -bytes % sizeof(zeros);
+
+    g_byte_array_append(out, data, bytes);
+    g_byte_array_append(out, zeros, padding);
+    ((struct index_header *)out->data)->bytes[section] = bytes + padding;
+}
+
+static void section_append_array(GByteArray *out, enum section section, GArray *array)
+{
+    section_append(out, section, array->data, (size_t)array->len * g_array_get_element_size(array));
+}
+
+GBytes *builder_finish(struct builder *builder, uint64_t id)
+{
+    const struct index_header header = {
+        .magic = INDEX_MAGIC, .id = id, .build_id = builder->build_id};
+    g_autoptr(GArray) symbols = symbols_choose(builder);
+    GByteArray *out = g_byte_array_new();
+
+    g_array_sort(builder->functions, symbol_compare);
+    g_byte_array_append(out, (const uint8_t *)&header, sizeof(header));
+    section_append_array(out, SECTION_SEGMENTS, builder->segments);
+    section_append_array(out, SECTION_SYMBOLS, symbols);
+    section_append_array(out, SECTION_FUNCTIONS, builder->functions);
+    section_append(out, SECTION_NAMES, builder->names->str, builder->names->len);
+    return g_byte_array_free_to_bytes(out);
+}

@@ -1,0 +1,27 @@
+/* Collects what a reader finds in a file, in any order, and writes it out as an index. */
+#pragma once
+
+#include "symbols/index.h"
+
+#define LONGEST_NAME 4096
+
+/* Of several names for one address, an exported one is preferred. */
+enum binding {
+    BINDING_EXPORTED,
+    BINDING_LOCAL,
+    BINDING_MARKER /* a linker's label for the start of a section */
+};
+
+typedef struct builder builder_t;
+
+struct builder *builder_new(void);
+void builder_free(struct builder *builder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(builder_t, builder_free)
+
+void builder_set_build_id(struct builder *builder, const void *id, size_t size);
+void builder_add_segment(struct builder *builder, struct segment segment, const char *name);
+void builder_add_symbol(struct builder *builder, uint64_t address, uint64_t size, const char *name,
+                        enum binding binding);
+void builder_add_function(struct builder *builder, uint64_t address, uint64_t size);
+
+GBytes *builder_finish(struct builder *builder, uint64_t id);

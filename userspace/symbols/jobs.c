@@ -1,0 +1,196 @@
+#include "symbols/jobs.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/units.h"
+#include "base/when.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/epoll.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* A child that takes longer than this no longer holds up the queue, or a window's names. */
+#define SLOW (5 * SECOND)
+#define TIME_LIMIT (60 * SECOND)
+#define MOST_BUSY 4
+/* Slow ones included, and those that a hung file system keeps from dying. */
+#define MOST_CHILDREN 16
+
+struct job {
+    enum subject subject;
+    struct sighting sighting;
+    pid_t child;
+    int pidfd, output;
+    int64_t started;
+    bool killed;
+};
+
+struct jobs {
+    struct verifier verifier;
+    void (*done)(void *context, const struct job_result *result);
+    void *context;
+    int epoll;
+    GQueue waiting;
+    GPtrArray *running;
+};
+
+static void job_free(void *item)
+{
+    struct job *job = item;
+
+    if (job->child > 0)
+        kill(job->child, SIGKILL);
+    descriptor_close(&job->pidfd);
+    descriptor_close(&job->output);
+    g_free(job->sighting.path);
+    g_free(job);
+}
+
+struct jobs *jobs_new(struct verifier verifier,
+                      void (*done)(void *context, const struct job_result *result), void *context,
+                      GError **error)
+{
+    struct jobs jobs = {verifier, done, context, epoll_create1(EPOLL_CLOEXEC), G_QUEUE_INIT, NULL};
+
+    if (jobs.epoll < 0) {
+        (void)fail(error, "cannot watch indexing children: %s", g_strerror(errno));
+        return NULL;
+    }
+    jobs.running = g_ptr_array_new_with_free_func(job_free);
+    return g_memdup2(&jobs, sizeof(jobs));
+}
+
+void jobs_free(struct jobs *jobs)
+{
+    g_queue_clear_full(&jobs->waiting, job_free);
+    g_ptr_array_unref(jobs->running);
+    close(jobs->epoll);
+    g_free(jobs);
+}
+
+void jobs_add(struct jobs *jobs, enum subject subject, const struct sighting *sighting)
+{
+    struct job *job = g_new(struct job, 1);
+
+    *job = (struct job){.subject = subject, .sighting = *sighting, .pidfd = -1, .output = -1};
+    job->sighting.path = g_strdup(sighting->path);
+    g_queue_push_tail(&jobs->waiting, job);
+}
+
+int jobs_fd(const struct jobs *jobs)
+{
+    return jobs->epoll;
+}
+
+static guint jobs_busy(const struct jobs *jobs, int64_t now)
+{
+    guint busy = 0;
+
+    for (guint i = 0; i < jobs->running->len; i++)
+        busy += now - ((const struct job *)jobs->running->pdata[i])->started < SLOW;
+    return busy;
+}
+
+int64_t jobs_deadline(const struct jobs *jobs)
+{
+    const int64_t now = when_now(CLOCK_MONOTONIC);
+    int64_t deadline = INT64_MAX;
+
+    for (guint i = 0; i < jobs->running->len; i++) {
+        const struct job *job = jobs->running->pdata[i];
+        const int64_t next = job->started + (now - job->started < SLOW ? SLOW : TIME_LIMIT);
+
+        if (!job->killed)
+            deadline = MIN(deadline, next);
+    }
+    return deadline;
+}
+
+static bool job_start(struct jobs *jobs, struct job *job)
+{
+    struct epoll_event readable = {.events = EPOLLIN};
+
+    job->started = when_now(CLOCK_MONOTONIC);
+    job->output = memfd_create("index", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (job->output < 0)
+        return false;
+    job->child = child_start(job->subject, &job->sighting, &jobs->verifier, job->output);
+    if (job->child < 0)
+        return false;
+    job->pidfd = (int)syscall(SYS_pidfd_open, job->child, 0);
+    /* Failing that, the child is still found and reaped at its deadline. */
+    epoll_ctl(jobs->epoll, EPOLL_CTL_ADD, job->pidfd, &readable);
+    return true;
+}
+
+static GBytes *job_output(const struct job *job)
+{
+    if (fcntl(job->output, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE))
+        return NULL;
+    g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(job->output, FALSE, NULL);
+    return mapped ? g_mapped_file_get_bytes(mapped) : NULL;
+}
+
+/* Returns whether the job's child has gone. */
+static bool job_check(struct jobs *jobs, struct job *job, int64_t now)
+{
+    struct job_result result = {.id = job->sighting.id};
+    int status = -1;
+
+    if (!waitpid(job->child, &status, WNOHANG)) {
+        if (!job->killed && now - job->started >= TIME_LIMIT) {
+            job->killed = true;
+            kill(job->child, SIGKILL);
+            result.stuck = true;
+            jobs->done(jobs->context, &result);
+        }
+        return false;
+    }
+    job->child = 0;
+    epoll_ctl(jobs->epoll, EPOLL_CTL_DEL, job->pidfd, NULL);
+    if (!job->killed) {
+        g_autoptr(GBytes) index =
+            WIFEXITED(status) && WEXITSTATUS(status) == OUTCOME_INDEXED ? job_output(job) : NULL;
+
+        result.index = index;
+        jobs->done(jobs->context, &result);
+    }
+    return true;
+}
+
+void jobs_advance(struct jobs *jobs)
+{
+    const int64_t now = when_now(CLOCK_MONOTONIC);
+
+    for (guint i = jobs->running->len; i-- > 0;)
+        if (job_check(jobs, jobs->running->pdata[i], now))
+            g_ptr_array_remove_index_fast(jobs->running, i);
+    while (jobs->waiting.length && jobs_busy(jobs, now) < MOST_BUSY) {
+        struct job *job = g_queue_pop_head(&jobs->waiting);
+
+        if (jobs->running->len < MOST_CHILDREN && job_start(jobs, job)) {
+            g_ptr_array_add(jobs->running, job);
+        } else {
+            jobs->done(jobs->context, &(struct job_result){.id = job->sighting.id});
+            job_free(job);
+        }
+    }
+}
+
+void jobs_wait(struct jobs *jobs, int64_t deadline)
+{
+    for (;;) {
+        jobs_advance(jobs);
+        const int64_t now = when_now(CLOCK_MONOTONIC);
+        const int64_t next = jobs_deadline(jobs);
+
+        if (now >= deadline || !jobs_busy(jobs, now))
+            return;
+        when_poll(&(struct pollfd){.fd = jobs->epoll, .events = POLLIN}, 1, MIN(deadline, next));
+    }
+}

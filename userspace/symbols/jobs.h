@@ -1,0 +1,28 @@
+/* Runs indexing children: a few at a time, each under a time limit, and never blocking on one. */
+#pragma once
+
+#include "symbols/child.h"
+
+struct job_result {
+    uint64_t id;
+    GBytes *index; /* NULL if there is none. It is unchecked, but can no longer change. */
+    bool stuck;    /* the child ran out of time */
+};
+
+struct jobs;
+
+/* `done` is called from jobs_advance, once for each job. */
+struct jobs *jobs_new(struct verifier verifier,
+                      void (*done)(void *context, const struct job_result *result), void *context,
+                      GError **error);
+void jobs_free(struct jobs *jobs);
+
+void jobs_add(struct jobs *jobs, enum subject subject, const struct sighting *sighting);
+
+/* Call jobs_advance when this descriptor is readable, and by this monotonic time. */
+int jobs_fd(const struct jobs *jobs);
+int64_t jobs_deadline(const struct jobs *jobs);
+void jobs_advance(struct jobs *jobs);
+
+/* Advances until only slow jobs are left, or the monotonic `deadline` passes. */
+void jobs_wait(struct jobs *jobs, int64_t deadline);

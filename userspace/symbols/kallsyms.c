@@ -1,0 +1,138 @@
+#include "symbols/kallsyms.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "hash.h"
+
+#define PAGE_BYTES 4096
+/* Per-CPU variables come first, and some of those really are at zero. */
+#define LINES_TO_AN_ADDRESS 64
+
+struct line {
+    uint64_t address;
+    const char *name;
+    const char *module; /* NULL in the kernel itself; equal names are the same pointer */
+    bool exported;
+};
+
+bool kallsyms_is_readable(GError **error)
+{
+    FILE *kallsyms = fopen(KALLSYMS_PATH, "re");
+    char text[1024];
+    bool shown = false;
+
+    for (int i = 0;
+         kallsyms && !shown && i < LINES_TO_AN_ADDRESS && fgets(text, sizeof(text), kallsyms); i++)
+        shown = g_ascii_strtoull(text, NULL, 16) != 0;
+    if (kallsyms)
+        fclose(kallsyms);
+    return shown ||
+           fail(error, "kernel functions will have no names: " KALLSYMS_PATH " shows no "
+                       "addresses; add CAP_SYSLOG, and set kernel.kptr_restrict to 0 or 1");
+}
+
+uint64_t kallsyms_id(uint64_t boot)
+{
+    g_autofree char *modules = file_text("/proc/modules");
+    g_auto(GStrv) lines = g_strsplit(modules ? modules : "", "\n", -1);
+    uint64_t id = boot;
+
+    /* "name size users dependents state address": the three in the middle come and go. */
+    for (char **line = lines; *line; line++) {
+        g_auto(GStrv) words = g_strsplit(*line, " ", -1);
+
+        if (g_strv_length(words) >= 6)
+            id = hash_mix(hash_mix(id, g_str_hash(words[0]) ^ (uint64_t)g_str_hash(words[1]) << 32),
+                          g_ascii_strtoull(words[5], NULL, 16));
+    }
+    return id;
+}
+
+/* "address type name", and for a module a tab and "[module]". Only functions are wanted. */
+static bool line_parse(char *text, GStringChunk *names, struct line *line)
+{
+    char *rest;
+
+    line->address = g_ascii_strtoull(text, &rest, 16);
+    if (!line->address || strlen(rest) < strlen(" T x") || !strchr("tTwW", rest[1]))
+        return false;
+    line->exported = g_ascii_isupper(rest[1]);
+    rest += strlen(" T ");
+    char *module = strchr(g_strchomp(rest), '\t');
+    if (module)
+        *module++ = '\0';
+    line->name = g_string_chunk_insert(names, rest);
+    line->module = module ? g_string_chunk_insert_const(names, module) : NULL;
+    return true;
+}
+
+static int line_compare(const void *a, const void *b)
+{
+    const struct line *left = a, *right = b;
+
+    return (left->address > right->address) - (left->address < right->address);
+}
+
+static enum binding line_binding(const struct line *line)
+{
+    if (g_str_has_suffix(line->name, "text_start") || g_str_has_suffix(line->name, "text_end") ||
+        g_str_equal(line->name, "_stext") || g_str_equal(line->name, "_text"))
+        return BINDING_MARKER;
+    return line->exported ? BINDING_EXPORTED : BINDING_LOCAL;
+}
+
+/* One run of lines from the same module. A function ends where the next begins. */
+static void run_add(struct builder *builder, const struct line *first, const struct line *end,
+                    uint64_t limit)
+{
+    const uint64_t last_page_end = (end[-1].address | (PAGE_BYTES - 1)) + 1;
+    const struct line *next = first;
+
+    limit = MIN(limit, last_page_end);
+    builder_add_segment(builder, (struct segment){first->address, limit - first->address, 0, 0},
+                        first->module);
+    for (const struct line *line = first; line < end; line++) {
+        while (next < end && next->address <= line->address)
+            next++;
+        builder_add_symbol(builder, line->address,
+                           (next < end ? next->address : limit) - line->address, line->name,
+                           line_binding(line));
+    }
+}
+
+/* Generated code comes and goes without the index's ID changing, so its names would go stale. */
+static bool module_is_real(const char *module)
+{
+    return !g_str_equal(module, "[bpf]") && !g_str_has_prefix(module, "[__builtin__");
+}
+
+bool kallsyms_read(struct builder *builder, FILE *kallsyms)
+{
+    g_autoptr(GStringChunk) names = g_string_chunk_new(1 << 20);
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct line));
+    uint64_t text_end = UINT64_MAX;
+    char text[1024];
+    struct line line;
+
+    while (fgets(text, sizeof(text), kallsyms)) {
+        if (!line_parse(text, names, &line))
+            continue;
+        /* What follows _etext in the kernel itself ran only at boot, and has been freed. */
+        if (!line.module && g_str_equal(line.name, "_etext"))
+            text_end = line.address;
+        if (line.module || line.address < text_end)
+            g_array_append_val(all, line);
+    }
+    g_array_sort(all, line_compare);
+
+    const struct line *lines = (const struct line *)all->data;
+    for (guint first = 0, end = 0; first < all->len; first = end) {
+        while (end < all->len && lines[end].module == lines[first].module)
+            end++;
+        const uint64_t next = end < all->len ? lines[end].address : UINT64_MAX;
+        if (!lines[first].module)
+            run_add(builder, lines + first, lines + end, MIN(next, text_end));
+        else if (module_is_real(lines[first].module))
+            run_add(builder, lines + first, lines + end, next);
+    }
+    return all->len > 0;
+}

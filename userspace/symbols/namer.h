@@ -1,0 +1,19 @@
+/* Turns the stacks of one snapshot into named frames in a dictionary. Each is looked up once. */
+#pragma once
+
+#include "capture/snapshot.h"
+#include "profile/dictionary.h"
+#include "symbols/library.h"
+
+typedef struct namer namer_t;
+
+struct namer *namer_new(const struct snapshot *snapshot, struct library *library,
+                        struct dictionary *dictionary);
+void namer_free(struct namer *namer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(namer_t, namer_free)
+
+/* The dictionary's stack for a row's stack ID and leaf; 0 if it has none. */
+uint32_t namer_stack(struct namer *namer, uint64_t id, uint64_t leaf);
+
+/* The dictionary's string for the path of a cgroup or file. */
+uint32_t namer_path(struct namer *namer, uint64_t id);

@@ -1,0 +1,121 @@
+#include "symbols/summarize.h"
+#include "base/files.h"
+#include "symbols/namer.h"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+
+/* The clocks drift apart by far less than this, unless one was set. */
+#define CLOCK_STEP SECOND
+
+static const char *const degraded_names[DEGRADED_CAUSES] = {
+    [DEGRADED_NO_STACK] = "no_stack",
+    [DEGRADED_NO_PROCESS] = "no_process",
+    [DEGRADED_NO_USER_STACK] = "no_user_stack",
+    [DEGRADED_NO_PATH] = "no_path",
+};
+
+static const char *const lost_names[LOST_CAUSES] = {
+    [LOST_RECURSION] = "recursion",
+    [LOST_MISSED] = "missed",
+    [LOST_THROTTLED] = "throttled",
+};
+
+static void window_describe(struct window *window, struct dictionary *dictionary,
+                            const struct snapshot *snapshot)
+{
+    const struct side *side = &snapshot->side;
+    g_autofree char *machine = file_text("/etc/machine-id");
+    struct utsname host;
+
+    memcpy(window->id.boot, snapshot->boot, ID_BYTES);
+    window->id.capture = snapshot->capture;
+    window->id.sequence = side->sequence;
+    window->duration = side->end.monotonic - side->start.monotonic;
+    window->end = side->end.wall;
+    window->start = side->start.wall;
+    if (window->start > window->end ||
+        ABS(window->end - window->start - window->duration) > CLOCK_STEP)
+        window->start = MAX(window->end - window->duration, 0);
+    uname(&host);
+    window->host = dictionary_add_string(dictionary, host.nodename);
+    window->machine = dictionary_add_string(dictionary, machine ? machine : "");
+    window->cpus = sysconf(_SC_NPROCESSORS_ONLN);
+    window->command = snapshot->command;
+}
+
+static void profile_add_row(struct profile *profile, struct dictionary *dictionary,
+                            const struct task *task, struct key key, struct amount amount)
+{
+    key.task = dictionary_add(dictionary, TASKS, task);
+    const struct entry entry = {dictionary_add(dictionary, KEYS, &key), amount};
+    g_array_append_val(profile->rows, entry);
+}
+
+static void profile_describe(struct profile *profile, struct dictionary *dictionary,
+                             const struct event *event, const struct tally *tally)
+{
+    profile->name = dictionary_add_string(dictionary, event->name);
+    profile->event = dictionary_add_string(dictionary, event->spelling);
+    profile->period = event_period(event);
+    profile->filtered = tally->filtered;
+    for (int i = 0; i < DEGRADED_CAUSES; i++)
+        causes_add(profile->degraded, dictionary_add_string(dictionary, degraded_names[i]),
+                   tally->degraded[i]);
+    for (int i = 0; i < LOST_CAUSES; i++)
+        causes_add(profile->lost, dictionary_add_string(dictionary, lost_names[i]), tally->lost[i]);
+    if (tally->count) {
+        const uint32_t unknown = dictionary_add_string(dictionary, UNKNOWN_NAME);
+        const struct task nobody = {.process = unknown, .thread = unknown, .cgroup = unknown};
+
+        profile_add_row(profile, dictionary, &nobody, (struct key){.truncated = true},
+                        (struct amount){.count = tally->count, .total = tally->total});
+    }
+}
+
+static uint32_t comm_add(struct dictionary *dictionary, const char *comm)
+{
+    char text[COMM_BYTES + 1] = {0};
+
+    memcpy(text, comm, COMM_BYTES);
+    return dictionary_add_string(dictionary, text);
+}
+
+static void row_summarize(struct profile *profile, struct dictionary *dictionary,
+                          struct namer *namer, const struct row *row)
+{
+    struct task task = {.pid = row->key.pid, .tid = row->key.tid};
+
+    task.process = comm_add(dictionary, row->key.process);
+    task.thread = comm_add(dictionary, row->key.thread);
+    task.cgroup = namer_path(namer, row->key.cgroup);
+    const struct key key = {.stack = namer_stack(namer, row->key.stack, row->key.leaf),
+                            .truncated = (row->key.flags & ROW_TRUNCATED) != 0};
+    profile_add_row(profile, dictionary, &task, key,
+                    (struct amount){.count = row->count, .total = row->total});
+}
+
+struct summary *summarize(const struct snapshot *snapshot, struct library *library)
+{
+    struct summary *summary = summary_new();
+    struct dictionary *dictionary = &summary->dictionary;
+    struct window *window = summary_add_window(summary);
+    g_autoptr(namer_t) namer = namer_new(snapshot, library, dictionary);
+
+    window_describe(window, dictionary, snapshot);
+    for (guint i = 0; i < snapshot->events->len; i++) {
+        const struct tally tally = snapshot_tally(snapshot, i);
+
+        profile_describe(window_add_profile(window), dictionary, snapshot->events->pdata[i],
+                         &tally);
+    }
+    for (uint32_t i = 0; i < snapshot->layout.rows + snapshot->layout.reserved; i++) {
+        const struct row *row = &snapshot->rows[i];
+
+        if (row->hash)
+            row_summarize(window->profiles->pdata[row->key.profile], dictionary, namer, row);
+    }
+    for (guint i = 0; i < window->profiles->len; i++)
+        profile_tidy(window->profiles->pdata[i]);
+    return summary;
+}

@@ -1,0 +1,9 @@
+/* The step from the kernel's tables to a summary that stands on its own. */
+#pragma once
+
+#include "capture/snapshot.h"
+#include "profile/summary.h"
+#include "symbols/library.h"
+
+/* A summary of one window. Files that have no index yet give frames without names. */
+struct summary *summarize(const struct snapshot *snapshot, struct library *library);
