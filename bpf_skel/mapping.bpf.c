@@ -57,6 +57,7 @@ static __always_inline __u64 time_mix(__u64 hash, __u64 seconds, __u32 nanosecon
 }
 
 /* Folds in i_mtime or i_ctime, under whichever name this kernel gives it. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `time` is a field's name */
 #define INODE_TIME_MIX(hash, inode, time)                                                      \
     (bpf_core_field_exists((inode)->time##_sec)                                                \
          ? time_mix(hash, BPF_CORE_READ(inode, time##_sec), BPF_CORE_READ(inode, time##_nsec)) \
@@ -65,6 +66,7 @@ static __always_inline __u64 time_mix(__u64 hash, __u64 seconds, __u32 nanosecon
                     BPF_CORE_READ(AT(inode___6_6, inode), __##time.tv_nsec))                   \
          : time_mix(hash, BPF_CORE_READ(AT(inode___6_1, inode), time.tv_sec),                  \
                     BPF_CORE_READ(AT(inode___6_1, inode), time.tv_nsec)))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static __always_inline void file_identify(struct file *file, struct mapping *out)
 {

@@ -19,9 +19,7 @@ static inline __u64 hash_mix(__u64 hash, __u64 word)
 /* The slot that `hash` tries on its given attempt, in a table of any size. */
 static inline __u32 hash_slot(__u64 hash, __u32 attempt, __u32 slots)
 {
-    __u32 position = (__u32)(hash >> 8) + attempt * ((__u32)(hash >> 32) * 0x9e3779b1U);
-
-    return ((__u64)position * slots) >> 32;
+    return ((hash_mix(hash, attempt) >> 32) * slots) >> 32;
 }
 
 /* One component of a path, padded with zeros. */

@@ -1,0 +1,123 @@
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import AGGPROF, IN_GUEST, run, wait_for, wait_until_capturing
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.parent.name == "guest":
+            item.add_marker("kernels")
+            if not IN_GUEST:
+                item.add_marker(pytest.mark.skip(reason="it needs a whole machine: use make guest"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_defaults(tmp_path_factory):
+    if os.geteuid():
+        pytest.exit("these tests load BPF programs; run them with sudo", 1)
+    os.environ.update(AGGPROF_CACHE=str(tmp_path_factory.mktemp("cache")), TZ="UTC",
+                      AGGPROF_DIR=str(tmp_path_factory.mktemp("default") / "store"))
+    for name in "SUDO_UID", "SUDO_GID", "NO_COLOR", "DEBUGINFOD_URLS":
+        os.environ.pop(name, None)
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out.aggprof"
+
+
+@pytest.fixture
+def store(tmp_path):
+    return tmp_path / "store"
+
+
+@pytest.fixture
+def public():
+    """A directory that anyone may use, with a copy of aggprof in it."""
+    with tempfile.TemporaryDirectory() as name:
+        os.chmod(name, 0o777)
+        shutil.copy(AGGPROF, name)
+        yield Path(name)
+
+
+@pytest.fixture
+def spawn():
+    """Starts processes that are ended with the test."""
+    started = []
+
+    def start(*command, env=None, **options):
+        started.append(subprocess.Popen(
+            [str(word) for word in command], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE, text=True, env={**os.environ, **(env or {})}, **options))
+        return started[-1]
+    yield start
+    for process in started:
+        process.kill()
+        process.wait()
+
+
+@pytest.fixture
+def held(spawn):
+    """Starts a workload that waits to be released."""
+    def start(*command):
+        process = spawn(*command, env={"WAIT": "1"})
+        assert process.stdout.readline() == "ready\n"
+        return process
+    return start
+
+
+@pytest.fixture
+def capturing(spawn):
+    """Starts aggprof, and returns once it is counting."""
+    def start(*arguments, prefix=(), **options):
+        process = spawn(*prefix, AGGPROF, *arguments, **options)
+        wait_until_capturing(process)
+        return process
+    return start
+
+
+class Cgroup:
+    def __init__(self, directory, mount):
+        self.directory = directory
+        self.path = "/" + str(directory.relative_to(mount))
+
+    def inside(self, child, *command):
+        (self.directory / child).mkdir(parents=True, exist_ok=True)
+        return ["sh", "-c", 'echo $$ >"$0/cgroup.procs" && exec "$@"', self.directory / child,
+                *command]
+
+    def remove(self, child=""):
+        for directory, _, _ in os.walk(self.directory / child, topdown=False):
+            events = Path(directory, "cgroup.events")
+            wait_for(lambda: "populated 0" in events.read_text(), "the cgroup to empty")
+            os.rmdir(directory)
+
+
+@pytest.fixture
+def cgroup():
+    """A cgroup of the test's own."""
+    mounts = run("findmnt", "-n", "-t", "cgroup2", "-o", "TARGET", status=None).stdout.split()
+    if not mounts:
+        pytest.skip("cgroup2 is not mounted")
+    own = Cgroup(Path(tempfile.mkdtemp(prefix="aggprof-test-", dir=mounts[0])), mounts[0])
+    yield own
+    (own.directory / "cgroup.kill").write_text("1")
+    own.remove()
+
+
+@pytest.fixture
+def redis(spawn, tmp_path):
+    """Debian's redis-server under redis-benchmark."""
+    socket = tmp_path / "redis"
+    server = spawn("redis-server", "--port", 0, "--unixsocket", socket, "--save", "",
+                   "--dir", tmp_path)
+    wait_for(socket.exists, "redis")
+    spawn("sh", "-c", 'exec redis-benchmark -s "$0" -l -q -P 8 -r 10000 -n 20000 -t set,get '
+          ">/dev/null", socket)
+    return server

@@ -1,0 +1,96 @@
+"""Writes summary files as docs/format.md describes them, with none of aggprof's own code."""
+import itertools
+import struct
+import subprocess
+import zlib
+from datetime import datetime, timezone
+
+from harness import ROOT
+
+PROTO = ["protoc", f"--proto_path={ROOT}/userspace/store", "summary.proto"]
+PERIOD = 10_000_000
+SEQUENCE = itertools.count()
+
+
+def at(text):
+    return int(datetime.fromisoformat(text).replace(tzinfo=timezone.utc).timestamp())
+
+
+def row(count, stack="main", process="app", pid=1, thread=None, cgroup="/", tid=0):
+    """`stack` is leaf first, between spaces. A name that ends in ! is the kernel's."""
+    return dict(count=count, stack=stack.split(" ") if isinstance(stack, str) else stack,
+                task=(pid, tid, process, thread or process, cgroup))
+
+
+def window(start, *rows, seconds=60, host="db1", name="cpu", event="cpu"):
+    return dict(start=start, rows=rows, seconds=seconds, host=host, name=name, event=event,
+                sequence=next(SEQUENCE))
+
+
+class Tables:
+    WIDTHS = dict(files=2, frames=5, stacks=2, tasks=5, waits=6, keys=4)
+
+    def __init__(self):
+        self.items = {name: {} for name in [*self.WIDTHS, "strings"]}
+
+    def add(self, table, item):
+        return self.items[table].setdefault(item, len(self.items[table]) + 1)
+
+    def string(self, text):
+        return self.add("strings", text)
+
+    def key(self, row):
+        stack = 0
+        for name in reversed(row["stack"]):
+            kernel = name.endswith("!")
+            file = self.add("files", (self.string("[kernel]" if kernel else "/bin/app"), 0))
+            frame = self.add("frames", (self.string(name.rstrip("!")), file, 1 + kernel, 0, 0))
+            stack = self.add("stacks", (stack, frame))
+        task = self.add("tasks", (*row["task"][:2], *map(self.string, row["task"][2:])))
+        return self.add("keys", (task, stack, 0, 0))
+
+    def text(self):
+        strings = b"".join(text.encode() + b"\0" for text in self.items["strings"])
+        yield 'strings: "%s"' % "".join(f"\\{byte:03o}" for byte in strings)
+        for name, width in self.WIDTHS.items():
+            items = list(self.items[name])
+            if name == "stacks":
+                items = [(i + 1 - callers, frame) for i, (callers, frame) in enumerate(items)]
+            columns = " ".join(f"columns {{ values: {[item[i] for item in items]} }}"
+                               for i in range(width))
+            yield f"{name} {{ items: {len(items)} {columns} }}"
+
+
+def window_text(tables, window):
+    rows = sorted((tables.key(row), row["count"]) for row in window["rows"])
+    keys = [key for key, _ in rows]
+    start, duration = window["start"] * 10**9, window["seconds"] * 10**9
+    return f"""windows {{
+        boot: "0123456789abcdef" capture: 1 sequence: {window["sequence"]} cpus: 2
+        start: {start} end: {start + duration} duration: {duration}
+        host: {tables.string(window["host"])}
+        profiles {{ name: {tables.string(window["name"])} event: {tables.string(window["event"])}
+            period: {PERIOD} key_step: {[b - a for a, b in zip([0] + keys, keys)]}
+            count: {[count for _, count in rows]} }} }}"""
+
+
+def envelope(content, version=1):
+    body = subprocess.run(["zstd", "-c", f"--stream-size={len(content)}"], input=content,
+                          capture_output=True, check=True).stdout
+    return b"AGGPROF\0" + struct.pack("<II", version, zlib.crc32(body)) + body
+
+
+def write(path, *windows, version=1):
+    tables = Tables()
+    text = [window_text(tables, window) for window in windows] + list(tables.text())
+    content = subprocess.run([*PROTO, "--encode=stored.Summary"], input="\n".join(text).encode(),
+                             stdout=subprocess.PIPE, check=True).stdout
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(envelope(content, version))
+    return path
+
+
+def write_to_store(store, window):
+    stamps = [datetime.fromtimestamp(window["start"] + offset, timezone.utc)
+              .strftime("%Y%m%dT%H%M%SZ") for offset in (0, window["seconds"])]
+    return write(store / f"{stamps[0]}_{stamps[1]}_{window['sequence']:016x}.aggprof", window)

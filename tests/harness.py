@@ -1,0 +1,146 @@
+"""Runs aggprof as a user would, and reads what it prints."""
+import json
+import os
+import shutil
+import subprocess
+import time
+from collections import Counter
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / os.environ.get("AGGPROF_BUILD", "build")
+AGGPROF = BUILD / "aggprof"
+IN_GUEST = "AGGPROF_TEST_GUEST" in os.environ
+KERNEL = tuple(int(part) for part in os.uname().release.split("-")[0].split(".")[:2])
+NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+# An emulated timer interrupt is so slow that a higher rate would mostly measure itself.
+RATE = 199 if IN_GUEST else 999
+PATIENCE = 240
+
+
+def workload(name):
+    return BUILD / "workloads" / name
+
+
+def tool(name):
+    """Ubuntu's perf and bpftool on the PATH work only for its own running kernel."""
+    found = sorted(Path("/usr/lib/linux-tools").glob(f"*/{name}"))
+    return found[-1] if found else shutil.which(name, path=os.environ["PATH"] + ":/usr/sbin")
+
+
+def run(*command, status=0, env=None, **options):
+    result = subprocess.run([str(word) for word in command], capture_output=True, timeout=PATIENCE,
+                            errors="surrogateescape", env={**os.environ, **(env or {})}, **options)
+    assert status is None or result.returncode == status, (command, result.returncode,
+                                                           result.stderr)
+    return result
+
+
+def aggprof(*arguments, **options):
+    return run(AGGPROF, *arguments, **options)
+
+
+def dump(*arguments, **options):
+    return json.loads(aggprof("dump", "-f", "json", *arguments, **options).stdout)
+
+
+def profile(*arguments, name="cpu"):
+    return dump("-e", name, *arguments)["profiles"][0]
+
+
+def record(path, *arguments):
+    """Returns the last line of JSON that the command printed, if any."""
+    output = aggprof("record", "-q", "-o", path, "-F", RATE, *arguments).stdout.splitlines()
+    return json.loads(output[-1]) if output else None
+
+
+def totals(path, key, *arguments, name="cpu", field="total"):
+    rows = profile(path, "--by", key, *arguments, name=name)["rows"]
+    return Counter({row[key]: row[field] for row in rows})
+
+
+def functions(row):
+    return [frame["function"] for frame in row["stack"]]
+
+
+def assert_close(value, expected, tolerance):
+    assert abs(value - expected) <= tolerance * expected, (value, expected)
+
+
+def assert_matches_clock(cpu, seconds):
+    """Ticks that a paused virtual CPU missed are on some kernels' CPU clocks and not on others'."""
+    lost = sum(cpu["lost"].values()) * cpu["total"] / cpu["count"]
+    assert 0.95 * cpu["total"] <= seconds * 1e9 <= 1.05 * (cpu["total"] + lost), (
+        cpu["total"], lost, seconds)
+
+
+def one_message(result, *phrases):
+    lines = result.stderr.splitlines()
+    assert len(lines) == 1 and lines[0].startswith("aggprof: ") and not result.stdout, result
+    assert all(phrase in lines[0] for phrase in phrases), lines[0]
+
+
+def wait_for(condition, what):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.02)
+    return result
+
+
+def summaries(store):
+    return sorted(Path(store).glob("*.aggprof"))
+
+
+def process_status(text):
+    return {name: value.strip() for name, _, value in
+            (line.partition(":") for line in text.splitlines())}
+
+
+def held_objects(pid):
+    """The BPF programs, maps and links that a process holds, as (kind, ID)."""
+    found = set()
+    for info in Path(f"/proc/{pid}/fdinfo").iterdir():
+        try:
+            fields = process_status(info.read_text())
+        except OSError:
+            continue
+        found |= {(kind, fields[f"{kind}_id"]) for kind in ("prog", "map", "link")
+                  if f"{kind}_id" in fields}
+    return found
+
+
+def wait_until_capturing(process):
+    """It drops its privileges, starts the events, and only then waits for the bell."""
+    def waiting():
+        assert process.poll() is None, process.communicate()
+        call = Path(f"/proc/{process.pid}/syscall").read_text().split()
+        ppoll = "271"
+        return call[0] == ppoll and int(call[2], 16) > 1
+    wait_for(waiting, "aggprof to start")
+
+
+def finish(process, signal=None, status=0):
+    if signal:
+        process.send_signal(signal)
+    output, errors = process.communicate(timeout=PATIENCE)
+    assert process.returncode == status, (process.returncode, errors)
+    return output
+
+
+def release(process):
+    """Lets a workload that was started with `held` run, and returns its measurements."""
+    process.stdin.write("\n")
+    process.stdin.flush()
+    return json.loads(finish(process).splitlines()[-1])
+
+
+def compile_c(output, *arguments, compiler="gcc"):
+    run(compiler, "-D_GNU_SOURCE", "-O1", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls",
+        "-o", output, *arguments)
+    return output
+
+
+def in_private_mounts(script, *command):
+    """A command line that runs `command` after `script`, in a mount namespace of its own."""
+    return ["unshare", "--mount", "sh", "-ec", script + '\nexec "$@"', "sh", *command]

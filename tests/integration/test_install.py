@@ -1,0 +1,45 @@
+"""Building, installing, and the help that comes with it."""
+import os
+import re
+import shutil
+
+import pytest
+
+from harness import AGGPROF, NOBODY, ROOT, aggprof, run, workload
+
+COMMANDS = ["record", "daemon", "dump", "check"]
+
+
+def test_an_unprivileged_build_without_git_installs_a_copy_that_records_and_dumps(public, out):
+    source, staged = public / "source", public / "staged"
+    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".git", "build"))
+    run("chown", "-R", "65534", source)
+    run(*NOBODY, "make", "-j2", "CFLAGS=-O0", "install", f"DESTDIR={staged}", "PREFIX=/opt/a",
+        cwd=source, env={"MAKEFLAGS": "", "TMPDIR": str(public)})
+    shutil.rmtree(source)
+    assert {str(path.relative_to(staged)) for path in staged.rglob("*") if path.is_file()} == {
+        "opt/a/bin/aggprof", "opt/a/share/man/man8/aggprof.8"}
+
+    installed = staged / "opt/a/bin/aggprof"
+    run(installed, "record", "-o", out, workload("split"), 0.3)
+    assert "sixty" in run(installed, "dump", out).stdout
+
+
+def test_the_demonstration_prints_the_functions_of_redis(tmp_path):
+    output = run(ROOT / "tools/demo.sh", AGGPROF, tmp_path).stdout
+    assert re.search(r"redis-server +dict\w+", output) and "[kernel]" in output
+    assert len(os.listdir(tmp_path / "store")) >= 3
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_has_examples_and_the_manual_has_every_option(command):
+    text = aggprof(command, "--help").stdout
+    manual = (ROOT / "docs/aggprof.8").read_text().replace("\\-", "-")
+    assert f"aggprof {command}" in text.partition("Examples:")[2]
+    assert text == aggprof("help", command).stdout and command in aggprof("--help").stdout
+    options = re.findall(r"^  (?:-\w, |    )(--[\w-]+)", text, re.MULTILINE)
+    assert options and not [option for option in options if option not in manual]
+
+
+def test_it_has_a_version():
+    assert re.fullmatch(r"aggprof \d+\.\d+\.\d+\n", aggprof("--version").stdout)

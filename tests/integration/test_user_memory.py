@@ -1,0 +1,28 @@
+"""On a release that can deadlock when user memory is read from an interrupt, none is read."""
+import pytest
+
+from harness import (BUILD, RATE, finish, functions, held_objects, profile, release, run, tool,
+                     workload)
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("debian_version, safe", [("6.1.27-1", False), ("6.1.38-1", True)])
+def test_user_memory_is_read_only_on_a_release_known_to_be_fixed(out, held, capturing,
+                                                                 debian_version, safe):
+    split = held(workload("split"), 0.3)
+    recorder = capturing("record", "-q", "-o", out, "-F", RATE, "-p", split.pid,
+                         env={"LD_PRELOAD": str(BUILD / "workloads/uname.so"),
+                              "RELEASE": "6.1.0-9-amd64",
+                              "VERSION_TEXT": f"#1 SMP Debian {debian_version} (2023-05-08)"})
+    code = "".join(run(tool("bpftool"), "prog", "dump", "xlated", "id", number).stdout
+                   for kind, number in held_objects(recorder.pid) if kind == "prog")
+    calls = [line for line in code.splitlines() if " call " in line and not line.startswith(";")]
+    assert any("bpf_probe_read_kernel" in call for call in calls)
+    assert any("bpf_probe_read_user" in call for call in calls) == safe
+    release(split)
+    assert ("deadlock" in recorder.stderr.read()) != safe
+    finish(recorder)
+
+    cpu = profile(out)
+    assert (functions(cpu["rows"][0]) == ["sixty"]) != safe
+    assert (cpu["degraded"]["no_user_stack"] > 0) != safe

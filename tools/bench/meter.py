@@ -1,0 +1,53 @@
+"""Measures a running profiler by its parts: time in its BPF programs, its own CPU, its memory."""
+import ctypes
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+SYS_BPF = 321
+BPF_ENABLE_STATS = 32
+
+
+@contextmanager
+def bpf_statistics() -> Iterator[None]:
+    """The kernel times BPF programs for as long as this lasts. It sets no sysctl."""
+    libc = ctypes.CDLL(None, use_errno=True)
+    fd = libc.syscall(SYS_BPF, BPF_ENABLE_STATS, ctypes.byref(ctypes.c_uint32(0)), 4)
+    if fd < 0:
+        raise OSError(ctypes.get_errno(), "cannot switch on BPF statistics")
+    try:
+        yield
+    finally:
+        os.close(fd)
+
+
+def fields(path: Path) -> dict[str, str]:
+    return {name: value.strip() for name, _, value in
+            (line.partition(":") for line in path.read_text().splitlines())}
+
+
+@dataclass
+class Reading:
+    program_ns: int
+    program_runs: int
+    loop_ns: int  # with the children that have ended, which the kernel counts only in ticks
+    resident_bytes: int
+    map_bytes: int
+
+
+def read(pid: int) -> Reading:
+    process = Path(f"/proc/{pid}")
+    objects = [fields(path) for path in (process / "fdinfo").iterdir()]
+    programs = {item["prog_id"]: item for item in objects if "run_time_ns" in item}
+    maps = {item["map_id"]: int(item["memlock"]) for item in objects if "map_id" in item}
+    status = fields(process / "status")
+    children = (process / "stat").read_text().rpartition(")")[2].split()[13:15]
+    return Reading(
+        program_ns=sum(int(item["run_time_ns"]) for item in programs.values()),
+        program_runs=sum(int(item["run_cnt"]) for item in programs.values()),
+        loop_ns=int((process / "schedstat").read_text().split()[0])
+        + sum(map(int, children)) * 10**9 // os.sysconf("SC_CLK_TCK"),
+        resident_bytes=int(status["VmRSS"].split()[0]) * 1024,
+        map_bytes=sum(maps.values()))

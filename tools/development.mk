@@ -1,0 +1,102 @@
+# The demonstration, the linters, the tests and the benchmark. docs/development.md describes them.
+
+PYTHON := PYTHONDONTWRITEBYTECODE=1 /usr/bin/python3
+GUESTS := 6.1 6.12
+KERNEL ?= 6.1
+PARALLEL = $(MAKE) --no-print-directory -s -j$(shell nproc)
+# Under sudo, build/ goes back to the user, so that a later plain `make` can write to it.
+GIVE_BACK = status=$$?; [ -z "$$SUDO_UID" ] || chown -hR "$$SUDO_UID:$$SUDO_GID" $(BUILD); exit $$status
+
+.PHONY: run bench test lint format unit integration guest guests test-programs
+
+run:
+	@tools/setup.sh run
+	@$(PARALLEL) all && tools/demo.sh $(BUILD)/aggprof $(BUILD)/demo; $(GIVE_BACK)
+
+bench:
+	@tools/setup.sh test
+	@$(PARALLEL) test-programs && $(PYTHON) tools/bench/main.py $(BUILD) $(ONLY); $(GIVE_BACK)
+
+test:
+	@tools/setup.sh test
+	@$(PARALLEL) lint unit test-programs $(GUESTS:%=$(BUILD)/guest/%/initramfs.cpio) && \
+		$(MAKE) --no-print-directory integration guests; $(GIVE_BACK)
+
+# Linters
+
+C_FILES := $(wildcard include/*.h bpf_skel/*.[ch] userspace/*.c userspace/*/*.[ch] tests/*/*.[ch])
+TIDIED := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+
+$(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES)) | $(GENERATED)
+	@mkdir -p $(@D)
+	clang-tidy --quiet $< -- $(if $(filter bpf_skel/%,$<),$(BPF_FLAGS),$(USER_FLAGS)) >$@.log 2>&1 || \
+		{ cat $@.log; false; }
+	@touch $@
+
+lint: $(TIDIED)
+	clang-format --dry-run --Werror $(C_FILES)
+	$(PYTHON) -m flake8 tools tests
+	$(PYTHON) -m mypy tools
+	shellcheck .ci/run tools/*.sh
+	! groff -man -ww -z docs/aggprof.8 2>&1 | grep .
+
+format:
+	clang-format -i $(C_FILES)
+
+# Unit tests, against the program's own objects built with sanitizers
+
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+SANITIZED := $(patsubst %.c,$(BUILD)/sanitized/%.o,$(filter-out userspace/main.c,$(SOURCES)))
+UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/sanitized/%.o,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
+
+$(BUILD)/sanitized/%.o: %.c | $(GENERATED)
+	@mkdir -p $(@D)
+	$(CC) $(USER_FLAGS) $(SANITIZE) -Wall -MD -MP -c $< -o $@
+
+$(BUILD)/sanitized/all.a: $(SANITIZED) $(UNIT_SUPPORT) $(BUILD)/generated/summary.pb-c.o
+	rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/unit/%: $(BUILD)/sanitized/tests/unit/%.o $(BUILD)/sanitized/all.a
+	@mkdir -p $(@D)
+	$(CC) $(SANITIZE) $^ $(LIBS) -lcmocka -o $@
+
+unit: $(UNIT_TESTS)
+	for test in $^; do G_SLICE=always-malloc G_DEBUG=fatal-criticals $$test || exit; done
+
+# Programs for the integration tests to profile
+
+WORKLOAD_FLAGS := -D_GNU_SOURCE -O1 -g -Wall -pthread -fno-omit-frame-pointer -fno-optimize-sibling-calls
+WORKLOADS := $(patsubst tests/workloads/%.c,$(BUILD)/workloads/%,$(wildcard tests/workloads/*.c))
+
+$(BUILD)/workloads/%: tests/workloads/%.c tests/workloads/work.h
+	@mkdir -p $(@D)
+	$(CC) $(WORKLOAD_FLAGS) $< -o $@
+
+$(BUILD)/workloads/%.so: tests/sources/%.c
+	@mkdir -p $(@D)
+	$(CC) $(WORKLOAD_FLAGS) -shared -fPIC $< -o $@
+
+$(BUILD)/probes/%: tests/probes/%.c $(filter-out %/main.o,$(OBJECTS))
+	@mkdir -p $(@D)
+	$(CC) $(USER_FLAGS) -O1 -g -Wall $^ $(LIBS) -o $@
+
+test-programs: all $(WORKLOADS) $(BUILD)/workloads/uname.so \
+	$(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/probes/*.c))
+
+PYTEST = env AGGPROF_BUILD=$(BUILD) $(PYTHON) -m pytest $(if $(ONLY),-k '$(ONLY)')
+
+integration: test-programs
+	$(PYTEST) tests/integration
+
+$(BUILD)/guest/%/initramfs.cpio: tools/guest-kernel.sh tools/guest-init.sh
+	tools/guest-kernel.sh $* $(@D)
+
+guest: test-programs $(BUILD)/guest/$(KERNEL)/initramfs.cpio
+	$(PYTHON) tools/guest.py $(BUILD)/guest/$(KERNEL) $(PYTEST) --assert=plain -m kernels
+
+guests:
+	for kernel in $(GUESTS); do $(MAKE) --no-print-directory guest KERNEL=$$kernel || exit; done
+
+.SECONDARY: $(UNIT_TESTS:$(BUILD)/unit/%=$(BUILD)/sanitized/tests/unit/%.o)
+-include $(wildcard $(BUILD)/sanitized/*/*/*.d)
