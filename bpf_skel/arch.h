@@ -19,6 +19,11 @@ static __always_inline bool arch_in_user_mode(const struct pt_regs *regs)
     return regs->cs & 3;
 }
 
+static __always_inline __u64 arch_instruction_pointer(const struct pt_regs *regs)
+{
+    return regs->rip;
+}
+
 static __always_inline __u64 arch_stack_pointer(const struct pt_regs *regs)
 {
     return regs->rsp;

@@ -10,15 +10,6 @@ struct {
     __type(value, __u64);
 } cgroup_answers SEC(".maps");
 
-/* The hash of a cgroup's path, given that of its parent's. */
-__noinline __u64 cgroup_hash(__u64 parent_hash, __u64 cgroup)
-{
-    union hash_name name = {};
-
-    bpf_probe_read_kernel_str(name.text, sizeof(name), BPF_CORE_READ(AT(cgroup, cgroup), kn, name));
-    return hash_name(parent_hash, &name);
-}
-
 __noinline __u32 cgroup_paths_equal_to(__u64 hash)
 {
     __u32 matches = 0;
@@ -41,8 +32,9 @@ struct descent {
 static long cgroup_descend(__u32 step, struct descent *descent)
 {
     const __u32 level = state.cgroup_level + 1 + step;
+    struct cgroup *cgroup = cgroup_ancestor(descent->cgroup, level);
 
-    descent->hash = cgroup_hash(descent->hash, (__u64)cgroup_ancestor(descent->cgroup, level));
+    descent->hash = name_hash(descent->hash, (__u64)BPF_CORE_READ(cgroup, kn, name));
     descent->matches |= cgroup_paths_equal_to(descent->hash);
     return 0;
 }

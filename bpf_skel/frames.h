@@ -12,30 +12,51 @@ int frames_walk_user(struct scratch *scratch);
 /* Moves the leaf into the key, and gives the rest its ID. */
 int frames_finish(struct scratch *scratch);
 
-/* The kernel's frames come first, if there are any. */
+/* A guest's address is none of the host's business, so its one frame has none. It comes first. */
+static __always_inline void frames_add_guest(struct scratch *scratch, __u64 marker)
+{
+    scratch->stack[0] = marker;
+    scratch->stack[1] = 0;
+    scratch->leaf_at = 1;
+    scratch->frames = 1;
+    scratch->length = 2;
+}
+
+/* The kernel's frames come before the user's. */
 static __always_inline void frames_add_kernel(struct scratch *scratch, void *context)
 {
-    const long bytes = bpf_get_stack(context, &scratch->stack[1], KERNEL_FRAMES * 8, 0);
+    __u64 *words = &scratch->stack[at_most(scratch->length, 2)];
+    const long bytes = bpf_get_stack(context, words + 1, KERNEL_FRAMES * 8, 0);
 
-    if (bytes <= 0 || bytes == KERNEL_FRAMES * 8)
+    /* Older kernels give a system call's tracepoint no frames, and all give a guest's host none. */
+    if (bytes < 0 || bytes == KERNEL_FRAMES * 8 || (!bytes && scratch->frames))
         scratch->key.flags |= ROW_TRUNCATED;
     if (bytes <= 0)
         return;
-    scratch->stack[0] = PERF_CONTEXT_KERNEL;
+    words[0] = PERF_CONTEXT_KERNEL;
     scratch->leaf_at = 1;
-    scratch->frames = (__u64)bytes / 8;
-    scratch->length = 1 + scratch->frames;
+    scratch->frames += (__u64)bytes / 8;
+    scratch->length += 1 + (__u64)bytes / 8;
 }
 
-/* `task` is the current one. Its saved registers are where it last left user mode. */
-static __always_inline void frames_add_user(struct scratch *scratch, struct task_struct *task)
+/* Where the task last left user mode. */
+static __always_inline const struct pt_regs *task_user_registers(struct task_struct *task)
 {
-    /* No user stack exists after exit has dropped the memory, or while exec is filling it. */
-    if ((task->flags & PF_KTHREAD) || !task->mm || !task->mm->end_code)
+    return AT(pt_regs, bpf_task_pt_regs(task));
+}
+
+/* `task` is the current one. */
+static __always_inline void frames_add_user(struct scratch *scratch, struct task_struct *task,
+                                            const struct pt_regs *regs)
+{
+    arch_read(regs, &scratch->registers);
+    barrier(); /* the verifier refuses one instruction that loads from either kind of `regs` */
+    /*
+     * No user stack exists after exit has dropped the memory, or while exec is filling it. Nor has
+     * one of io_uring's workers ever been in user mode.
+     */
+    if ((task->flags & PF_KTHREAD) || !task->mm || !task->mm->end_code || !scratch->registers.ip)
         return;
     scratch->mm = (__u64)task->mm;
-    arch_read(AT(pt_regs, bpf_task_pt_regs(task)), &scratch->registers);
-    /* Nor has one of io_uring's workers ever been in user mode. */
-    if (scratch->registers.ip)
-        frames_walk_user(scratch);
+    frames_walk_user(scratch);
 }

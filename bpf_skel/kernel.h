@@ -6,11 +6,13 @@
 
 #include <linux/bpf.h>
 #include <linux/bpf_perf_event.h>
+#include <linux/perf_event.h>
 #include <stdbool.h>
 
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
+#define PF_VCPU 0x00000001
 #define PF_KTHREAD 0x00200000
 #define VM_EXEC 0x4
 #define PAGE_SHIFT 12
@@ -80,6 +82,19 @@ struct mm_struct {
     mm_context_t context;
 };
 
+typedef struct {
+    __u32 val;
+} kuid_t;
+
+typedef struct {
+    __u32 val;
+} kgid_t;
+
+struct cred {
+    kuid_t uid;
+    kgid_t gid;
+};
+
 struct task_struct {
     void *stack;
     unsigned int flags;
@@ -88,6 +103,7 @@ struct task_struct {
     struct task_struct *real_parent, *group_leader;
     struct pid *thread_pid;
     __u64 start_time;
+    const struct cred *real_cred;
     char comm[16];
     struct nsproxy *nsproxy;
     struct css_set *cgroups;
@@ -182,11 +198,23 @@ struct hw_perf_event {
     __u64 interrupts;
 };
 
+typedef struct {
+} local64_t;
+
 struct perf_event {
+    local64_t count;
     struct hw_perf_event hw;
 };
 
+struct perf_sample_data {
+    __u64 dyn_size; /* from 6.3 */
+    __u64 ip, phys_addr, data_page_size, code_page_size, txn;
+    union perf_sample_weight weight;
+    union perf_mem_data_src data_src;
+};
+
 struct bpf_perf_event_data_kern {
+    struct perf_sample_data *data;
     struct perf_event *event;
 };
 
@@ -195,3 +223,9 @@ struct bpf_iter__task {
 };
 
 #pragma clang attribute pop
+
+/* Whether the kernel fills a sample's data in before it runs the program. Both came in 6.3. */
+static __always_inline bool sample_data_is_filled(void)
+{
+    return bpf_core_field_exists(struct perf_sample_data, dyn_size);
+}

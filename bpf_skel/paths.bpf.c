@@ -25,7 +25,7 @@ __noinline bool file_is_known(__u64 id)
 static __always_inline long path_append(struct scratch *scratch, const void *name)
 {
     char *end = scratch->path_text + at_most(scratch->path.bytes, PATH_BYTES);
-    const long bytes = bpf_probe_read_kernel_str(end, sizeof(union hash_name), name);
+    const long bytes = bpf_probe_read_kernel_str(end, NAME_BYTES, name);
 
     if (bytes <= 0 || scratch->path.bytes + bytes > PATH_BYTES)
         return 1;

@@ -77,7 +77,8 @@ __noinline bool row_add(struct scratch *scratch, __u64 weight)
     return false;
 }
 
-__noinline int row_count_last(__u32 side, __u32 profile, __u64 weight)
+/* The profile's last slot always has room. */
+static __always_inline int row_count_last(__u32 side, __u32 profile, __u64 weight)
 {
     struct tally *tally = tally_of(side, profile);
 
@@ -116,6 +117,15 @@ __noinline int row_count(struct scratch *scratch, __u64 weight)
     }
     if (scratch->degraded)
         row_count_degraded(scratch);
+    return 0;
+}
+
+__noinline int row_count_filtered(__u32 side, __u32 profile)
+{
+    struct tally *tally = tally_of(side, profile);
+
+    if (tally)
+        __sync_fetch_and_add(&tally->filtered, 1);
     return 0;
 }
 

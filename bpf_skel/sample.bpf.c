@@ -1,52 +1,14 @@
-/* The program behind the `cpu` profile: one timer per CPU, and one row update per tick. */
+/* The program behind every perf event: timers, software and hardware counters, breakpoints. */
+#include "evaluator.h"
 #include "frames.h"
+#include "pulse.h"
 #include "rows.h"
 #include "scope.h"
-#include "task.h"
 
-#define THROTTLED (~0ULL) /* the kernel's MAX_INTERRUPTS */
-
-struct timer {
-    __u64 event;    /* the kernel's perf_event; a new one starts afresh */
-    __s64 expected; /* when the next tick is due */
-    bool throttled; /* the last tick made the kernel pause the timer */
+struct sample {
+    __u32 profile, flags;
+    __u64 id, weight;
 };
-
-struct {
-    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-    __uint(max_entries, PROFILES);
-    __type(key, __u32);
-    __type(value, struct timer);
-} timers SEC(".maps");
-
-struct absent_ticks {
-    __u64 skipped; /* due since the last run, yet they never came here */
-    __u64 missed;  /* about to be passed over, because this one is so late */
-    bool throttled;
-};
-
-/* The kernel keeps no count of the ticks that a program does not get, but its timer shows them. */
-static __always_inline struct absent_ticks timer_advance(void *context, __u32 profile, __u64 period)
-{
-    struct perf_event *event = BPF_CORE_READ(AT(bpf_perf_event_data_kern, context), event);
-    const __s64 due = BPF_CORE_READ(event, hw.hrtimer._softexpires);
-    const __s64 late = (__s64)bpf_ktime_get_ns() - due;
-    struct timer *timer = map_at(timers, profile);
-    struct absent_ticks absent = {};
-
-    if (!timer || !period)
-        return absent;
-    if (late > 0)
-        absent.missed = (__u64)late / period;
-    if (timer->event == (__u64)event && due > timer->expected)
-        absent.skipped = (__u64)(due - timer->expected) / period;
-    absent.throttled = timer->throttled;
-
-    timer->event = (__u64)event;
-    timer->expected = due + (__s64)((absent.missed + 1) * period);
-    timer->throttled = BPF_CORE_READ(event, hw.interrupts) == THROTTLED;
-    return absent;
-}
 
 /*
  * The idle task runs on its own stack. Interrupts and softirqs that land on it run on the CPU's
@@ -60,23 +22,88 @@ static __always_inline bool sample_is_idle(struct task_struct *task, const struc
     return sp >= (__u64)BPF_CORE_READ(task, stack) && sp <= (__u64)bpf_task_pt_regs(task);
 }
 
-static __always_inline void sample_count(struct bpf_perf_event_data *context,
-                                         struct task_struct *task, __u32 side, __u32 profile,
-                                         __u64 period)
+static __always_inline bool sample_is_in_guest(const struct sample *sample,
+                                               struct task_struct *task)
 {
-    struct scratch *scratch = scratch_take(side);
+    return (sample->flags & PROFILE_INTERRUPTS) && (task->flags & PF_VCPU);
+}
 
-    if (!scratch) {
-        row_count_last(side, profile, period);
+static __always_inline bool sample_is_in_scope(struct bpf_perf_event_data *context,
+                                               const struct sample *sample,
+                                               struct task_struct *task)
+{
+    if ((sample->flags & PROFILE_TIMER) && sample_is_idle(task, &context->regs))
+        return false;
+    if (sample->flags & (sample_is_in_guest(sample, task) ? PROFILE_NO_GUEST : PROFILE_NO_HOST))
+        return false;
+    return scope_includes(task);
+}
+
+/* The registers are always the host's. Where the kernel has asked a guest for its own, use that. */
+static __always_inline __u64 sample_ip(struct bpf_perf_event_data *context)
+{
+    struct perf_sample_data *data = BPF_CORE_READ(AT(bpf_perf_event_data_kern, context), data);
+
+    return sample_data_is_filled() ? BPF_CORE_READ(data, ip)
+                                   : arch_instruction_pointer(&context->regs);
+}
+
+/* The marker of the leaf's context. */
+static __always_inline __u64 sample_context(struct bpf_perf_event_data *context,
+                                            const struct sample *sample, struct task_struct *task)
+{
+    if (!sample_is_in_guest(sample, task))
+        return arch_in_user_mode(&context->regs) ? PERF_CONTEXT_USER : PERF_CONTEXT_KERNEL;
+    const __u64 ip = sample_ip(context);
+    if (ip == arch_instruction_pointer(&context->regs))
+        return PERF_CONTEXT_GUEST;
+    return ip >> 63 ? PERF_CONTEXT_GUEST_KERNEL : PERF_CONTEXT_GUEST_USER;
+}
+
+static __noinline bool sample_passes(struct bpf_perf_event_data *context,
+                                     const struct sample *sample, struct facts *facts)
+{
+    struct task_struct *task = bpf_get_current_task_btf();
+
+    facts->known = filter_terms(sample->profile);
+    FACT(facts, TERM_ADDR, context->addr);
+    FACT(facts, TERM_PERIOD, sample->weight);
+    FACT(facts, TERM_ID, sample->id);
+    FACT(facts, TERM_IP, sample_ip(context));
+    FACT(facts, TERM_CONTEXT, CONTEXT_BIT(sample_context(context, sample, task)));
+    facts_of_task(facts, task);
+    if (facts->known & SAMPLE_DATA_TERMS) {
+        struct perf_sample_data *data = BPF_CORE_READ(AT(bpf_perf_event_data_kern, context), data);
+
+        FACT(facts, TERM_PHYS_ADDR, BPF_CORE_READ(data, phys_addr));
+        FACT(facts, TERM_DATA_PAGE_SIZE, BPF_CORE_READ(data, data_page_size));
+        FACT(facts, TERM_CODE_PAGE_SIZE, BPF_CORE_READ(data, code_page_size));
+        FACT(facts, TERM_WEIGHT, BPF_CORE_READ(data, weight.full));
+        FACT(facts, TERM_TRANSACTION, BPF_CORE_READ(data, txn));
+        FACT(facts, TERM_DATA_SOURCE, BPF_CORE_READ(data, data_src.val));
+    }
+    return filter_passes(sample->profile, facts);
+}
+
+static __always_inline void sample_count(struct bpf_perf_event_data *context,
+                                         const struct sample *sample, struct task_struct *task,
+                                         struct scratch *scratch)
+{
+    if (filter_terms(sample->profile) && !sample_passes(context, sample, &scratch->facts)) {
+        row_count_filtered(scratch->side, sample->profile);
         return;
     }
-    task_describe(scratch, task, profile);
-    if (!arch_in_user_mode(&context->regs))
+    task_describe(scratch, task, sample->profile);
+    if (arch_in_user_mode(&context->regs)) {
+        frames_add_user(scratch, task, &context->regs);
+    } else {
+        if (sample_is_in_guest(sample, task))
+            frames_add_guest(scratch, sample_context(context, sample, task));
         frames_add_kernel(scratch, context);
-    frames_add_user(scratch, task);
+        frames_add_user(scratch, task, task_user_registers(task));
+    }
     frames_finish(scratch);
-    row_count(scratch, period);
-    scratch_release(scratch);
+    row_count(scratch, sample->weight);
 }
 
 /* Returns 0, so that the kernel writes no sample record. */
@@ -84,22 +111,35 @@ SEC("perf_event")
 int aggprof_sample(struct bpf_perf_event_data *context)
 {
     struct task_struct *task = bpf_get_current_task_btf();
-    const __u32 profile = bpf_get_attach_cookie(context);
+    const __u64 cookie = bpf_get_attach_cookie(context);
     const __u64 period = context->sample_period;
+    struct sample sample = {
+        .profile = cookie % PROFILES, .id = cookie / PROFILES, .weight = period};
+    struct absent absent = {};
+    __u32 side = 0;
 
-    if (sample_is_idle(task, &context->regs) || !scope_includes(task)) {
-        timer_advance(context, profile, period);
-        return 0;
+    sample.flags = profile_settings(sample.profile)->flags;
+    if (!(sample.flags & PROFILE_TIMER))
+        sample.weight = pulse_of_counter(context, sample.profile, sample.id, period, &absent);
+    const bool in_scope = sample_is_in_scope(context, &sample, task);
+    if (in_scope) {
+        side = side_active();
+        struct scratch *scratch = scratch_take(side, sample.profile);
+
+        if (scratch) {
+            sample_count(context, &sample, task, scratch);
+            scratch_release(scratch);
+        }
     }
-    const __u32 side = side_active();
-    sample_count(context, task, side, profile, period);
+    /* Last, as the time that the sample took can make a timer miss a tick too. */
+    if (sample.flags & PROFILE_TIMER)
+        pulse_of_timer(context, sample.profile, sample.id, period, &absent);
 
-    /* Last, as the time that the sample took can make the timer miss a tick too. */
-    const struct absent_ticks absent = timer_advance(context, profile, period);
-    if (absent.missed)
-        row_count_lost(side, profile, LOST_MISSED, absent.missed);
-    if (absent.skipped)
-        row_count_lost(side, profile, absent.throttled ? LOST_THROTTLED : LOST_RECURSION,
+    /* Whose the absent samples were is not known, so they go with their neighbour. */
+    if (in_scope && absent.missed)
+        row_count_lost(side, sample.profile, LOST_MISSED, absent.missed);
+    if (in_scope && absent.skipped)
+        row_count_lost(side, sample.profile, absent.throttled ? LOST_THROTTLED : LOST_RECURSION,
                        absent.skipped);
     return 0;
 }

@@ -2,19 +2,22 @@
 #pragma once
 
 #include "arch.h"
+#include "filter.h"
 #include "mapping.h"
+#include "rows.h"
 #include "shared.h"
 #include "stack.h"
 
 #define RECENT_MAPPINGS 4
 /* A component is copied before the length is checked, so one more must fit. */
-#define PATH_WORDS ((sizeof(struct path_head) + PATH_BYTES + sizeof(union hash_name)) / 8)
+#define PATH_WORDS ((sizeof(struct path_head) + PATH_BYTES + NAME_BYTES) / 8)
 
 struct scratch {
     __u32 busy;
     __u32 side;
     __u32 degraded; /* bits from enum degraded */
     __u32 pid;      /* the real one, even where the key has none */
+    struct facts facts;
     struct row_key key;
     __u64 cgroup; /* the task's, as a kernel address */
 
@@ -36,7 +39,7 @@ struct scratch {
         struct {
             __u64 stack[STACK_WORDS];
             struct path_head path;
-            char path_text[PATH_BYTES + sizeof(union hash_name)];
+            char path_text[PATH_BYTES + NAME_BYTES];
         };
     };
 };
@@ -52,8 +55,9 @@ struct scratch_map {
 };
 __weak struct scratch_map scratches SEC(".maps");
 
-/* Returns NULL if all levels are taken, which preempted programs can bring about. */
-static __always_inline struct scratch *scratch_take(__u32 side)
+/* Returns NULL if all levels are taken, which preempted programs can bring about. It counts the
+ * loss. */
+static __always_inline struct scratch *scratch_take(__u32 side, __u32 profile)
 {
     for (__u32 level = 0; level < SCRATCH_LEVELS; level++) {
         struct scratch *scratch = map_at(scratches, level);
@@ -66,6 +70,7 @@ static __always_inline struct scratch *scratch_take(__u32 side)
         scratch->frames = 0;
         return scratch;
     }
+    row_count_lost(side, profile, LOST_RECURSION, 1);
     return NULL;
 }
 

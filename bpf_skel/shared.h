@@ -4,12 +4,18 @@
  * Functions that are not static are checked by the verifier once and on their own, which keeps
  * loading fast. It cannot assume that their pointer arguments are valid, hence the null checks.
  * Calls can nest only eight deep, loop callbacks included, so the others are inlined.
+ *
+ * Before 6.7 the verifier follows only a bpf_loop callback's first round, and removes the branches
+ * that this cannot take. So what a callback both changes and tests must be in a map, whose content
+ * the verifier does not follow, and not on the stack.
  */
 #pragma once
 
 #include "control.h"
 #include "hash.h"
 #include "kernel.h"
+
+#define NAME_BYTES 256
 
 /* How often to try again when another CPU takes a free slot first. */
 #define RACES 4
@@ -19,6 +25,9 @@ extern struct state state;
 
 /* The side to count on. Ask once per event: a cut waits for programs that use the old answer. */
 __u32 side_active(void);
+
+/* Folds in the string at a kernel address, as name_hash in user space does. */
+__u64 name_hash(__u64 hash, __u64 name);
 
 /* Wakes user space, if it is listening. Safe in any context. */
 int bell_ring(void);
@@ -44,6 +53,11 @@ static __always_inline __u64 at_most(__u64 value, const __u64 limit)
 {
     asm volatile("if %0 <= %1 goto +1; %0 = %1" : "+r"(value) : "i"(limit));
     return value;
+}
+
+static __always_inline const volatile struct profile_settings *profile_settings(__u32 profile)
+{
+    return &settings.profiles[at_most(profile, PROFILES - 1)];
 }
 
 /* Declares an array map that user space sizes before loading, and maps into its memory. */

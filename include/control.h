@@ -23,8 +23,22 @@ struct layout {
 };
 _Static_assert(sizeof(struct layout) == 56, "layout has padding");
 
+#define PROFILE_TIMER 1      /* its samples are ticks of a timer, and idle ones are dropped */
+#define PROFILE_INTERRUPTS 2 /* its samples interrupt whatever runs, even a guest */
+#define PROFILE_ADAPTIVE 4   /* the kernel adapts its period to a frequency */
+#define PROFILE_NO_GUEST 8
+#define PROFILE_NO_HOST 16
+
+struct profile_settings {
+    __u32 flags;
+    __u32 terms;  /* those that its filter uses, as bits */
+    __u64 period; /* for a tracepoint */
+};
+_Static_assert(sizeof(struct profile_settings) == 16, "profile_settings has padding");
+
 struct settings {
     struct layout layout;
+    struct profile_settings profiles[PROFILES];
     __u64 boot;                       /* seeds file IDs, as device numbers last for one boot */
     __u64 cgroup_paths[CGROUP_PATHS]; /* hashes of the paths that cgroups are matched against */
     __u32 scope_cgroups;              /* which of them are in scope, as bits; 0 for any cgroup */
@@ -33,7 +47,7 @@ struct settings {
     __u8 share_young; /* processes under a second old get no PID */
     __u8 user_memory; /* it is safe to read user memory from an interrupt */
 };
-_Static_assert(sizeof(struct settings) == 328, "settings has padding");
+_Static_assert(sizeof(struct settings) == 584, "settings has padding");
 
 /* A side goes round these in order. */
 enum side_phase {
@@ -55,14 +69,22 @@ struct side_use {
     __u32 filling; /* some table has passed its high-water mark */
 };
 
+/* What the kernel's own accounts say of a profile. Only user space reads and writes these. */
+struct account {
+    __u64 running, multiplexed; /* nanoseconds with and without a hardware counter, on all CPUs */
+    __u64 skipped;              /* runs of a program that is attached once for all CPUs */
+    __u64 padding;
+};
+
 struct side {
     __u64 sequence; /* of its window, within the capture */
     struct instant start, end;
     struct side_use use;
     __u32 phase;
     __u32 padding[15];
+    struct account before[PROFILES], after[PROFILES]; /* as of `start` and `end` */
 };
-_Static_assert(sizeof(struct side) == 128, "side has padding");
+_Static_assert(sizeof(struct side) == 1152, "side has padding");
 
 /* Everything that a cut needs, so that it does not matter which process makes the cut. */
 struct state {
@@ -74,7 +96,8 @@ struct state {
     __u32 mappings_work; /* the start-up proof of the VMA walk succeeded */
     __u32 exec_pid;      /* comes into scope when it next calls exec */
     __u32 bell_rung;     /* a wake-up is under way, or nobody is listening */
-    __u32 padding[5];
+    __u32 counting;      /* between the start of the first window and the end of the last */
+    __u32 padding[4];
     struct side sides[SIDES];
 };
-_Static_assert(sizeof(struct state) == 320, "state has padding");
+_Static_assert(sizeof(struct state) == 2368, "state has padding");

@@ -22,16 +22,32 @@ static inline __u32 hash_slot(__u64 hash, __u32 attempt, __u32 slots)
     return ((hash_mix(hash, attempt) >> 32) * slots) >> 32;
 }
 
-/* One component of a path, padded with zeros. */
-#define HASH_NAME_WORDS 32
-union hash_name {
-    char text[HASH_NAME_WORDS * 8];
-    __u64 words[HASH_NAME_WORDS];
+/* A name is hashed in pieces of this size. The last is padded with zeros, and may be only those. */
+#define HASH_PIECE_BYTES 32
+union hash_piece {
+    char text[HASH_PIECE_BYTES + 8];
+    __u64 words[HASH_PIECE_BYTES / 8];
 };
 
-static inline __u64 hash_name(__u64 hash, const union hash_name *name)
+static inline __u64 hash_piece(__u64 hash, const union hash_piece *piece)
 {
-    for (int i = 0; i < HASH_NAME_WORDS; i++)
-        hash = hash_mix(hash, name->words[i]);
+    for (int i = 0; i < HASH_PIECE_BYTES / 8; i++)
+        hash = hash_mix(hash, piece->words[i]);
     return hash;
 }
+
+#ifndef __bpf__
+#include <string.h>
+
+static inline __u64 name_hash(__u64 hash, const char *name)
+{
+    for (size_t length = HASH_PIECE_BYTES; length == HASH_PIECE_BYTES; name += length) {
+        union hash_piece piece = {{0}};
+
+        length = strnlen(name, HASH_PIECE_BYTES);
+        memcpy(piece.text, name, length);
+        hash = hash_piece(hash, &piece);
+    }
+    return hash;
+}
+#endif

@@ -1,3 +1,4 @@
+import ctypes
 import os
 import shutil
 import subprocess
@@ -7,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from harness import AGGPROF, IN_GUEST, run, wait_for, wait_until_capturing
+
+CLONE_NEWNS = 0x20000
 
 
 def pytest_collection_modifyitems(items):
@@ -25,6 +28,15 @@ def private_defaults(tmp_path_factory):
                       AGGPROF_DIR=str(tmp_path_factory.mktemp("default") / "store"))
     for name in "SUDO_UID", "SUDO_GID", "NO_COLOR", "DEBUGINFOD_URLS":
         os.environ.pop(name, None)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_tracefs(private_defaults):
+    """Moves the whole test run into a mount namespace of its own, where tracefs is mounted."""
+    assert not ctypes.CDLL(None).unshare(CLONE_NEWNS)
+    run("mount", "--make-rprivate", "/")
+    if not os.path.exists("/sys/kernel/tracing/events"):
+        run("mount", "-t", "tracefs", "tracefs", "/sys/kernel/tracing")
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ PARALLEL = $(MAKE) --no-print-directory -s -j$(shell nproc)
 # Under sudo, build/ goes back to the user, so that a later plain `make` can write to it.
 GIVE_BACK = status=$$?; [ -z "$$SUDO_UID" ] || chown -hR "$$SUDO_UID:$$SUDO_GID" $(BUILD); exit $$status
 
-.PHONY: run bench test lint format unit integration guest guests test-programs
+.PHONY: run bench fuzz test lint format unit integration guest guests test-programs
 
 run:
 	@tools/setup.sh run
@@ -29,7 +29,7 @@ TIDIED := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
 $(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES)) | $(GENERATED)
 	@mkdir -p $(@D)
-	clang-tidy --quiet $< -- $(if $(filter bpf_skel/%,$<),$(BPF_FLAGS),$(USER_FLAGS)) >$@.log 2>&1 || \
+	clang-tidy --quiet $< -- $(if $(filter %.bpf.c,$<),$(BPF_FLAGS),$(USER_FLAGS)) >$@.log 2>&1 || \
 		{ cat $@.log; false; }
 	@touch $@
 
@@ -37,7 +37,7 @@ lint: $(TIDIED)
 	clang-format --dry-run --Werror $(C_FILES)
 	$(PYTHON) -m flake8 tools tests
 	$(PYTHON) -m mypy tools
-	shellcheck .ci/run tools/*.sh
+	shellcheck .ci/run tools/*.sh tests/fuzz/*.sh
 	! groff -man -ww -z docs/aggprof.8 2>&1 | grep .
 
 format:
@@ -64,6 +64,31 @@ $(BUILD)/unit/%: $(BUILD)/sanitized/tests/unit/%.o $(BUILD)/sanitized/all.a
 unit: $(UNIT_TESTS)
 	for test in $^; do G_SLICE=always-malloc G_DEBUG=fatal-criticals $$test || exit; done
 
+# Fuzzing, outside CI
+
+FUZZ_SECONDS ?= 60
+FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+FUZZERS := $(or $(ONLY),$(basename $(notdir $(wildcard tests/fuzz/*.c))))
+
+$(BUILD)/fuzz/objects/%.o: %.c | $(GENERATED)
+	@mkdir -p $(@D)
+	$(CLANG) $(USER_FLAGS) $(FUZZ_FLAGS) -fsanitize=fuzzer-no-link -MD -MP -c $< -o $@
+
+$(BUILD)/fuzz/all.a: $(SANITIZED:$(BUILD)/sanitized/%=$(BUILD)/fuzz/objects/%) $(BUILD)/generated/summary.pb-c.o
+	rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/fuzz/%-fuzzer: tests/fuzz/%.c $(BUILD)/fuzz/all.a
+	$(CLANG) $(USER_FLAGS) $(FUZZ_FLAGS) -fsanitize=fuzzer $^ $(LIBS) -o $@
+
+fuzz:
+	@tools/setup.sh fuzz
+	@$(PARALLEL) $(FUZZERS:%=$(BUILD)/fuzz/%-fuzzer)
+	for name in $(FUZZERS); do \
+		mkdir -p $(BUILD)/fuzz/$$name && tests/fuzz/seed.sh $$name $(BUILD)/fuzz/$$name && \
+		G_SLICE=always-malloc G_DEBUG=fatal-criticals $(BUILD)/fuzz/$$name-fuzzer -timeout=10 \
+			-max_total_time=$(FUZZ_SECONDS) -artifact_prefix=$(BUILD)/fuzz/ $(BUILD)/fuzz/$$name || exit; \
+	done
+
 # Programs for the integration tests to profile
 
 WORKLOAD_FLAGS := -D_GNU_SOURCE -O1 -g -Wall -pthread -fno-omit-frame-pointer -fno-optimize-sibling-calls
@@ -81,8 +106,13 @@ $(BUILD)/probes/%: tests/probes/%.c $(filter-out %/main.o,$(OBJECTS))
 	@mkdir -p $(@D)
 	$(CC) $(USER_FLAGS) -O1 -g -Wall $^ $(LIBS) -o $@
 
-test-programs: all $(WORKLOADS) $(BUILD)/workloads/uname.so \
-	$(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/probes/*.c))
+$(BUILD)/probes/evaluator.o: tests/probes/evaluator.bpf.c $(BUILD)/bpf_skel/evaluator.bpf.o
+	@mkdir -p $(@D)
+	$(CLANG) $(BPF_FLAGS) -c $< -o $@.part
+	$(BPFTOOL) gen object $@ $@.part $(word 2,$^) $(BUILD)/bpf_skel/shared.bpf.o
+
+test-programs: all $(BUILD)/probes/evaluator.o $(WORKLOADS) $(BUILD)/workloads/uname.so \
+	$(patsubst tests/%.c,$(BUILD)/%,$(filter-out %.bpf.c,$(wildcard tests/probes/*.c)))
 
 PYTEST = env AGGPROF_BUILD=$(BUILD) $(PYTHON) -m pytest $(if $(ONLY),-k '$(ONLY)')
 
@@ -93,10 +123,10 @@ $(BUILD)/guest/%/initramfs.cpio: tools/guest-kernel.sh tools/guest-init.sh
 	tools/guest-kernel.sh $* $(@D)
 
 guest: test-programs $(BUILD)/guest/$(KERNEL)/initramfs.cpio
-	$(PYTHON) tools/guest.py $(BUILD)/guest/$(KERNEL) $(PYTEST) --assert=plain -m kernels
+	$(PYTHON) tools/guest.py $(BUILD)/guest/$(KERNEL) $(PYTEST) -m kernels
 
 guests:
 	for kernel in $(GUESTS); do $(MAKE) --no-print-directory guest KERNEL=$$kernel || exit; done
 
 .SECONDARY: $(UNIT_TESTS:$(BUILD)/unit/%=$(BUILD)/sanitized/tests/unit/%.o)
--include $(wildcard $(BUILD)/sanitized/*/*/*.d)
+-include $(wildcard $(BUILD)/sanitized/*/*/*.d $(BUILD)/fuzz/objects/*/*/*.d)

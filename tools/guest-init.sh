@@ -12,6 +12,7 @@ mount -t 9p -o "$options,ro,cache=loose" host /host
 mount -t proc proc /host/proc
 mount -t sysfs sys /host/sys
 mount -t cgroup2 cgroup2 /host/sys/fs/cgroup
+mount -t tracefs tracefs /host/sys/kernel/tracing
 mount -t devtmpfs dev /host/dev
 ln -s /proc/self/fd /host/dev/fd
 # Not on /tmp, as the checkout may be there.

@@ -11,7 +11,8 @@ case $1 in
 *) echo "$0: there is no guest for Linux $1; use 6.1 or 6.12" >&2 && exit 2 ;;
 esac
 mirror=${DEBIAN_MIRROR:-$(sed -n 's/^DEF_MIRROR="\(.*\)"/\1/p' "$(command -v debootstrap)")}
-init=$(realpath "$(dirname "$0")/guest-init.sh")
+script=$(realpath "$0")
+init=$(dirname "$script")/guest-init.sh
 mkdir -p "$2"
 cd "$2"
 
@@ -24,7 +25,7 @@ own_apt() {
         -o APT::Sandbox::User=root "$@"
 }
 
-if [ ! -e vmlinuz ]; then
+if [ ! -e vmlinuz ] || [ -n "$(find "$script" -newer vmlinuz)" ]; then
     rm -rf apt root
     mkdir -p apt/lists/partial
     : >apt/status
@@ -33,7 +34,9 @@ if [ ! -e vmlinuz ]; then
     package=$(own_apt apt-cache show linux-image-amd64 | sed -n 's/^Depends: \(linux-image-[^ ,]*\).*/\1/p')
     own_apt apt-get download "$package"
     dpkg-deb --fsys-tarfile ./linux-image-*.deb | tar -x --one-top-level=root --wildcards \
-        '*/vmlinuz-*' '*/modules.*' '*/kernel/fs/*' '*/kernel/net/9p/*' '*/kernel/drivers/virtio/*'
+        '*/vmlinuz-*' '*/modules.*' '*/kernel/fs/*' '*/kernel/net/9p/*' '*/kernel/drivers/virtio/*' \
+        '*/kernel/arch/*' '*/kernel/virt/*' '*/kernel/crypto/*' '*/kernel/lib/*' \
+        '*/kernel/drivers/crypto/*' '*/kernel/drivers/char/*'
     [ -e root/lib ] || ln -s usr/lib root/lib
     depmod -b root "$(ls root/lib/modules)" 2>/dev/null
     rm -r apt ./linux-image-*.deb

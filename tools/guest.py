@@ -28,10 +28,10 @@ def qemu_command(kernel: Path, exchange: Path, cpus: int) -> list[str]:
     ]
 
 
-def script(command: list[str]) -> str:
+def script(kernel: Path, command: list[str]) -> str:
     return f"""
         export PATH=/usr/sbin:/usr/bin:/sbin:/bin HOME=/run/tmp TMPDIR=/run/tmp LANG=C.UTF-8
-        export AGGPROF_TEST_GUEST=1 PYTHONDONTWRITEBYTECODE=1
+        export AGGPROF_TEST_GUEST={shlex.quote(str(kernel.resolve()))} PYTHONDONTWRITEBYTECODE=1
         cd {shlex.quote(os.getcwd())} && exec {shlex.join(command)}
     """
 
@@ -39,7 +39,7 @@ def script(command: list[str]) -> str:
 def run(kernel: Path, command: list[str], cpus: int, seconds: int) -> int:
     with tempfile.TemporaryDirectory(prefix="aggprof-guest-") as name:
         exchange = Path(name)
-        (exchange / "script").write_text(script(command))
+        (exchange / "script").write_text(script(kernel, command))
         qemu = subprocess.Popen(["timeout", "--foreground", str(seconds),
                                  *qemu_command(kernel, exchange, cpus)],
                                 stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)

@@ -1,7 +1,7 @@
 #!/bin/sh
-# setup.sh build|run|test   installs the packages for that job, on Debian or Ubuntu.
-#                           Elsewhere it lists what is missing.
-# setup.sh --check LIB...   only says what a build lacks. Plain `make` uses this.
+# setup.sh build|run|test|fuzz   installs the packages for that job, on Debian or Ubuntu.
+#                                Elsewhere it lists what is missing.
+# setup.sh --check LIB...        only says what a build lacks. Plain `make` uses this.
 set -eu
 PATH=$PATH:/usr/sbin:/sbin
 
@@ -56,6 +56,9 @@ util-linux setpriv
 xz-utils xz
 zstd zstd"
 
+fuzz="$build
+libclang-rt-dev -"
+
 present() {
     case $1 in
     -) true ;;
@@ -83,7 +86,8 @@ case $1 in
 build) wanted=$build ;;
 run) wanted=$run ;;
 test) wanted=$test ;;
-*) echo "usage: $0 build|run|test" >&2 && exit 2 ;;
+fuzz) wanted=$fuzz ;;
+*) echo "usage: $0 build|run|test|fuzz" >&2 && exit 2 ;;
 esac
 
 if ! command -v apt-get >/dev/null; then

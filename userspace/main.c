@@ -36,7 +36,7 @@ static int command_run(int argc, char **argv, bool only_help)
 
     arguments_init(&arguments);
     if (!options_parse(commands[found], argc, argv, &arguments, &error))
-        status = error_report(error);
+        status = options_report(commands[found], &arguments, error);
     else if (arguments.help || only_help)
         options_print_help(commands[found]);
     else

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import (AGGPROF, NOBODY, aggprof, finish, held_objects, in_private_mounts,
+from harness import (AGGPROF, KERNEL, NOBODY, aggprof, finish, held_objects, in_private_mounts,
                      one_message, process_status, run, tool, wait_for)
 
 NO_BTF = "mount -t tmpfs none /sys/kernel/btf"
@@ -108,8 +108,10 @@ def checks(result):
 
 @pytest.mark.kernels
 def test_check_finds_nothing_wrong_here_and_creates_nothing(store):
-    assert {check["status"] for check in checks(aggprof("check", "-f", "json", "--dir", store))
-            .values()} == {"ok"}
+    found = checks(aggprof("check", "-f", "json", "--dir", store))
+    assert {name for name in found if not found[name]["ok"]} <= {"hardware", "tracepoints",
+                                                                 "sample_data"}
+    assert found["sample_data"]["ok"] == (KERNEL >= (6, 3))
     assert not store.exists()
 
 

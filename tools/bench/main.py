@@ -4,10 +4,11 @@ import tempfile
 from pathlib import Path
 
 import meter
+import rejection
 import steady
 from rig import Rig
 
-BENCHMARKS = {"steady": steady.run}
+BENCHMARKS = {"steady": steady.run, "rejection": rejection.run}
 
 
 def main(build: str, *names: str) -> int:

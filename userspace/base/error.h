@@ -21,6 +21,11 @@ enum status {
 #define fail(error, ...) (g_set_error(error, ERROR_DOMAIN, STATUS_FAILED, __VA_ARGS__), false)
 #define fail_usage(error, ...) (g_set_error(error, ERROR_DOMAIN, STATUS_USAGE, __VA_ARGS__), false)
 
+/* A usage error that goes on to show `text`, with a mark under the place `at` in it. */
+#define fail_at(error, text, at, ...) (error_set_marked(error, text, at, __VA_ARGS__), false)
+void error_set_marked(GError **error, const char *text, const char *at, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
+
 /* Prints one line on standard error. Names in it cannot control the terminal. */
 void error_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 

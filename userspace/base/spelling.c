@@ -1,27 +1,31 @@
 #include "base/spelling.h"
 #include "base/error.h"
 
+#include <stdint.h>
+
 #define LONGEST_WORD 128
 
+/* Each letter that is added, left out, changed or swapped with its neighbour counts as one. */
 static size_t edit_distance(const char *a, const char *b)
 {
-    const size_t length = strnlen(b, LONGEST_WORD);
-    size_t row[LONGEST_WORD + 1];
+    const size_t rows = strnlen(a, LONGEST_WORD), columns = strnlen(b, LONGEST_WORD);
+    uint8_t cost[LONGEST_WORD + 1][LONGEST_WORD + 1];
 
-    for (size_t j = 0; j <= length; j++)
-        row[j] = j;
-    for (size_t i = 0; a[i] && i < LONGEST_WORD; i++) {
-        size_t diagonal = row[0]++;
+    for (size_t i = 0; i <= rows; i++) {
+        for (size_t j = 0; j <= columns; j++) {
+            if (!i || !j) {
+                cost[i][j] = i + j;
+                continue;
+            }
+            const int shift = MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
+            const int change =
+                cost[i - 1][j - 1] + (g_ascii_tolower(a[i - 1]) != g_ascii_tolower(b[j - 1]));
+            const bool swapped = i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1];
 
-        for (size_t j = 1; j <= length; j++) {
-            const size_t replace = diagonal + (g_ascii_tolower(a[i]) != g_ascii_tolower(b[j - 1]));
-            const size_t shift = MIN(row[j], row[j - 1]) + 1;
-
-            diagonal = row[j];
-            row[j] = MIN(replace, shift);
+            cost[i][j] = MIN(MIN(shift, change), swapped ? cost[i - 2][j - 2] + 1 : change);
         }
     }
-    return row[length];
+    return cost[rows][columns];
 }
 
 char *spelling_advice(const char *word, const GPtrArray *names, const char *otherwise)

@@ -112,6 +112,14 @@ bool number_parse(const char *text, int64_t least, int64_t most, int64_t *out, G
     return true;
 }
 
+bool integer_parse(const char *text, uint64_t *out)
+{
+    const bool hex = !g_ascii_strncasecmp(text, "0x", 2);
+
+    return g_ascii_string_to_unsigned(text + (hex ? 2 : 0), hex ? 16 : 10, 0, UINT64_MAX, out,
+                                      NULL);
+}
+
 char *number_text(uint64_t number)
 {
     GString *text = g_string_new(NULL);

@@ -25,6 +25,9 @@ bool duration_parse(const char *text, int64_t *out, GError **error);
 /* "500M", "1.5GiB"; K, KB and KiB are all 1024, and a bare number is bytes. */
 bool size_parse(const char *text, int64_t *out, GError **error);
 
+/* Decimal or 0x hex, and nothing else. Returns false if it is neither, or overflows. */
+bool integer_parse(const char *text, uint64_t *out);
+
 char *number_text(uint64_t number);
 char *duration_text(uint64_t duration);
 char *size_text(uint64_t size);

@@ -86,11 +86,14 @@ static bool capture_configure(struct capture *capture, GError **error)
     struct utsname kernel;
 
     uname(&kernel);
+    capture->settings = capture->request->settings;
     capture->settings.boot = host_boot_hash();
     capture->settings.per_thread = capture->request->per_thread;
     capture->settings.share_young = capture->request->share_young;
     capture->settings.user_memory = host_user_memory_is_safe(&kernel, NULL);
-    if (!scope_configure(capture, error) || !capture_size(capture, error))
+    scope_configure(capture);
+    counters_configure(capture);
+    if (!capture_size(capture, error))
         return false;
     capture->programs->rodata->settings = capture->settings;
     return true;
@@ -158,18 +161,33 @@ void capture_close(struct capture *capture)
     g_free(capture);
 }
 
+static bool capture_pass_filters(const struct capture *capture, GError **error)
+{
+    for (uint32_t profile = 0; profile < capture->request->events->len; profile++) {
+        const struct event *event = capture->request->events->pdata[profile];
+
+        if (bpf_map_update_elem(bpf_map__fd(capture->programs->maps.filters), &profile,
+                                &event->filter, BPF_ANY))
+            return fail(error, "cannot pass on a filter: %s", g_strerror(errno));
+    }
+    return true;
+}
+
 bool capture_attach(struct capture *capture, GError **error)
 {
-    return counters_open(capture, error) && scope_attach(capture, error);
+    return capture_pass_filters(capture, error) && counters_open(capture, error) &&
+           scope_attach(capture, error);
 }
 
 void capture_start(struct capture *capture)
 {
     sides_begin(capture);
-    counters_enable(capture->counters);
+    capture->state->counting = true;
+    counters_switch(capture->counters, true);
 }
 
-void capture_detach(struct capture *capture)
+void capture_stop(struct capture *capture)
 {
-    g_array_set_size(capture->counters, 0);
+    counters_switch(capture->counters, false);
+    capture->state->counting = false;
 }

@@ -9,7 +9,7 @@
 
 typedef struct capture capture_t;
 
-/* Loads the programs, and attaches nothing. `request` must outlive the capture. */
+/* Loads the programs, and attaches nothing. `request` must be complete, and outlive the capture. */
 struct capture *capture_load(const struct request *request, GError **error);
 void capture_close(struct capture *capture);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(capture_t, capture_close)
@@ -22,7 +22,7 @@ bool capture_attach(struct capture *capture, GError **error);
 void capture_start(struct capture *capture);
 
 /* Ends the counting. What has been counted can still be cut. */
-void capture_detach(struct capture *capture);
+void capture_stop(struct capture *capture);
 
 /* Readable when the programs have met a new file or a table is filling, until it is answered. */
 int capture_bell(const struct capture *capture);

@@ -46,12 +46,9 @@ static uint64_t cgroup_hash(const char *path)
     g_auto(GStrv) components = g_strsplit(path, "/", -1);
     uint64_t hash = HASH_SEED;
 
-    for (char **component = components; *component; component++) {
-        union hash_name name = {0};
-
-        if (g_strlcpy(name.text, *component, sizeof(name.text)))
-            hash = hash_name(hash, &name);
-    }
+    for (char **component = components; *component; component++)
+        if (**component)
+            hash = name_hash(hash, *component);
     return hash;
 }
 

@@ -1,9 +1,10 @@
 #include "capture/counters.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "capture/event.h"
+#include "capture/catalog.h"
 #include "capture/host.h"
 #include "capture/internal.h"
+#include "capture/pmu.h"
 #include "capture/privileges.h"
 
 #include <bpf/bpf.h>
@@ -13,16 +14,18 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#define TRIAL_PERIOD 1000000
+
 struct counter {
     int event, link;
+    uint32_t profile;
+    enum event_kind kind;
 };
 
 static void counter_close(void *item)
 {
     struct counter *counter = item;
 
-    /* An event that ran on without its program would try to write sample records. */
-    ioctl(counter->event, PERF_EVENT_IOC_DISABLE, 0);
     descriptor_close(&counter->link);
     descriptor_close(&counter->event);
 }
@@ -33,6 +36,46 @@ GArray *counters_new(void)
 
     g_array_set_clear_func(counters, counter_close);
     return counters;
+}
+
+static struct bpf_program *trace_program(const struct capture *capture, uint32_t profile)
+{
+    g_autofree char *name = g_strdup_printf("aggprof_trace%u", profile);
+
+    return bpf_object__find_program_by_name(capture->programs->obj, name);
+}
+
+static struct bpf_program *counter_program(const struct capture *capture, uint32_t profile)
+{
+    const struct event *event = capture->request->events->pdata[profile];
+
+    return event->kind == EVENT_TRACEPOINT ? trace_program(capture, profile)
+                                           : capture->programs->progs.aggprof_sample;
+}
+
+void counters_configure(struct capture *capture)
+{
+    bpf_program__set_autoload(capture->programs->progs.aggprof_sample, false);
+    for (uint32_t profile = 0; profile < PROFILES; profile++)
+        bpf_program__set_autoload(trace_program(capture, profile), false);
+    for (uint32_t profile = 0; profile < capture->request->events->len; profile++)
+        bpf_program__set_autoload(counter_program(capture, profile), true);
+}
+
+static const char *open_remedy(const struct event *event, int cause)
+{
+    if (cause == EMFILE)
+        return "raise the limit on open files";
+    if (event->kind == EVENT_BREAKPOINT && cause == ENOSPC)
+        return "x86 has four breakpoints, which debuggers share, so ask for fewer";
+    if (event->kind == EVENT_HARDWARE && cause == ENOENT)
+        return "this machine has no PMU with that event, as is usual in a virtual one, so see "
+               "aggprof check for those it has";
+    if (event->kind == EVENT_HARDWARE && (cause == EOPNOTSUPP || cause == EINVAL))
+        return "its PMU cannot sample it like this, so try without modifiers, or see aggprof check";
+    if (cause == EACCES || cause == EPERM)
+        return "run as root, with perf_event_open() allowed by seccomp and lockdown";
+    return "see aggprof check for the events of this host";
 }
 
 static bool open_explain(const struct event *event, int cause, GError **error)
@@ -51,32 +94,58 @@ static bool open_explain(const struct event *event, int cause, GError **error)
                     "; add CAP_SYS_ADMIN, or set it to 2",
                     event->name, paranoid);
     return fail(error, "cannot open the event %s: %s; %s", event->name, g_strerror(cause),
-                cause == EMFILE ? "raise the limit on open files"
-                                : "perf_event_open() must be built in, and allowed by seccomp");
+                open_remedy(event, cause));
 }
 
-static bool counter_open(struct capture *capture, uint32_t profile, int cpu, GError **error)
+static int perf_open(const struct event *event, int source, pid_t pid, int cpu)
+{
+    struct perf_event_attr attr = event_attr(event, source);
+
+    attr.disabled = 1;
+    attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+    return (int)syscall(SYS_perf_event_open, &attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static bool counter_open(struct capture *capture, uint32_t profile, int source, uint32_t cpu,
+                         GError **error)
 {
     const struct event *event = capture->request->events->pdata[profile];
-    LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = profile);
-    struct perf_event_attr attr = event->attr;
-    struct counter counter;
+    struct counter counter = {perf_open(event, source, -1, (int)cpu), -1, profile, event->kind};
+    uint64_t id = 0;
 
-    attr.size = sizeof(attr);
-    attr.disabled = 1;
-    counter.event = (int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
     if (counter.event < 0)
         return errno == ENODEV /* the CPU is offline */ || open_explain(event, errno, error);
-    counter.link = bpf_link_create(bpf_program__fd(capture->programs->progs.aggprof_sample),
+    ioctl(counter.event, PERF_EVENT_IOC_ID, &id);
+    LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = id * PROFILES + profile);
+    counter.link = bpf_link_create(bpf_program__fd(counter_program(capture, profile)),
                                    counter.event, BPF_PERF_EVENT, &options);
     g_array_append_val(capture->counters, counter);
     return counter.link >= 0 ||
-           fail(error, "cannot attach to the event %s: %s", event->name, g_strerror(-counter.link));
+           fail(error, "cannot attach to the event %s: %s; %s", event->name,
+                g_strerror(-counter.link),
+                event->kind == EVENT_TRACEPOINT
+                    ? "kprobes, uprobes and ftrace's own events cannot be profiled"
+                    : "try it without modifiers");
+}
+
+static bool profile_open(struct capture *capture, uint32_t profile, GError **error)
+{
+    const struct event *event = capture->request->events->pdata[profile];
+    const guint before = capture->counters->len;
+
+    for (uint32_t cpu = 0; cpu < capture->settings.layout.cpus; cpu++) {
+        for (int source = 0; source < event->source_count; source++)
+            if (source_has_cpu(&event->sources[source], cpu) &&
+                !counter_open(capture, profile, source, cpu, error))
+                return false;
+        if (event->kind == EVENT_TRACEPOINT && capture->counters->len > before)
+            break;
+    }
+    return capture->counters->len > before || open_explain(event, ENODEV, error);
 }
 
 bool counters_open(struct capture *capture, GError **error)
 {
-    const struct layout *layout = &capture->settings.layout;
     struct rlimit files;
 
     /* Two descriptors for each profile and CPU soon pass the usual soft limit. */
@@ -84,15 +153,65 @@ bool counters_open(struct capture *capture, GError **error)
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);
     }
-    for (uint32_t profile = 0; profile < layout->profiles; profile++)
-        for (uint32_t cpu = 0; cpu < layout->cpus; cpu++)
-            if (!counter_open(capture, profile, (int)cpu, error))
-                return false;
+    for (uint32_t profile = 0; profile < capture->request->events->len; profile++)
+        if (!profile_open(capture, profile, error))
+            return false;
     return true;
 }
 
-void counters_enable(const GArray *counters)
+/* A tracepoint's event only holds its program, which runs whether or not the event is on. */
+void counters_switch(const GArray *counters, bool on)
 {
-    for (guint i = 0; i < counters->len; i++)
-        ioctl(g_array_index(counters, struct counter, i).event, PERF_EVENT_IOC_ENABLE, 0);
+    for (guint i = 0; i < counters->len; i++) {
+        const struct counter *counter = &g_array_index(counters, struct counter, i);
+
+        if (counter->kind != EVENT_TRACEPOINT)
+            ioctl(counter->event, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+    }
+}
+
+static uint64_t program_skipped_runs(const struct bpf_program *program)
+{
+    struct bpf_prog_info info = {0};
+    uint32_t size = sizeof(info);
+
+    bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size);
+    return info.recursion_misses;
+}
+
+void counters_account(const struct capture *capture, struct account *accounts)
+{
+    memset(accounts, 0, PROFILES * sizeof(*accounts));
+    for (guint i = 0; i < capture->counters->len; i++) {
+        const struct counter *counter = &g_array_index(capture->counters, struct counter, i);
+        struct account *account = &accounts[counter->profile];
+        struct {
+            uint64_t value, enabled, running;
+        } times;
+
+        if (counter->kind == EVENT_TRACEPOINT)
+            account->skipped = program_skipped_runs(counter_program(capture, counter->profile));
+        if (counter->kind == EVENT_HARDWARE &&
+            read(counter->event, &times, sizeof(times)) == sizeof(times)) {
+            account->running += times.running;
+            account->multiplexed += times.enabled - times.running;
+        }
+    }
+}
+
+GPtrArray *counters_available(void)
+{
+    GPtrArray *names = catalog_names(false);
+
+    pmu_list(names, PMU_DIRECTORY);
+    for (guint i = names->len; i-- > 0;) {
+        g_autoptr(event_t) event = event_parse(names->pdata[i], PMU_DIRECTORY, NULL);
+
+        if (event)
+            event->attr.sample_period = TRIAL_PERIOD;
+        auto_close int fd = event ? perf_open(event, 0, 0, -1) : -1;
+        if (fd < 0)
+            g_ptr_array_remove_index(names, i);
+    }
+    return names;
 }

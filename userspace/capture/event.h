@@ -1,25 +1,53 @@
-/* The events that profiles are taken of, from their spelling on the command line. */
+/* The events that profiles are taken of, from their spelling on the command line, as perf has it.
+ */
 #pragma once
+
+#include "filter.h"
 
 #include <glib.h>
 #include <linux/perf_event.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-struct event {
-    char *name;     /* of its profile */
-    char *spelling; /* complete, so that equal spellings mean equal events */
-    struct perf_event_attr attr;
+#define HIGHEST_FREQUENCY 50000
+#define PMU_DIRECTORY "/sys/bus/event_source/devices"
+
+enum event_kind {
+    EVENT_TIMER,
+    EVENT_SOFTWARE,
+    EVENT_HARDWARE,
+    EVENT_BREAKPOINT,
+    EVENT_TRACEPOINT,
 };
 
-/* An array that owns its events. */
-GPtrArray *events_new(void);
+/* A host with two kinds of core has a PMU for each, and a hardware event is opened on both. */
+#define EVENT_SOURCES 2
 
-/* Adds a comma-separated list. Fails with a usage error. */
-bool events_parse(GPtrArray *events, const char *list, GError **error);
+struct source {
+    struct perf_event_attr attr; /* only what selects the event: type and configs */
+    char *cpus;                  /* a list such as 0-7,16; NULL for all */
+};
 
-/* Adds the default events if there are none, and gives `frequency` to those without a rate. */
-void events_complete(GPtrArray *events, int64_t frequency);
+typedef struct event {
+    char *name;     /* of its profile */
+    char *spelling; /* so complete that equal spellings mean equal events */
+    enum event_kind kind;
+    bool has_address;
+    struct source sources[EVENT_SOURCES];
+    int source_count;
+    struct perf_event_attr attr; /* what they share: rate, modifiers and sample type */
 
-/* What one sample stands for. */
+    char *filter_text; /* NULL without a filter */
+    struct filter filter;
+} event_t;
+
+/* `pmus` is PMU_DIRECTORY, or a copy of its layout. */
+struct event *event_parse(const char *spelling, const char *pmus, GError **error);
+void event_free(struct event *event);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(event_t, event_free)
+
+/* All of one source's attributes. */
+struct perf_event_attr event_attr(const struct event *event, int source);
+
+/* What one sample stands for; 0 if that varies. */
 uint64_t event_period(const struct event *event);

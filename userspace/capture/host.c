@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "hash.h"
 
+#include <bpf/btf.h>
 #include <errno.h>
 #include <unistd.h>
 
@@ -60,6 +61,19 @@ bool host_user_memory_is_safe(const struct utsname *kernel, GError **error)
                 "user stacks will have only their leaf: Linux %s is not known to be free of "
                 "a deadlock on reading user memory; boot 6.1.36, 6.3.10, 6.4 or later",
                 kernel->release);
+}
+
+bool host_fills_sample_data(void)
+{
+    struct btf *btf = btf__parse_raw(BTF_PATH);
+    const int id = btf ? btf__find_by_name_kind(btf, "perf_sample_data", BTF_KIND_STRUCT) : -1;
+    const struct btf_type *type = id > 0 ? btf__type_by_id(btf, id) : NULL;
+    bool found = false;
+
+    for (int i = 0; type && i < btf_vlen(type); i++)
+        found |= g_str_equal(btf__name_by_offset(btf, btf_members(type)[i].name_off), "dyn_size");
+    btf__free(btf);
+    return found;
 }
 
 int64_t host_sysctl(const char *name, int64_t otherwise)

@@ -1,16 +1,16 @@
 /* What to capture, as the user asked for it. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "capture/event.h"
+#include "control.h"
 
-#define HIGHEST_FREQUENCY 50000
 #define FEWEST_ROWS 16
 #define MOST_ROWS (1 << 24)
 
 struct request {
-    GPtrArray *events; /* of struct event */
+    GPtrArray *events;   /* of struct event */
+    guint latest_events; /* where the last -e begins among them */
+    char *default_filter;
     int64_t frequency;
 
     GArray *pids;       /* of int32_t: these processes and their descendants */
@@ -22,7 +22,21 @@ struct request {
     int64_t window;     /* the expected time between cuts, for sizing */
     int64_t max_memory; /* 0 for the default */
     int64_t max_rows;   /* 0 to work it out */
+
+    struct settings settings; /* the part that request_complete works out */
 };
+
+void request_init(struct request *request);
+void request_clear(struct request *request);
+
+/* Adds a comma-separated list of events. */
+bool request_add_events(struct request *request, const char *list, GError **error);
+
+/* Adds a filter to the events that were added last; before any, to the default ones. */
+void request_add_filter(struct request *request, const char *filter);
+
+/* Fills in the default events and rate, finds the cgroups, and compiles the filters. */
+bool request_complete(struct request *request, int64_t default_frequency, GError **error);
 
 static inline bool request_has_tree(const struct request *request)
 {

@@ -1,13 +1,12 @@
 #include "capture/scope.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "capture/cgroup.h"
 #include "capture/internal.h"
 
 #include <bpf/bpf.h>
 #include <unistd.h>
 
-bool scope_configure(struct capture *capture, GError **error)
+void scope_configure(struct capture *capture)
 {
     const struct request *request = capture->request;
     const struct programs *programs = capture->programs;
@@ -19,15 +18,6 @@ bool scope_configure(struct capture *capture, GError **error)
     bpf_program__set_autoload(programs->progs.aggprof_fork, tree);
     bpf_program__set_autoload(programs->progs.aggprof_exec, request->exec_pid != 0);
     bpf_program__set_autoload(programs->progs.aggprof_seed, request->pids->len > 0);
-
-    for (guint i = 0; i < request->cgroups->len; i++) {
-        const int path = cgroup_add_path(&capture->settings, request->cgroups->pdata[i], error);
-
-        if (path < 0)
-            return false;
-        capture->settings.scope_cgroups |= 1U << path;
-    }
-    return true;
 }
 
 static bool scope_hook(const struct bpf_program *program, struct bpf_link **link, GError **error)

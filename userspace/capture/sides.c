@@ -1,6 +1,7 @@
 #include "capture/sides.h"
 #include "base/error.h"
 #include "base/when.h"
+#include "capture/counters.h"
 #include "capture/host.h"
 #include "capture/internal.h"
 
@@ -35,6 +36,7 @@ bool sides_init(struct capture *capture, GError **error)
 
 void sides_begin(struct capture *capture)
 {
+    counters_account(capture, capture->state->sides[0].before);
     capture->state->sides[0].start = instant_now();
     capture->state->sides[0].phase = SIDE_ACTIVE;
 }
@@ -56,6 +58,8 @@ bool sides_swap(struct capture *capture, GError **error)
     struct side *old = &capture->state->sides[from], *next = &capture->state->sides[!from];
     const int fd = side_fd(capture, !from);
 
+    counters_account(capture, old->after);
+    memcpy(next->before, old->after, sizeof(next->before));
     /* The update takes effect at once. The rest of its time is spent waiting for programs. */
     old->end = instant_now();
     next->start = old->end;

@@ -11,6 +11,9 @@
 #define SAMPLES_PER_CPU 8192
 #define SECONDS_AT_LEAST 4
 
+/* New rows per second and CPU, for an event that comes as often as the workload makes it. */
+#define ASSUMED_RATE 500
+
 #define WORDS_PER_STACK 24
 #define WORDS_PER_PATH 16
 
@@ -40,13 +43,20 @@ static void layout_fill(struct layout *layout, const struct sizes *sizes)
     layout->words = sizes->stack_words + sizes->paths * WORDS_PER_PATH;
 }
 
+static uint64_t event_rate(const struct event *event)
+{
+    if (event->attr.freq)
+        return event->attr.sample_freq;
+    return event->kind == EVENT_TIMER ? SECOND / event->attr.sample_period + 1 : ASSUMED_RATE;
+}
+
 /* Enough for every sample to be different, with the table two thirds full. */
 static uint64_t rows_wanted(const struct request *request, uint32_t cpus)
 {
     uint64_t rate = 0;
 
     for (guint i = 0; i < request->events->len; i++)
-        rate += ((const struct event *)request->events->pdata[i])->attr.sample_freq;
+        rate += event_rate(request->events->pdata[i]);
     const uint64_t per_window = rate * (uint64_t)(request->window / SECOND + 1);
     const uint64_t samples = MIN(per_window, MAX(SAMPLES_PER_CPU, rate * SECONDS_AT_LEAST));
     return CLAMP(samples * cpus * 3 / 2, usual_least.rows, MOST_ROWS);

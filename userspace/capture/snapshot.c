@@ -17,7 +17,21 @@ struct tally snapshot_tally(const struct snapshot *snapshot, uint32_t profile)
         for (int cause = 0; cause < LOST_CAUSES; cause++)
             sum.lost[cause] += tally->lost[cause];
     }
+    sum.lost[LOST_RECURSION] +=
+        snapshot->side.after[profile].skipped - snapshot->side.before[profile].skipped;
     return sum;
+}
+
+uint64_t snapshot_multiplexed(const struct snapshot *snapshot, uint32_t profile, uint64_t samples)
+{
+    const struct account *before = &snapshot->side.before[profile],
+                         *after = &snapshot->side.after[profile];
+    const uint64_t running = after->running - before->running;
+    const uint64_t multiplexed = after->multiplexed - before->multiplexed;
+
+    /* An event that never got a counter gives no rate to go by, but its loss must still show. */
+    return running ? ((unsigned __int128)samples * multiplexed + running / 2) / running
+                   : multiplexed > 0;
 }
 
 static const uint64_t *blob_words(const struct snapshot *snapshot, const struct blob *blob,

@@ -38,8 +38,12 @@ typedef struct snapshot {
 void snapshot_close(struct snapshot *snapshot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(snapshot_t, snapshot_close)
 
-/* A profile's tallies, summed over the CPUs. */
+/* A profile's tallies, summed over the CPUs, with the skipped runs that the kernel counted. */
 struct tally snapshot_tally(const struct snapshot *snapshot, uint32_t profile);
+
+/* How many samples a profile would have had while others used its counter, given how many it had.
+ */
+uint64_t snapshot_multiplexed(const struct snapshot *snapshot, uint32_t profile, uint64_t samples);
 
 /* A stack's words, or NULL. */
 const uint64_t *snapshot_stack(const struct snapshot *snapshot, uint64_t id, uint32_t *length);

@@ -8,7 +8,13 @@
 
 static OPTION_SETTER(event_add)
 {
-    return events_parse(arguments->request.events, text, error);
+    return request_add_events(&arguments->request, text, error);
+}
+
+static OPTION_SETTER(filter_add)
+{
+    request_add_filter(&arguments->request, text);
+    return true;
 }
 
 /* Takes what pidof and pgrep print, as well as commas. */
@@ -47,9 +53,15 @@ static OPTION_SETTER(ignore)
 const struct option_group capture_options = {
     "Capture options",
     (const struct option_spec[]){
-        {"event", 'e', "LIST", event_add, .help = "Profiles to take: cpu (the default)"},
+        {"event", 'e', "LIST", event_add,
+         .help = "Profiles to take, in perf's spelling: cpu (the default), page-faults/period=1/, "
+                 "cycles:u, syscalls:sys_enter_write, mem:0x601040:w; repeatable"},
+        {"filter", 0, "EXPR", filter_add,
+         .help = "Count only what passes, for the -e before it: 'uid == postgres, cpu == 0 || cpu "
+                 "== 1'"},
         {"freq", 'F', "HZ", option_number, SLOT(request.frequency), 1, HIGHEST_FREQUENCY,
-         "Samples per second on each CPU (default 99 for record, else 49)"},
+         "Samples per second on each CPU, for events without a rate of their own (default 99 for "
+         "record, else 49)"},
         {"pid", 'p', "LIST", pids_add, .help = "Only these processes and their descendants"},
         {"cgroup", 0, "PATH", cgroup_add,
          .help = "Only this cgroup and those below it; repeatable"},

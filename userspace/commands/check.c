@@ -2,8 +2,10 @@
 #include "base/error.h"
 #include "base/spelling.h"
 #include "capture/capture.h"
+#include "capture/counters.h"
 #include "capture/host.h"
 #include "capture/privileges.h"
+#include "capture/tracepoint.h"
 #include "commands/loop.h"
 #include "commands/options.h"
 #include "report/findings.h"
@@ -17,6 +19,7 @@ struct trial {
     struct arguments *arguments;
     struct capture *capture;
     struct utsname kernel;
+    GPtrArray *events;
 };
 
 #define TRY(name) static bool name(G_GNUC_UNUSED struct trial *trial, GError **error)
@@ -74,6 +77,29 @@ TRY(try_mapped_files)
                 "opened; add CAP_SYS_PTRACE, CAP_DAC_READ_SEARCH and CAP_CHECKPOINT_RESTORE");
 }
 
+TRY(try_sample_data)
+{
+    return host_fills_sample_data() ||
+           fail(error, "filters cannot test phys_addr, page sizes or a PMU's data, and a guest's "
+                       "kernel cannot be told from its programs: "
+                       "that takes Linux 6.3; boot a later kernel");
+}
+
+TRY(try_tracepoints)
+{
+    g_autoptr(GPtrArray) names = tracepoint_names(error);
+
+    return names;
+}
+
+TRY(try_hardware)
+{
+    return g_ptr_array_find_with_equal_func(trial->events, "cycles", g_str_equal, NULL) ||
+           (trial->capture &&
+            fail(error, "hardware events will not work: there is no PMU, as is usual in a virtual "
+                        "machine; use cpu or software events"));
+}
+
 TRY(try_cgroups)
 {
     g_autofree char *mount = host_mount("cgroup2", NULL);
@@ -124,6 +150,10 @@ static const struct {
     {"user_stacks", "user stacks can be read safely", false, try_user_stacks},
     {"kernel_names", "kernel functions can be named", false, try_kernel_names},
     {"mapped_files", "any process's files can be opened for their names", false, try_mapped_files},
+    {"sample_data", "filters can test all of a sample's data", false, try_sample_data},
+    {"tracepoints", "any SYSTEM:NAME in tracefs's available_events can be an event", false,
+     try_tracepoints},
+    {"hardware", "a PMU can sample hardware events", false, try_hardware},
     {"cgroups", "cgroup2 is mounted", false, try_cgroups},
     {"store", "the store can be written", false, try_store},
     {"cache", "the cache can be written", false, try_cache},
@@ -132,7 +162,8 @@ static const struct {
 static int check_run(struct arguments *arguments)
 {
     struct finding findings[G_N_ELEMENTS(checks)];
-    struct trial trial = {.arguments = arguments};
+    g_autoptr(GPtrArray) events = counters_available();
+    struct trial trial = {.arguments = arguments, .events = events};
     bool usable = true;
 
     uname(&trial.kernel);
@@ -145,7 +176,8 @@ static int check_run(struct arguments *arguments)
     }
     g_clear_pointer(&trial.capture, capture_close);
 
-    const struct findings all = {trial.kernel.release, usable, findings, G_N_ELEMENTS(findings)};
+    const struct findings all = {trial.kernel.release, usable, findings, G_N_ELEMENTS(findings),
+                                 events};
     (arguments->format == &json_format ? findings_print_json : findings_print_text)(&all, stdout);
     for (size_t i = 0; i < G_N_ELEMENTS(findings); i++)
         g_clear_error(&findings[i].problem);

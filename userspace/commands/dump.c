@@ -87,6 +87,20 @@ static void dump_note_skipped(const struct reader *reader, struct view *view)
 
 static void dump_note_profiles(const struct arguments *arguments, const struct view *view)
 {
+    for (guint i = 1; i < view->profiles->len; i++) {
+        const uint32_t name = ((const struct view_profile *)view->profiles->pdata[i])->about.name;
+        guint earlier = 0;
+
+        for (guint j = 0; j < i; j++)
+            earlier += ((const struct view_profile *)view->profiles->pdata[j])->about.name == name;
+        if (earlier == 1)
+            error_say("the profiles named %s differ in event or filter, so they are not added up; "
+                      "narrow the range or the paths to get one",
+                      string_at(&view->dictionary, name));
+    }
+    if (arguments->format->one_profile && view->profiles->len > 1)
+        error_say("the %s format holds one profile, so this is the first; choose another with -e",
+                  arguments->format->name);
     if (view->windows && !view->profiles->len && arguments->event) {
         g_autoptr(GPtrArray) names = g_ptr_array_new();
         GHashTableIter each;

@@ -30,8 +30,7 @@ bool loop_prepare(struct arguments *arguments, int64_t default_frequency, GError
     if (arguments->whole_machine && (request->pids->len || request->cgroups->len))
         return fail_usage(error, "-a means the whole machine, but %s narrows it; give only one",
                           request->pids->len ? "--pid" : "--cgroup");
-    events_complete(request->events, request->frequency ? request->frequency : default_frequency);
-    return true;
+    return request_complete(request, default_frequency, error);
 }
 
 static void loop_warn(const struct capture *capture)
@@ -194,6 +193,6 @@ bool loop_cut(struct loop *loop, struct sink sink, int64_t deadline, GError **er
 
 bool loop_finish(struct loop *loop, struct sink sink, GError **error)
 {
-    capture_detach(loop->capture);
+    capture_stop(loop->capture);
     return loop_cut(loop, sink, INT64_MAX, error);
 }

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/spelling.h"
 #include "base/units.h"
+#include "commands/workload.h"
 
 #include <getopt.h>
 
@@ -142,6 +143,7 @@ bool options_parse(const struct command *command, int argc, char **argv,
     /* A command's own options are left to it, while paths may stand among ours. */
     g_autoptr(GString) letters = g_string_new(command->takes == TAKES_COMMAND ? "+:" : "-:");
     g_autoptr(GArray) longs = g_array_new(TRUE, TRUE, sizeof(struct option));
+    bool failed = false;
     int words = 0;
 
     getopt_tables(options, letters, longs);
@@ -154,13 +156,25 @@ bool options_parse(const struct command *command, int argc, char **argv,
             break;
         if (code == PLAIN_WORD)
             arguments->words[words++] = optarg;
-        else if (!option_apply(command, options, code, word, arguments, error))
-            return false;
+        else if (!failed) /* but go on to the words, as a command changes the exit status */
+            failed = !option_apply(command, options, code, word, arguments, error);
     }
     while (optind < argc)
         arguments->words[words++] = argv[optind++];
+    if (failed)
+        return false;
     if (words && command->takes == TAKES_NOTHING && !arguments->help)
         return fail_usage(error, "%s takes only options, not '%s'; see aggprof %s --help",
                           command->name, arguments->words[0], command->name);
     return true;
+}
+
+int options_report(const struct command *command, const struct arguments *arguments,
+                   const GError *error)
+{
+    const int status = error_report(error);
+
+    return status == STATUS_FAILED && command->takes == TAKES_COMMAND && arguments->words[0]
+               ? STATUS_OWN_FAILURE
+               : status;
 }

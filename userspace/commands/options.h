@@ -57,4 +57,8 @@ extern const struct command record_command, daemon_command, check_command, dump_
 bool options_parse(const struct command *command, int argc, char **argv,
                    struct arguments *arguments, GError **error);
 
+/* Prints `error`, and returns the exit status: with a command to run, a failure has its own. */
+int options_report(const struct command *command, const struct arguments *arguments,
+                   const GError *error);
+
 void options_print_help(const struct command *command);

@@ -47,7 +47,8 @@ const struct option_group query_options = {
          .help = "Only rows in this cgroup or below it"},
         {"host", 0, "GLOB", selector_add, SELECT_HOST, .help = "Only windows from this host"},
         {"context", 0, "NAME", selector_add, SELECT_CONTEXT,
-         .help = "Only rows whose leaf ran there: user or kernel"},
+         .help = "Only rows whose leaf ran there: user, kernel, hypervisor, guest, guest-kernel, "
+                 "guest-user or unknown"},
         {"grep", 0, "REGEX", selector_add, SELECT_GREP,
          .help = "Only rows with a matching function anywhere in their stack"},
         {"by", 0, "KEYS", by_add,

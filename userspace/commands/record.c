@@ -144,24 +144,19 @@ static int record_run(struct arguments *arguments)
     struct request *request = &arguments->request;
     const bool has_command = arguments->words[0];
 
-    if (!loop_prepare(arguments, DEFAULT_FREQUENCY, &error))
-        return error_report(error);
+    if (!loop_prepare(arguments, DEFAULT_FREQUENCY, &error) ||
+        (has_command && !workload_fork(&recording.workload, arguments->words, &error)))
+        return options_report(&record_command, arguments, error);
     if (arguments->duration)
         request->window = MIN(request->window, arguments->duration);
-    if (has_command && !workload_fork(&recording.workload, arguments->words, &error)) {
-        error_report(error);
-        return STATUS_OWN_FAILURE;
-    }
     if (!arguments->whole_machine && !request->pids->len && !request->cgroups->len)
         request->exec_pid = recording.workload.pid;
 
-    const int status = recording_make(&recording, &error) ? STATUS_DONE : error_report(error);
-    if (!has_command)
-        return status;
-    const int theirs = workload_wait(&recording.workload);
-    if (status == STATUS_DONE || recording.cannot_run)
-        return theirs;
-    return status == STATUS_USAGE ? status : STATUS_OWN_FAILURE;
+    const int ours = recording_make(&recording, &error)
+                         ? STATUS_DONE
+                         : options_report(&record_command, arguments, error);
+    const int theirs = has_command ? workload_wait(&recording.workload) : STATUS_DONE;
+    return ours == STATUS_DONE || recording.cannot_run ? theirs : ours;
 }
 
 static const struct option_group record_options = {
@@ -186,6 +181,7 @@ const struct command record_command = {
                "is the command's, or 125 if aggprof itself failed.",
     .examples = "  sudo aggprof record -- make -j8\n"
                 "  sudo aggprof record -p \"$(pidof redis-server)\" -d 30s -o redis.aggprof\n"
+                "  sudo aggprof record -e page-faults/period=1/ --filter 'uid == postgres' -d 10s\n"
                 "  sudo aggprof record --cgroup /system.slice/nginx.service -F 999 -d 10s\n",
     .groups = {&record_options, &capture_options},
     .takes = TAKES_COMMAND,

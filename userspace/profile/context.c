@@ -33,3 +33,8 @@ enum context context_of_marker(uint64_t marker)
             return context;
     return CONTEXT_UNKNOWN;
 }
+
+uint64_t context_marker(enum context context)
+{
+    return contexts[context].marker;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 enum context {
@@ -22,3 +23,10 @@ int context_find(const char *name, GError **error);
 
 /* The context that one of perf's PERF_CONTEXT_* markers starts. */
 enum context context_of_marker(uint64_t marker);
+uint64_t context_marker(enum context context);
+
+static inline bool context_is_guest(uint32_t context)
+{
+    return context == CONTEXT_GUEST || context == CONTEXT_GUEST_KERNEL ||
+           context == CONTEXT_GUEST_USER;
+}

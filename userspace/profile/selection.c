@@ -70,7 +70,9 @@ bool selection_add(struct selection *selection, enum selector selector, const ch
     if (selector == SELECT_CONTEXT) {
         const int context = context_find(value, error);
 
-        g_ptr_array_add(values, GINT_TO_POINTER(context));
+        for (int each = 0; each < CONTEXTS; each++)
+            if (each == context || (context == CONTEXT_GUEST && context_is_guest(each)))
+                g_ptr_array_add(values, GINT_TO_POINTER(each));
         return context >= 0;
     }
     g_ptr_array_add(values, selector == SELECT_CGROUP ? cgroup_pattern(value) : g_strdup(value));

@@ -3,6 +3,8 @@
 
 #include <json-c/json.h>
 
+#define LINE_WIDTH 80
+
 static const char *finding_status(const struct finding *finding)
 {
     if (finding->ok)
@@ -29,6 +31,19 @@ void findings_print_text(const struct findings *findings, FILE *out)
         fprintf(out, "%-8s %-13s %s\n", finding_status(&findings->each[i]), findings->each[i].name,
                 detail);
     }
+    int column =
+        findings->events->len
+            ? fprintf(
+                  out,
+                  "\nEvents that can be sampled, besides tracepoints and mem:ADDRESS breakpoints:")
+            : 0;
+    for (guint i = 0; i < findings->events->len; i++) {
+        const char *name = findings->events->pdata[i];
+
+        if (column + (int)strlen(name) >= LINE_WIDTH)
+            column = fprintf(out, "\n ");
+        column += fprintf(out, " %s%s", name, i + 1 == findings->events->len ? "\n" : "");
+    }
     fprintf(out, "\naggprof %s profile this host (Linux %s).\n",
             findings->usable ? "can" : "cannot", kernel);
 }
@@ -38,6 +53,7 @@ void findings_print_json(const struct findings *findings, FILE *out)
     g_autofree char *kernel = printable(findings->kernel);
     json_object *all = json_object_new_object();
     json_object *checks = json_object_new_array();
+    json_object *events = json_object_new_array();
 
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->each[i];
@@ -50,10 +66,13 @@ void findings_print_json(const struct findings *findings, FILE *out)
         json_object_object_add(check, "detail", json_object_new_string(detail));
         json_object_array_add(checks, check);
     }
+    for (guint i = 0; i < findings->events->len; i++)
+        json_object_array_add(events, json_object_new_string(findings->events->pdata[i]));
     json_object_object_add(all, "schema", json_object_new_int(1));
     json_object_object_add(all, "ok", json_object_new_boolean(findings->usable));
     json_object_object_add(all, "kernel", json_object_new_string(kernel));
     json_object_object_add(all, "checks", checks);
+    json_object_object_add(all, "events", events);
     fprintf(out, "%s\n",
             json_object_to_json_string_ext(all, JSON_C_TO_STRING_PRETTY |
                                                     JSON_C_TO_STRING_NOSLASHESCAPE));

@@ -17,6 +17,7 @@ struct findings {
     bool usable;
     const struct finding *each;
     size_t count;
+    const GPtrArray *events; /* the names of those that can be sampled */
 };
 
 void findings_print_text(const struct findings *findings, FILE *out);

@@ -53,8 +53,10 @@ static uint64_t value_of(const struct view *view, const struct profile *about,
 {
     if (about->kind == KIND_WAITS)
         return (amount->total + MICROSECOND / 2) / MICROSECOND;
-    return g_str_equal(string_at(&view->dictionary, about->event), "cpu") ? amount->count
-                                                                          : amount->total;
+    const char *event = string_at(&view->dictionary, about->event);
+    const bool cpu = about->unit == UNIT_NANOSECONDS && strcspn(event, ":/") == strlen("cpu");
+
+    return cpu ? amount->count : amount->total;
 }
 
 static void folded_print(const struct report *report)

@@ -16,6 +16,7 @@ static const struct {
     {"recursion", "skipped by the kernel while other BPF code ran"},
     {"missed", "timer ticks missed while interrupts were off or the virtual CPU was paused"},
     {"throttled", "throttled by the kernel (lower the rate)"},
+    {"multiplexed", "or so while other events had the hardware counter (ask for fewer)"},
 };
 
 char *heading_amount(const struct view_profile *profile, uint64_t total)
@@ -74,10 +75,23 @@ static void total_print(const struct report *report, const struct view_profile *
     fputc('\n', report->out);
 }
 
+static void definition_print(const struct report *report, const struct profile *about)
+{
+    g_autofree char *event = printable(string_at(&report->view->dictionary, about->event));
+    g_autofree char *filter = printable(string_at(&report->view->dictionary, about->filter));
+    g_autofree char *filtered = number_text(about->filtered);
+
+    if (about->event != about->name)
+        fprintf(report->out, "  event: %s\n", event);
+    if (about->filter)
+        fprintf(report->out, "  filter: %s (it rejected %s)\n", filter, filtered);
+}
+
 void heading_print(const struct report *report, const struct view_profile *profile)
 {
     span_print(report, profile);
     total_print(report, profile);
+    definition_print(report, &profile->about);
     causes_print(report, "degraded", profile->about.degraded);
     causes_print(report, "lost", profile->about.lost);
 }

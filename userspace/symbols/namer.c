@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #define KERNEL_FILE "[kernel]"
+#define GUEST_NAME "[guest]"
 #define VDSO_FILE "[vdso]"
 
 /* A frame before it is named. */
@@ -77,9 +78,10 @@ static uint32_t file_add(struct namer *namer, uint32_t path, const struct index 
     return dictionary_add(namer->dictionary, FILES, &file);
 }
 
-static void frame_name_unknown(struct namer *namer, struct frame *frame, const char *file)
+static void frame_name_as(struct namer *namer, struct frame *frame, const char *function,
+                          const char *file)
 {
-    frame->function = dictionary_add_string(namer->dictionary, UNKNOWN_NAME);
+    frame->function = dictionary_add_string(namer->dictionary, function);
     frame->file = file_add(namer, dictionary_add_string(namer->dictionary, file), NULL);
     frame->unnamed = true;
 }
@@ -92,7 +94,7 @@ static void frame_name_kernel(struct namer *namer, struct frame *frame, uint64_t
     const struct symbol *symbol = segment ? index_lookup(index, SECTION_SYMBOLS, address) : NULL;
 
     if (!symbol) {
-        frame_name_unknown(namer, frame, KERNEL_FILE);
+        frame_name_as(namer, frame, UNKNOWN_NAME, KERNEL_FILE);
         return;
     }
     const char *file = segment->name ? index_name(index, segment->name) : KERNEL_FILE;
@@ -143,8 +145,10 @@ static uint32_t namer_frame(struct namer *namer, const struct place *place)
         frame_name_kernel(namer, &frame, place->value);
     else if (place->context == CONTEXT_USER && place->file != FILE_UNKNOWN)
         frame_name_user(namer, &frame, place->file, place->value);
+    else if (context_is_guest(place->context))
+        frame_name_as(namer, &frame, GUEST_NAME, GUEST_NAME);
     else
-        frame_name_unknown(namer, &frame, UNKNOWN_NAME);
+        frame_name_as(namer, &frame, UNKNOWN_NAME, UNKNOWN_NAME);
     *known = dictionary_add(namer->dictionary, FRAMES, &frame);
     return *known;
 }

@@ -1,6 +1,7 @@
 #include "symbols/summarize.h"
 #include "base/files.h"
 #include "symbols/namer.h"
+#include "symbols/plumbing.h"
 
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -57,6 +58,9 @@ static void profile_describe(struct profile *profile, struct dictionary *diction
 {
     profile->name = dictionary_add_string(dictionary, event->name);
     profile->event = dictionary_add_string(dictionary, event->spelling);
+    profile->filter =
+        dictionary_add_string(dictionary, event->filter_text ? event->filter_text : "");
+    profile->unit = event->kind == EVENT_TIMER ? UNIT_NANOSECONDS : UNIT_EVENTS;
     profile->period = event_period(event);
     profile->filtered = tally->filtered;
     for (int i = 0; i < DEGRADED_CAUSES; i++)
@@ -82,17 +86,31 @@ static uint32_t comm_add(struct dictionary *dictionary, const char *comm)
 }
 
 static void row_summarize(struct profile *profile, struct dictionary *dictionary,
-                          struct namer *namer, const struct row *row)
+                          struct namer *namer, const struct event *event, const struct row *row)
 {
     struct task task = {.pid = row->key.pid, .tid = row->key.tid};
 
     task.process = comm_add(dictionary, row->key.process);
     task.thread = comm_add(dictionary, row->key.thread);
     task.cgroup = namer_path(namer, row->key.cgroup);
-    const struct key key = {.stack = namer_stack(namer, row->key.stack, row->key.leaf),
-                            .truncated = (row->key.flags & ROW_TRUNCATED) != 0};
+    uint32_t stack = namer_stack(namer, row->key.stack, row->key.leaf);
+    if (event->kind == EVENT_TRACEPOINT)
+        stack = plumbing_skip_tracing(dictionary, stack);
+    const struct key key = {.stack = stack, .truncated = (row->key.flags & ROW_TRUNCATED) != 0};
     profile_add_row(profile, dictionary, &task, key,
                     (struct amount){.count = row->count, .total = row->total});
+}
+
+static void profile_finish(struct profile *profile, struct dictionary *dictionary,
+                           const struct snapshot *snapshot, uint32_t index)
+{
+    uint64_t samples = profile->filtered;
+
+    profile_tidy(profile);
+    for (guint i = 0; i < profile->rows->len; i++)
+        samples += g_array_index(profile->rows, struct entry, i).amount.count;
+    causes_add(profile->lost, dictionary_add_string(dictionary, "multiplexed"),
+               snapshot_multiplexed(snapshot, index, samples));
 }
 
 struct summary *summarize(const struct snapshot *snapshot, struct library *library)
@@ -113,9 +131,10 @@ struct summary *summarize(const struct snapshot *snapshot, struct library *libra
         const struct row *row = &snapshot->rows[i];
 
         if (row->hash)
-            row_summarize(window->profiles->pdata[row->key.profile], dictionary, namer, row);
+            row_summarize(window->profiles->pdata[row->key.profile], dictionary, namer,
+                          snapshot->events->pdata[row->key.profile], row);
     }
     for (guint i = 0; i < window->profiles->len; i++)
-        profile_tidy(window->profiles->pdata[i]);
+        profile_finish(window->profiles->pdata[i], dictionary, snapshot, i);
     return summary;
 }

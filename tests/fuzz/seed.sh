@@ -1,0 +1,26 @@
+#!/bin/sh
+# seed.sh FUZZER DIRECTORY: gives a fuzzer some valid inputs to start from.
+set -eu
+
+lines_to_files() {
+    number=0
+    while read -r line; do
+        number=$((number + 1))
+        printf %s "$line" >"$1/seed-$number"
+    done
+}
+
+case $1 in
+event) lines_to_files "$2" <<'END' ;;
+cpu,page-faults/period=100/u,cs:k
+cycles/freq=199,name='hot'/ppp,L1-dcache-load-misses:GH,r01c2
+msr/event=0x1,config1=2/,msr/tsc/,cpu/mem-loads/
+mem:0x1000/8:w/period=2/,mem:4096:x,sched:sched_wakeup
+END
+filter) lines_to_files "$2" <<'END' ;;
+period > 1000, cpu == 1, ip < 0xffffffff00000000
+mem_op == load || mem_op == store, mem_lvl > l1, txn & retry
+uid == root, code_pgsz >= 2M, weight <= 10 us, weight2 != 7
+comm == "a b" || context != guest || cgroup == /
+END
+esac

@@ -1,0 +1,31 @@
+"""Time in a KVM guest, inside the test guest."""
+import os
+
+from harness import KERNEL, aggprof, assert_close, functions, profile, record, run, totals, workload
+
+
+def test_a_guests_time_is_shown_as_such_under_its_host_process(out):
+    run("modprobe", "-d", os.environ["AGGPROF_TEST_GUEST"] + "/root", "kvm_amd")
+    measured = record(out, "-a", "-e", "cpu,cpu:G,cpu:H", "-e", "cpu-clock", "--filter",
+                      "context == guest", "--", workload("vmm"), 0.7)
+    in_guest = (measured["guest-kernel"] + measured["guest-user"]) * 1e9
+
+    contexts = totals(out, "context", "--context", "guest")
+    assert_close(sum(contexts.values()), in_guest, 0.2)
+    if KERNEL >= (6, 3):
+        for context in "guest-kernel", "guest-user":
+            assert_close(contexts[context], measured[context] * 1e9, 0.2)
+    else:
+        assert set(contexts) == {"guest"}
+
+    rows = profile(out, "--context", "guest")["rows"]
+    assert {(row["pid"], row["process"]) for row in rows} == {(measured["pid"], "vmm")}
+    assert {(frame["function"], frame["file"]) for row in rows for frame in row["stack"]
+            if frame["context"].startswith("guest")} == {("[guest]", "[guest]")}
+    assert "ioctl" in functions(rows[0])
+    assert "- - guest" in aggprof("dump", out, "-e", "cpu", "--by", "stack").stdout
+
+    for name in "cpu:G", "cpu-clock":
+        assert_close(profile(out, name=name)["total"], in_guest, 0.2)
+    assert profile(out, "--context", "guest", name="cpu:H")["total"] == 0
+    assert profile(out, "--grep", "in_host", name="cpu:H")["total"] > 0

@@ -1,0 +1,150 @@
+#include "capture/request.h"
+#include "base/error.h"
+#include "base/units.h"
+#include "capture/cgroup.h"
+#include "capture/compiler.h"
+#include "capture/host.h"
+
+#define DEFAULT_EVENTS "cpu"
+
+static void request_event_free(void *event)
+{
+    event_free(event);
+}
+
+void request_init(struct request *request)
+{
+    *request = (struct request){.events = g_ptr_array_new_with_free_func(request_event_free),
+                                .pids = g_array_new(FALSE, FALSE, sizeof(int32_t)),
+                                .cgroups = g_ptr_array_new(),
+                                .window = MINUTE};
+}
+
+void request_clear(struct request *request)
+{
+    g_ptr_array_unref(request->events);
+    g_array_unref(request->pids);
+    g_ptr_array_unref(request->cgroups);
+    g_free(request->default_filter);
+}
+
+/* Up to the first comma that is not among /terms/. A breakpoint's /LENGTH opens none. */
+static size_t spelling_length(const char *list)
+{
+    bool in_terms = false;
+    size_t i = 0;
+
+    for (; list[i] && (in_terms || list[i] != ','); i++)
+        if (list[i] == '/' && (in_terms || !g_ascii_isdigit(list[i + 1])))
+            in_terms = !in_terms;
+    return i;
+}
+
+bool request_add_events(struct request *request, const char *list, GError **error)
+{
+    request->latest_events = request->events->len;
+    for (;; list++) {
+        g_autofree char *spelling = g_strndup(list, spelling_length(list));
+
+        if (request->events->len == PROFILES)
+            return fail_usage(error, "too many events: the limit is %d; leave some out", PROFILES);
+        struct event *event = event_parse(spelling, PMU_DIRECTORY, error);
+        if (!event)
+            return false;
+        g_ptr_array_add(request->events, event);
+        list += strlen(spelling);
+        if (!*list)
+            return true;
+    }
+}
+
+static void filter_join(char **text, const char *more)
+{
+    g_autofree char *before = *text;
+
+    *text = before ? g_strconcat(before, ", ", more, NULL) : g_strdup(more);
+}
+
+void request_add_filter(struct request *request, const char *filter)
+{
+    if (!request->events->len)
+        filter_join(&request->default_filter, filter);
+    for (guint i = request->latest_events; i < request->events->len; i++)
+        filter_join(&((struct event *)request->events->pdata[i])->filter_text, filter);
+}
+
+static bool events_default(struct request *request, GError **error)
+{
+    if (request->events->len)
+        return !request->default_filter ||
+               fail_usage(error,
+                          "--filter comes before any -e; put it after the event that it is for");
+    if (!request_add_events(request, DEFAULT_EVENTS, error))
+        return false;
+    if (request->default_filter)
+        request_add_filter(request, request->default_filter);
+    return true;
+}
+
+/* An event that is only repeated is taken once. Two different ones cannot share a name. */
+static bool events_distinguish(GPtrArray *events, GError **error)
+{
+    for (guint i = events->len; i-- > 0;) {
+        for (guint j = 0; j < i; j++) {
+            const struct event *later = events->pdata[i], *earlier = events->pdata[j];
+
+            if (g_ascii_strcasecmp(later->name, earlier->name))
+                continue;
+            if (!g_str_equal(later->spelling, earlier->spelling) ||
+                g_strcmp0(later->filter_text, earlier->filter_text))
+                return fail_usage(
+                    error, "two profiles would be named %s; give one a term such as /name=other/",
+                    later->name);
+            g_ptr_array_remove_index(events, i);
+            break;
+        }
+    }
+    return true;
+}
+
+static struct profile_settings event_settings(const struct event *event)
+{
+    const bool timer = event->kind == EVENT_TIMER;
+    const bool hardware = event->kind == EVENT_HARDWARE;
+
+    /* A PMU itself leaves out guests or the host. For other events the kernel ignores :G and :H. */
+    return (struct profile_settings){
+        .flags = (timer ? PROFILE_TIMER : 0) | (timer || hardware ? PROFILE_INTERRUPTS : 0) |
+                 (event->attr.freq && !timer ? PROFILE_ADAPTIVE : 0) |
+                 (event->attr.exclude_guest && !hardware ? PROFILE_NO_GUEST : 0) |
+                 (event->attr.exclude_host && !hardware ? PROFILE_NO_HOST : 0),
+        .terms = event->filter.terms,
+        .period = event->attr.sample_period,
+    };
+}
+
+bool request_complete(struct request *request, int64_t default_frequency, GError **error)
+{
+    if (!events_default(request, error) || !events_distinguish(request->events, error))
+        return false;
+    for (guint i = 0; i < request->events->len; i++) {
+        struct event *event = request->events->pdata[i];
+
+        if (!event->attr.sample_period) {
+            event->attr.freq = 1;
+            event->attr.sample_freq = request->frequency ? request->frequency : default_frequency;
+        }
+        if (event->filter_text &&
+            !filter_compile(event, host_fills_sample_data, &request->settings, error))
+            return false;
+        request->settings.profiles[i] = event_settings(event);
+    }
+    for (guint i = 0; i < request->cgroups->len; i++) {
+        const int path = cgroup_add_path(&request->settings, request->cgroups->pdata[i], error);
+
+        if (path < 0)
+            return false;
+        request->settings.scope_cgroups |= 1U << path;
+    }
+    return true;
+}
