@@ -1,6 +1,7 @@
 /* What the programs need to know of the processor's registers. */
 #pragma once
 
+#include "hash.h"
 #include "kernel.h"
 
 #ifndef __TARGET_ARCH_x86
@@ -13,6 +14,29 @@ struct registers {
 };
 
 #define USER32_CS 0x23
+
+#define SYSTEM_CALL_FUTEX 202
+#define SYSTEM_CALL_RESTART 219
+#define SYSTEM_CALL_FUTEX_WAITV 449
+#define SYSTEM_CALL_FUTEX_WAIT 455
+
+/* The one that the task is in, by its 64-bit number; else negative. */
+static __always_inline long arch_system_call(const struct pt_regs *regs)
+{
+    return (__u16)regs->cs == USER32_CS ? -1 : (long)regs->orig_rax;
+}
+
+/* The first or second. */
+static __always_inline __u64 arch_argument(const struct pt_regs *regs, int index)
+{
+    return index ? regs->rsi : regs->rdi;
+}
+
+/* Where and why the task entered the kernel. */
+static __always_inline __u64 arch_entry_hash(const struct pt_regs *regs)
+{
+    return hash_mix(hash_mix(regs->orig_rax, regs->rip), regs->rsp);
+}
 
 static __always_inline bool arch_in_user_mode(const struct pt_regs *regs)
 {

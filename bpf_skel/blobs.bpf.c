@@ -32,7 +32,7 @@ __noinline bool blob_exists(__u32 side, enum blob_table table, __u64 id)
 }
 
 struct blob_copy {
-    const struct scratch *scratch;
+    struct scratch *scratch;
     __u32 from, to;
 };
 
@@ -77,8 +77,8 @@ __noinline bool blob_store(struct scratch *scratch, enum blob_table table, __u64
     const struct blob *blob = map_at(blob_slots, blob_probe(side, table, id));
     if (!blob)
         return false;
-    if (blob->id == id)
-        return true;
+    if (blob->id == id || !length)
+        return blob->id == id;
 
     __u32 *used = &side_use(side)->words[at_most(table, BLOB_TABLES - 1)];
     const __u32 words = blob_layout(table)->words;
@@ -94,4 +94,26 @@ __noinline bool blob_store(struct scratch *scratch, enum blob_table table, __u64
     struct blob_copy copy = {scratch, first, side * settings.layout.words + start};
     bpf_loop(length, blob_copy_word, &copy, 0);
     return blob_publish(side, table, id, start, length);
+}
+
+static long blob_load_word(__u32 index, struct blob_copy *copy)
+{
+    const __u64 *word = map_at(blob_words, copy->from + index);
+
+    if (word)
+        copy->scratch->words[at_most(copy->to + index, STACK_WORDS + PATH_WORDS - 1)] = *word;
+    return 0;
+}
+
+__noinline __u32 blob_load(struct scratch *scratch, __u32 side, enum blob_table table, __u64 id,
+                           __u32 first)
+{
+    const struct blob *blob = map_at(blob_slots, blob_probe(side, table, id));
+
+    if (!scratch || !blob || blob->id != id)
+        return 0;
+    const __u32 length = blob->length;
+    struct blob_copy copy = {scratch, side * settings.layout.words + blob->start, first};
+    bpf_loop(length, blob_load_word, &copy, 0);
+    return length;
 }

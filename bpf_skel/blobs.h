@@ -11,3 +11,6 @@ bool blob_exists(__u32 side, enum blob_table table, __u64 id);
  */
 bool blob_store(struct scratch *scratch, enum blob_table table, __u64 id, __u32 first,
                 __u32 length);
+
+/* Copies a side's blob into the scratch's words, from `first` on. Returns its length, or 0. */
+__u32 blob_load(struct scratch *scratch, __u32 side, enum blob_table table, __u64 id, __u32 first);

@@ -15,9 +15,9 @@ static __always_inline __u64 cgroup_of(struct task_struct *task)
 }
 
 /* The ID of a cgroup's path blob. It can never equal a file's. */
-static __always_inline __u64 cgroup_path_id(__u64 cgroup)
+static __always_inline __u64 cgroup_path_id(__u64 id)
 {
-    return hash_mix(HASH_SEED, BPF_CORE_READ(AT(cgroup, cgroup), kn, id)) | 1ULL << 63;
+    return hash_mix(HASH_SEED, id) | 1ULL << 63;
 }
 
 static __always_inline struct cgroup *cgroup_ancestor(__u64 cgroup, __u32 level)

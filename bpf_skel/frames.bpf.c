@@ -1,6 +1,5 @@
 #include "frames.h"
 #include "paths.h"
-#include "unwind.h"
 
 static __always_inline void frames_push(struct scratch *scratch, __u64 word)
 {
@@ -56,7 +55,7 @@ static __always_inline enum unwind frames_step(struct scratch *scratch, __u32 de
     }
     const struct mapping *mapping = &scratch->recent[at_most(found, RECENT_MAPPINGS - 1)];
     frames_push_user(scratch, mapping->id, address - mapping->bias);
-    return unwind_step(&scratch->registers, depth);
+    return unwind_step(scratch, depth);
 }
 
 struct walk {

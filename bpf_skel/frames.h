@@ -2,6 +2,7 @@
 #pragma once
 
 #include "scratch.h"
+#include "unwind.h"
 
 /* The kernel's default perf_event_max_stack; bpf_get_stack gives no more than that. */
 #define KERNEL_FRAMES 127
@@ -22,21 +23,30 @@ static __always_inline void frames_add_guest(struct scratch *scratch, __u64 mark
     scratch->length = 2;
 }
 
-/* The kernel's frames come before the user's. */
-static __always_inline void frames_add_kernel(struct scratch *scratch, void *context)
+/* Where a helper should put the kernel's frames, which come before the user's. */
+static __always_inline __u64 *frames_kernel_room(struct scratch *scratch)
 {
-    __u64 *words = &scratch->stack[at_most(scratch->length, 2)];
-    const long bytes = bpf_get_stack(context, words + 1, KERNEL_FRAMES * 8, 0);
+    return &scratch->stack[at_most(scratch->length, 2) + 1];
+}
 
+/* Takes what the helper returned. */
+static __always_inline void frames_take_kernel(struct scratch *scratch, long bytes)
+{
     /* Older kernels give a system call's tracepoint no frames, and all give a guest's host none. */
     if (bytes < 0 || bytes == KERNEL_FRAMES * 8 || (!bytes && scratch->frames))
         scratch->key.flags |= ROW_TRUNCATED;
     if (bytes <= 0)
         return;
-    words[0] = PERF_CONTEXT_KERNEL;
+    frames_kernel_room(scratch)[-1] = PERF_CONTEXT_KERNEL;
     scratch->leaf_at = 1;
     scratch->frames += (__u64)bytes / 8;
     scratch->length += 1 + (__u64)bytes / 8;
+}
+
+static __always_inline void frames_add_kernel(struct scratch *scratch, void *context)
+{
+    frames_take_kernel(scratch,
+                       bpf_get_stack(context, frames_kernel_room(scratch), KERNEL_FRAMES * 8, 0));
 }
 
 /* Where the task last left user mode. */
@@ -45,7 +55,7 @@ static __always_inline const struct pt_regs *task_user_registers(struct task_str
     return AT(pt_regs, bpf_task_pt_regs(task));
 }
 
-/* `task` is the current one. */
+/* `task` is the current one, unless the scratch has a copy of its stack. */
 static __always_inline void frames_add_user(struct scratch *scratch, struct task_struct *task,
                                             const struct pt_regs *regs)
 {

@@ -13,7 +13,12 @@
 #include <bpf/bpf_helpers.h>
 
 #define PF_VCPU 0x00000001
+#define PF_IDLE 0x00000002
 #define PF_KTHREAD 0x00200000
+#define TASK_INTERRUPTIBLE 0x1
+#define TASK_UNINTERRUPTIBLE 0x2
+#define TASK_DEAD 0x80
+#define TASK_NOLOAD 0x400
 #define VM_EXEC 0x4
 #define PAGE_SHIFT 12
 
@@ -76,9 +81,27 @@ typedef struct {
     void *vdso;
 } mm_context_t;
 
+typedef struct {
+} atomic_long_t;
+
+typedef struct {
+} spinlock_t;
+
+typedef struct {
+} raw_spinlock_t;
+
+struct mutex {
+    atomic_long_t owner;
+};
+
+struct rw_semaphore {
+    atomic_long_t count, owner;
+};
+
 struct mm_struct {
+    struct rw_semaphore mmap_lock;
     struct maple_tree mm_mt;
-    unsigned long end_code;
+    unsigned long start_code, end_code;
     mm_context_t context;
 };
 
@@ -95,7 +118,28 @@ struct cred {
     kgid_t gid;
 };
 
+struct thread_info {
+    __u32 cpu;
+};
+
+struct sighand_struct {
+    spinlock_t siglock;
+};
+
+struct restart_block {
+    struct {
+        __u32 *uaddr;
+    } futex;
+};
+
 struct task_struct {
+    struct thread_info thread_info;
+    unsigned int __state;
+    int on_cpu, exit_state;
+    unsigned long nvcsw, nivcsw;
+    __u64 utime;
+    struct restart_block restart_block;
+    struct sighand_struct *sighand;
     void *stack;
     unsigned int flags;
     struct mm_struct *mm;
@@ -107,6 +151,24 @@ struct task_struct {
     char comm[16];
     struct nsproxy *nsproxy;
     struct css_set *cgroups;
+};
+
+struct rq {
+    raw_spinlock_t __lock;
+    struct task_struct *idle;
+    __u32 cpu;
+};
+
+struct zone {
+    void *zone_pgdat;
+    spinlock_t lock;
+};
+
+struct kmem_cache {
+    const char *name;
+};
+
+struct bpf_iter__kmem_cache {
 };
 
 struct gendisk {
@@ -228,4 +290,10 @@ struct bpf_iter__task {
 static __always_inline bool sample_data_is_filled(void)
 {
     return bpf_core_field_exists(struct perf_sample_data, dyn_size);
+}
+
+/* Whether bpf_get_kmem_cache exists. It came with this iterator, in 6.13. */
+static __always_inline bool slab_caches_have_names(void)
+{
+    return bpf_core_type_exists(struct bpf_iter__kmem_cache);
 }

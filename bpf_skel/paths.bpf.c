@@ -120,12 +120,23 @@ static long path_step_cgroup(__u32 step, struct scratch **context)
 
 __noinline int path_note_cgroup(struct scratch *scratch)
 {
-    if (!scratch || blob_exists(scratch->side, BLOBS_PATHS, scratch->key.cgroup))
+    if (!scratch || !scratch->cgroup ||
+        blob_exists(scratch->side, BLOBS_PATHS, scratch->key.cgroup))
         return 0;
 
     struct scratch *context = scratch;
     scratch->path = (struct path_head){.flags = PATH_CUT | PATH_OUTSIDE};
     bpf_loop(PATH_STEPS, path_step_cgroup, &context, 0);
     path_store(scratch, scratch->key.cgroup);
+    return 0;
+}
+
+__noinline int path_note_name(struct scratch *scratch, __u64 id, __u64 name)
+{
+    if (!scratch || blob_exists(scratch->side, BLOBS_PATHS, id))
+        return 0;
+    scratch->path = (struct path_head){};
+    path_append(scratch, (void *)name);
+    path_store(scratch, id);
     return 0;
 }

@@ -11,3 +11,6 @@ int path_note_file(struct scratch *scratch, const struct mapping *mapping);
 
 /* Notes the cgroup of the scratch's key. */
 int path_note_cgroup(struct scratch *scratch);
+
+/* Notes the string at a kernel address, as a path of one component. */
+int path_note_name(struct scratch *scratch, __u64 id, __u64 name);

@@ -28,6 +28,9 @@ int aggprof_enrol(struct bpf_raw_tracepoint_args *context)
     state.pid_level = BPF_CORE_READ(pid, level);
     struct upid *upid = pid_at_level(pid, state.pid_level);
     state.pid_namespace = (__u64)BPF_CORE_READ(upid, ns);
+    state.registers_offset = (__u64)bpf_task_pt_regs(task);
+    barrier(); /* the verifier lets a pointer be a number only once it has been through memory */
+    state.registers_offset -= (__u64)BPF_CORE_READ(task, stack);
     state.cgroup_root = (__u64)root;
     state.cgroup_level = BPF_CORE_READ(root, level);
     struct inode *inode = own_inode_find(context->args[0], &mapping);

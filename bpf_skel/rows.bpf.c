@@ -26,6 +26,28 @@ static __always_inline __u64 row_hash(const struct row_key *key)
     return hash | 1;
 }
 
+/* A failed swap means that someone else raised it, so few tries are ever needed. */
+__noinline int maximum_raise(__u64 *maximum, __u64 value)
+{
+    for (int race = 0; maximum && race < 16 * RACES; race++) {
+        const __u64 seen = *(volatile __u64 *)maximum;
+
+        if (seen >= value || __sync_val_compare_and_swap(maximum, seen, value) == seen)
+            break;
+    }
+    return 0;
+}
+
+static __always_inline void sum_add(struct sum *sum, const struct sum *more)
+{
+    __sync_fetch_and_add(more->open ? &sum->open : &sum->count, 1);
+    __sync_fetch_and_add(&sum->total, more->total);
+    if (more->inverse_min > sum->inverse_min)
+        maximum_raise(&sum->inverse_min, more->inverse_min);
+    if (more->max > sum->max)
+        maximum_raise(&sum->max, more->max);
+}
+
 /* The slot that holds `hash`, or else the free one where it belongs; -1 if there is neither. */
 __noinline int row_probe(__u32 side, __u64 hash, bool reserved)
 {
@@ -44,7 +66,7 @@ __noinline int row_probe(__u32 side, __u64 hash, bool reserved)
 }
 
 /* Adds the event to its key's row, which it makes if need be. Returns false if there is no room. */
-__noinline bool row_add(struct scratch *scratch, __u64 weight)
+__noinline bool row_add(struct scratch *scratch)
 {
     if (!scratch)
         return false;
@@ -69,8 +91,7 @@ __noinline bool row_add(struct scratch *scratch, __u64 weight)
             }
         }
         if (row->hash == hash) {
-            __sync_fetch_and_add(&row->count, 1);
-            __sync_fetch_and_add(&row->total, weight);
+            sum_add(&row->sum, &scratch->sum);
             return true;
         }
     }
@@ -78,14 +99,13 @@ __noinline bool row_add(struct scratch *scratch, __u64 weight)
 }
 
 /* The profile's last slot always has room. */
-static __always_inline int row_count_last(__u32 side, __u32 profile, __u64 weight)
+static __always_inline int row_count_last(const struct scratch *scratch)
 {
-    struct tally *tally = tally_of(side, profile);
+    struct tally *tally = tally_of(scratch->side, scratch->key.profile);
 
     if (tally) {
-        __sync_fetch_and_add(&tally->count, 1);
-        __sync_fetch_and_add(&tally->total, weight);
-        __sync_fetch_and_add(&tally->degraded[DEGRADED_NO_PROCESS], 1);
+        sum_add(&tally->last, &scratch->sum);
+        __sync_fetch_and_add(&tally->degraded[DEGRADED_NO_PROCESS], scratch->sum.count);
     }
     return 0;
 }
@@ -103,19 +123,22 @@ static __always_inline void row_count_degraded(const struct scratch *scratch)
     }
 }
 
-__noinline int row_count(struct scratch *scratch, __u64 weight)
+__noinline int row_count(struct scratch *scratch)
 {
     if (!scratch)
         return 0;
-    if (!scratch->key.stack || !row_add(scratch, weight)) {
+    const bool had_stack = scratch->key.stack;
+
+    if (!had_stack || !row_add(scratch)) {
         scratch->key.stack = 0;
         scratch->key.leaf = 0;
         scratch->key.flags |= ROW_TRUNCATED;
-        scratch->degraded |= 1 << DEGRADED_NO_STACK;
-        if (!row_add(scratch, weight))
-            return row_count_last(scratch->side, scratch->key.profile, weight);
+        if (had_stack || !(scratch->degraded >> DEGRADED_NO_WALK & 1))
+            scratch->degraded |= 1 << DEGRADED_NO_STACK;
+        if (!row_add(scratch))
+            return row_count_last(scratch);
     }
-    if (scratch->degraded)
+    if (scratch->degraded && scratch->sum.count)
         row_count_degraded(scratch);
     return 0;
 }

@@ -5,8 +5,8 @@
 
 struct scratch;
 
-/* Counts one event of `weight` under the scratch's key and stack. */
-int row_count(struct scratch *scratch, __u64 weight);
+/* Adds the scratch's sum under its key. A stack of length 0 must be in the side already. */
+int row_count(struct scratch *scratch);
 
 int row_count_filtered(__u32 side, __u32 profile);
 int row_count_lost(__u32 side, __u32 profile, enum lost cause, __u64 events);

@@ -103,7 +103,8 @@ static __always_inline void sample_count(struct bpf_perf_event_data *context,
         frames_add_user(scratch, task, task_user_registers(task));
     }
     frames_finish(scratch);
-    row_count(scratch, sample->weight);
+    scratch->sum = (struct sum){.count = 1, .total = sample->weight};
+    row_count(scratch);
 }
 
 /* Returns 0, so that the kernel writes no sample record. */

@@ -7,6 +7,7 @@
 #include "rows.h"
 #include "shared.h"
 #include "stack.h"
+#include "wait.h"
 
 #define RECENT_MAPPINGS 4
 /* A component is copied before the length is checked, so one more must fit. */
@@ -19,6 +20,8 @@ struct scratch {
     __u32 pid;      /* the real one, even where the key has none */
     struct facts facts;
     struct row_key key;
+    struct sum sum; /* what to add to the key's row */
+    struct wait wait;
     __u64 cgroup; /* the task's, as a kernel address */
 
     __u32 length;  /* words of the stack so far */
@@ -28,6 +31,7 @@ struct scratch {
     __u64 file; /* the last file named in the stack */
 
     __u64 mm;
+    __u64 copied_from; /* if not 0, the user stack is read from a copy of the memory there */
     struct registers registers; /* of the frame that the walk has reached */
     struct mapping recent[RECENT_MAPPINGS];
 
@@ -55,23 +59,39 @@ struct scratch_map {
 };
 __weak struct scratch_map scratches SEC(".maps");
 
-/* Returns NULL if all levels are taken, which preempted programs can bring about. It counts the
- * loss. */
-static __always_inline struct scratch *scratch_take(__u32 side, __u32 profile)
+/* Makes it ready for another event on the same side. */
+static __always_inline void scratch_reset(struct scratch *scratch)
+{
+    scratch->degraded = 0;
+    scratch->length = 0;
+    scratch->frames = 0;
+    scratch->copied_from = 0;
+}
+
+/* Returns NULL if all levels are taken, which preempted programs can bring about. */
+static __always_inline struct scratch *scratch_try(void)
 {
     for (__u32 level = 0; level < SCRATCH_LEVELS; level++) {
         struct scratch *scratch = map_at(scratches, level);
 
-        if (!scratch || __sync_val_compare_and_swap(&scratch->busy, 0, 1))
-            continue;
-        scratch->side = side;
-        scratch->degraded = 0;
-        scratch->length = 0;
-        scratch->frames = 0;
-        return scratch;
+        if (scratch && !__sync_val_compare_and_swap(&scratch->busy, 0, 1)) {
+            scratch_reset(scratch);
+            return scratch;
+        }
     }
-    row_count_lost(side, profile, LOST_RECURSION, 1);
     return NULL;
+}
+
+/* The same for an event, which is counted as lost if there is none. */
+static __always_inline struct scratch *scratch_take(__u32 side, __u32 profile)
+{
+    struct scratch *scratch = scratch_try();
+
+    if (scratch)
+        scratch->side = side;
+    else
+        row_count_lost(side, profile, LOST_RECURSION, 1);
+    return scratch;
 }
 
 static __always_inline void scratch_release(struct scratch *scratch)

@@ -15,6 +15,9 @@ static __always_inline struct upid *pid_at_level(struct pid *pid, __u64 level)
 /* The task's thread ID as aggprof sees it, or 0 if it is outside aggprof's PID namespace. */
 static __always_inline __u32 task_visible_id(struct task_struct *task)
 {
+    if (!state.pid_level)
+        return BPF_CORE_READ(task, pid);
+
     struct pid *pid = BPF_CORE_READ(task, thread_pid);
 
     if (!pid || BPF_CORE_READ(pid, level) < state.pid_level)
@@ -31,13 +34,13 @@ static __always_inline void task_describe(struct scratch *scratch, struct task_s
     struct row_key *key = &scratch->key;
 
     *key = (struct row_key){.profile = profile};
-    scratch->pid = task_visible_id(leader);
+    scratch->pid = state.pid_level ? task_visible_id(leader) : task->tgid;
     if (!settings.share_young || bpf_ktime_get_ns() - leader->start_time >= YOUNG_NS) {
         key->pid = scratch->pid;
         key->tid = settings.per_thread ? task_visible_id(task) : 0;
     }
-    BPF_CORE_READ_STR_INTO(&key->process, leader, comm);
-    BPF_CORE_READ_STR_INTO(&key->thread, task, comm);
-    scratch->cgroup = cgroup_of(task);
-    key->cgroup = cgroup_path_id(scratch->cgroup);
+    __builtin_memcpy(key->process, __builtin_assume_aligned(leader->comm, 8), COMM_BYTES);
+    __builtin_memcpy(key->thread, __builtin_assume_aligned(task->comm, 8), COMM_BYTES);
+    scratch->cgroup = (__u64)task->cgroups->dfl_cgrp;
+    key->cgroup = cgroup_path_id(task->cgroups->dfl_cgrp->kn->id);
 }

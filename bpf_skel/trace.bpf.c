@@ -53,7 +53,8 @@ static __noinline void trace_count(void *context, __u32 profile)
         frames_add_kernel(scratch, context);
         frames_add_user(scratch, task, task_user_registers(task));
         frames_finish(scratch);
-        row_count(scratch, period);
+        scratch->sum = (struct sum){.count = 1, .total = period};
+        row_count(scratch);
     }
     scratch_release(scratch);
 }

@@ -1,6 +1,7 @@
 /* How user space steers the programs: settings fixed at load time, and state that both change. */
 #pragma once
 
+#include "locks.h"
 #include "tables.h"
 
 #define PID_LIMIT (1 << 22) /* the kernel's PID_MAX_LIMIT */
@@ -20,8 +21,9 @@ struct layout {
     __u32 slots, words;
     struct blob_layout blobs[BLOB_TABLES];
     __u32 cpus, profiles;
+    __u32 wait_buckets, padding; /* after the CPUs' own; there is only one table of these */
 };
-_Static_assert(sizeof(struct layout) == 56, "layout has padding");
+_Static_assert(sizeof(struct layout) == 64, "layout has padding");
 
 #define PROFILE_TIMER 1      /* its samples are ticks of a timer, and idle ones are dropped */
 #define PROFILE_INTERRUPTS 2 /* its samples interrupt whatever runs, even a guest */
@@ -44,10 +46,14 @@ struct settings {
     __u32 scope_cgroups;              /* which of them are in scope, as bits; 0 for any cgroup */
     __u8 scope_tree;                  /* only marked processes are in scope */
     __u8 per_thread;
-    __u8 share_young; /* processes under a second old get no PID */
-    __u8 user_memory; /* it is safe to read user memory from an interrupt */
+    __u8 share_young;               /* processes under a second old get no PID */
+    __u8 user_memory;               /* it is safe to read user memory from an interrupt */
+    __u8 wait_profiles[WAIT_KINDS]; /* the profile of each kind, or PROFILES */
+    __u8 per_lock;
+    __u32 online_cpus;
+    __u64 secret; /* random, and never stored */
 };
-_Static_assert(sizeof(struct settings) == 584, "settings has padding");
+_Static_assert(sizeof(struct settings) == 608, "settings has padding");
 
 /* A side goes round these in order. */
 enum side_phase {
@@ -97,7 +103,9 @@ struct state {
     __u32 exec_pid;      /* comes into scope when it next calls exec */
     __u32 bell_rung;     /* a wake-up is under way, or nobody is listening */
     __u32 counting;      /* between the start of the first window and the end of the last */
-    __u32 padding[4];
+    __u32 sweep_raced;   /* the last sweep met a wait that was just ending */
+    __u32 padding;
+    __u64 registers_offset; /* of a task's user registers, in its kernel stack */
     struct side sides[SIDES];
 };
 _Static_assert(sizeof(struct state) == 2368, "state has padding");

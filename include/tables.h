@@ -19,18 +19,30 @@ struct row_key {
     __u32 tid;    /* 0 unless threads are kept apart */
     char process[COMM_BYTES];
     char thread[COMM_BYTES];
-    __u32 profile;
-    __u32 flags;
+    __u16 profile;
+    __u16 flags;
+    /* The rest is for waits; see locks.h. */
+    __u32 state;
+    __u32 lock_flags;
+    __u32 instance;
+    __u64 lock;
+    char owner[COMM_BYTES];
 };
-_Static_assert(sizeof(struct row_key) == 72, "row_key has padding");
+_Static_assert(sizeof(struct row_key) == 104, "row_key has padding");
+
+struct sum {
+    __u64 count, total;
+    __u64 inverse_min,
+        max; /* of the waits that ended; the first is inverted so that it starts at 0 */
+    __u64 open;
+};
 
 struct row {
     __u64 hash; /* of the key; 0 while the slot is free */
-    __u64 count;
-    __u64 total;
+    struct sum sum;
     struct row_key key;
 };
-_Static_assert(sizeof(struct row) == 96, "row has padding");
+_Static_assert(sizeof(struct row) == 152, "row has padding");
 
 /* A blob is a run of words stored once under an ID. Stacks and paths each have a table of them. */
 enum blob_table {
@@ -64,6 +76,7 @@ _Static_assert(sizeof(struct path_head) == 32, "path_head has padding");
 enum degraded {
     DEGRADED_NO_STACK,      /* the row or stack table was full */
     DEGRADED_NO_PROCESS,    /* so were the reserved rows */
+    DEGRADED_NO_WALK,       /* a wait borrowed its stack, or has none, to stay within the budget */
     DEGRADED_NO_USER_STACK, /* this kernel allows no walk of user stacks */
     DEGRADED_NO_PATH,       /* the path table was full */
     DEGRADED_CAUSES
@@ -74,15 +87,16 @@ enum lost {
     LOST_RECURSION, /* the kernel skipped the program, as other BPF code was running on the CPU */
     LOST_MISSED,    /* the timer fired so late that it passed over whole periods */
     LOST_THROTTLED, /* the kernel paused the event for firing too often */
+    LOST_NO_END,    /* a wait began, but its end was never seen */
+    LOST_NO_ROOM,   /* the table of open waits was full */
     LOST_CAUSES
 };
 
 /* What is counted outside rows. There is one per side, CPU and profile. */
 struct tally {
-    __u64 count, total; /* the last slot: events for which there was no row */
+    struct sum last; /* the last slot: events for which there was no row */
     __u64 filtered;
     __u64 degraded[DEGRADED_CAUSES];
     __u64 lost[LOST_CAUSES];
-    __u64 padding[6];
 };
 _Static_assert(sizeof(struct tally) == 128, "CPUs must not share a tally's cache lines");

@@ -7,14 +7,14 @@ PARALLEL = $(MAKE) --no-print-directory -s -j$(shell nproc)
 # Under sudo, build/ goes back to the user, so that a later plain `make` can write to it.
 GIVE_BACK = status=$$?; [ -z "$$SUDO_UID" ] || chown -hR "$$SUDO_UID:$$SUDO_GID" $(BUILD); exit $$status
 
-.PHONY: run bench fuzz test lint format unit integration guest guests test-programs
+.PHONY: run bench fuzz test lint format unit integration guest guests stress test-programs
 
 run:
 	@tools/setup.sh run
 	@$(PARALLEL) all && tools/demo.sh $(BUILD)/aggprof $(BUILD)/demo; $(GIVE_BACK)
 
 bench:
-	@tools/setup.sh test
+	@tools/setup.sh bench
 	@$(PARALLEL) test-programs && $(PYTHON) tools/bench/main.py $(BUILD) $(ONLY); $(GIVE_BACK)
 
 test:
@@ -123,7 +123,11 @@ $(BUILD)/guest/%/initramfs.cpio: tools/guest-kernel.sh tools/guest-init.sh
 	tools/guest-kernel.sh $* $(@D)
 
 guest: test-programs $(BUILD)/guest/$(KERNEL)/initramfs.cpio
-	$(PYTHON) tools/guest.py $(BUILD)/guest/$(KERNEL) $(PYTEST) -m kernels
+	$(PYTHON) tools/guest.py $(BUILD)/guest/$(KERNEL) env $(GUEST_ENVIRONMENT) $(PYTEST) -m kernels
+
+# Outside CI: the stress test for ten minutes, in one guest.
+stress:
+	$(MAKE) --no-print-directory guest ONLY=cuts_back_to_back GUEST_ENVIRONMENT=STRESS_SECONDS=600
 
 guests:
 	for kernel in $(GUESTS); do $(MAKE) --no-print-directory guest KERNEL=$$kernel || exit; done

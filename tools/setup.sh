@@ -1,7 +1,7 @@
 #!/bin/sh
-# setup.sh build|run|test|fuzz   installs the packages for that job, on Debian or Ubuntu.
-#                                Elsewhere it lists what is missing.
-# setup.sh --check LIB...        only says what a build lacks. Plain `make` uses this.
+# setup.sh JOB             installs the packages for build, run, test, bench or fuzz, on Debian or
+#                          Ubuntu. Elsewhere it lists what is missing.
+# setup.sh --check LIB...  only says what a build lacks. Plain `make` uses this.
 set -eu
 PATH=$PATH:/usr/sbin:/sbin
 
@@ -56,6 +56,9 @@ util-linux setpriv
 xz-utils xz
 zstd zstd"
 
+bench="$test
+libbpf-tools offcputime"
+
 fuzz="$build
 libclang-rt-dev -"
 
@@ -86,8 +89,9 @@ case $1 in
 build) wanted=$build ;;
 run) wanted=$run ;;
 test) wanted=$test ;;
+bench) wanted=$bench ;;
 fuzz) wanted=$fuzz ;;
-*) echo "usage: $0 build|run|test|fuzz" >&2 && exit 2 ;;
+*) echo "usage: $0 build|run|test|bench|fuzz" >&2 && exit 2 ;;
 esac
 
 if ! command -v apt-get >/dev/null; then

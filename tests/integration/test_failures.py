@@ -109,8 +109,9 @@ def checks(result):
 @pytest.mark.kernels
 def test_check_finds_nothing_wrong_here_and_creates_nothing(store):
     found = checks(aggprof("check", "-f", "json", "--dir", store))
-    assert {name for name in found if not found[name]["ok"]} <= {"hardware", "tracepoints",
-                                                                 "sample_data"}
+    assert {name for name in found if not found[name]["ok"]} <= {
+        "hardware", "sample_data", "static_locks", "slab_locks"}
+    assert found["slab_locks"]["ok"] == (KERNEL >= (6, 13))
     assert found["sample_data"]["ok"] == (KERNEL >= (6, 3))
     assert not store.exists()
 

@@ -47,3 +47,15 @@ INLINE double number(int argc, char **argv, int index, double otherwise)
 {
     return index < argc ? strtod(argv[index], NULL) : otherwise;
 }
+
+/* A system call from the calling function itself. */
+INLINE long raw_call(long call, long first, long second, long third, long fourth)
+{
+    register long r10 __asm__("r10") = fourth;
+
+    __asm__ volatile("syscall"
+                     : "+a"(call)
+                     : "D"(first), "S"(second), "d"(third), "r"(r10)
+                     : "rcx", "r11", "memory");
+    return call;
+}

@@ -10,7 +10,8 @@ BATCHES = 25
 
 def cost(rig: Rig, event: str, test: str) -> float:
     with subprocess.Popen([rig.workload("counted"), str(EVENTS)], stdin=subprocess.PIPE) as worker:
-        with daemon(rig, [worker.pid], "-e", event, "--filter", test) as running:
+        with (meter.bpf_statistics(),
+              daemon(rig, [worker.pid], "-e", event, "--filter", test) as running):
             before = meter.read(running.process.pid)
             worker.communicate(b"\n" * BATCHES)
             after = meter.read(running.process.pid)

@@ -29,5 +29,5 @@ def measure(rig: Rig, pids: list[int], rate: int) -> None:
 
 
 def run(rig: Rig) -> None:
-    with redis_under_load(rig) as pids:
+    with meter.bpf_statistics(), redis_under_load(rig) as pids:
         measure(rig, pids, 99)

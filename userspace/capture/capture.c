@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "capture/counters.h"
+#include "capture/hooks.h"
 #include "capture/host.h"
 #include "capture/internal.h"
 #include "capture/privileges.h"
@@ -10,6 +11,7 @@
 
 #include <bpf/bpf.h>
 #include <sys/mman.h>
+#include <sys/random.h>
 #include <unistd.h>
 
 #define KNOWN_BYTES (KNOWN_FILES * sizeof(uint64_t))
@@ -65,14 +67,11 @@ static uint64_t maps_bytes(const struct bpf_object *object, uint32_t cpus)
 static bool capture_size(struct capture *capture, GError **error)
 {
     const struct programs *programs = capture->programs;
-    const int cpus = libbpf_num_possible_cpus();
     struct layout *layout = &capture->settings.layout;
 
-    if (cpus < 0)
-        return fail(error, "cannot count the CPUs: %s; mount /sys", g_strerror(-cpus));
     bpf_map__set_max_entries(programs->maps.known_files, KNOWN_FILES);
-    if (!sizes_choose(capture->request, cpus, sysconf(_SC_NPROCESSORS_ONLN),
-                      maps_bytes(programs->obj, cpus), layout, error))
+    if (!sizes_choose(capture->request, capture->settings.online_cpus,
+                      maps_bytes(programs->obj, layout->cpus), layout, error))
         return false;
     bpf_map__set_max_entries(programs->maps.rows, SIDES * (layout->rows + layout->reserved));
     bpf_map__set_max_entries(programs->maps.blob_slots, SIDES * layout->slots);
@@ -83,16 +82,25 @@ static bool capture_size(struct capture *capture, GError **error)
 
 static bool capture_configure(struct capture *capture, GError **error)
 {
+    const int cpus = libbpf_num_possible_cpus();
     struct utsname kernel;
 
+    if (cpus < 0)
+        return fail(error, "cannot count the CPUs: %s; mount /sys", g_strerror(-cpus));
     uname(&kernel);
     capture->settings = capture->request->settings;
+    capture->settings.layout =
+        (struct layout){.cpus = cpus, .profiles = capture->request->events->len};
+    capture->settings.online_cpus = sysconf(_SC_NPROCESSORS_ONLN);
+    capture->settings.per_lock = capture->request->per_lock;
+    (void)!getrandom(&capture->settings.secret, sizeof(capture->settings.secret), GRND_INSECURE);
     capture->settings.boot = host_boot_hash();
     capture->settings.per_thread = capture->request->per_thread;
     capture->settings.share_young = capture->request->share_young;
     capture->settings.user_memory = host_user_memory_is_safe(&kernel, NULL);
     scope_configure(capture);
     counters_configure(capture);
+    hooks_configure(capture);
     if (!capture_size(capture, error))
         return false;
     capture->programs->rodata->settings = capture->settings;
@@ -176,14 +184,15 @@ static bool capture_pass_filters(const struct capture *capture, GError **error)
 bool capture_attach(struct capture *capture, GError **error)
 {
     return capture_pass_filters(capture, error) && counters_open(capture, error) &&
-           scope_attach(capture, error);
+           scope_attach(capture, error) && hooks_attach(capture, error);
 }
 
-void capture_start(struct capture *capture)
+bool capture_start(struct capture *capture, GError **error)
 {
     sides_begin(capture);
     capture->state->counting = true;
     counters_switch(capture->counters, true);
+    return hooks_enter_sleepers(capture, error);
 }
 
 void capture_stop(struct capture *capture)

@@ -19,7 +19,7 @@ bool capture_finds_files(const struct capture *capture, GError **error);
 
 /* Attaches everything with the events switched off, and then switches them on. */
 bool capture_attach(struct capture *capture, GError **error);
-void capture_start(struct capture *capture);
+bool capture_start(struct capture *capture, GError **error);
 
 /* Ends the counting. What has been counted can still be cut. */
 void capture_stop(struct capture *capture);

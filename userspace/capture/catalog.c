@@ -15,6 +15,9 @@ struct named_event {
 
 static const struct named_event named_events[] = {
     {"cpu", NULL, EVENT_TIMER, SOFTWARE(CPU_CLOCK)},
+    {"lock", NULL, EVENT_WAITS, 0, WAIT_LOCK},
+    {"offcpu", NULL, EVENT_WAITS, 0, WAIT_OFFCPU},
+    {"futex", NULL, EVENT_WAITS, 0, WAIT_FUTEX},
     {"cpu-clock", NULL, EVENT_TIMER, SOFTWARE(CPU_CLOCK)},
     {"task-clock", NULL, EVENT_TIMER, SOFTWARE(TASK_CLOCK)},
     {"page-faults", "faults", EVENT_SOFTWARE, SOFTWARE(PAGE_FAULTS)},
@@ -126,6 +129,11 @@ bool catalog_resolve(struct event *event, const char *name, const char *pmus, GE
     }
     event->name = g_strdup(entry.name);
     event->kind = entry.kind;
+    if (entry.kind == EVENT_WAITS) {
+        event->waits = entry.config;
+        event->has_address = event->waits != WAIT_OFFCPU;
+        return true;
+    }
     event->has_address = entry.kind == EVENT_SOFTWARE && g_str_has_suffix(entry.name, "faults");
     event->sources[0].attr.type = entry.type;
     event->sources[0].attr.config = entry.config;

@@ -69,7 +69,8 @@ static const struct term_spec *term_read(struct compiler *compiler, GError **err
     if (!*name)
         (void)fail_usage(&cause, "expected a term, such as pid, comm or cpu");
     else if (term && term_is_supplied(term, compiler->event, &cause) &&
-             (TERM_BIT(term->term) & SAMPLE_DATA_TERMS) && !compiler->kernel_has_sample_data())
+             compiler->event->kind != EVENT_WAITS && (TERM_BIT(term->term) & SAMPLE_DATA_TERMS) &&
+             !compiler->kernel_has_sample_data())
         (void)fail_usage(&cause, "this kernel cannot supply %s; it takes Linux 6.3 or later",
                          term->name);
     if (!cause)
@@ -86,7 +87,7 @@ static bool operator_read(struct compiler *compiler, const struct term_spec *ter
     for (size_t i = 0; i < G_N_ELEMENTS(operators); i++) {
         if (!compiler_accept(compiler, operators[i].text))
             continue;
-        if (*compiler->at && strchr("=<>&", *compiler->at))
+        if (*compiler->at && strchr(term->values == VALUES_LOCK ? "=<>" : "=<>&", *compiler->at))
             break;
         entry->op = operators[i].op;
         g_string_append_printf(compiler->standard, "%s %s ", term->name, operators[i].text);

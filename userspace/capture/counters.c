@@ -6,6 +6,7 @@
 #include "capture/internal.h"
 #include "capture/pmu.h"
 #include "capture/privileges.h"
+#include "capture/program.h"
 
 #include <bpf/bpf.h>
 #include <inttypes.h>
@@ -59,7 +60,8 @@ void counters_configure(struct capture *capture)
     for (uint32_t profile = 0; profile < PROFILES; profile++)
         bpf_program__set_autoload(trace_program(capture, profile), false);
     for (uint32_t profile = 0; profile < capture->request->events->len; profile++)
-        bpf_program__set_autoload(counter_program(capture, profile), true);
+        if (((const struct event *)capture->request->events->pdata[profile])->kind != EVENT_WAITS)
+            bpf_program__set_autoload(counter_program(capture, profile), true);
 }
 
 static const char *open_remedy(const struct event *event, int cause)
@@ -141,7 +143,8 @@ static bool profile_open(struct capture *capture, uint32_t profile, GError **err
         if (event->kind == EVENT_TRACEPOINT && capture->counters->len > before)
             break;
     }
-    return capture->counters->len > before || open_explain(event, ENODEV, error);
+    return capture->counters->len > before || event->kind == EVENT_WAITS ||
+           open_explain(event, ENODEV, error);
 }
 
 bool counters_open(struct capture *capture, GError **error)
@@ -168,15 +171,6 @@ void counters_switch(const GArray *counters, bool on)
         if (counter->kind != EVENT_TRACEPOINT)
             ioctl(counter->event, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
     }
-}
-
-static uint64_t program_skipped_runs(const struct bpf_program *program)
-{
-    struct bpf_prog_info info = {0};
-    uint32_t size = sizeof(info);
-
-    bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size);
-    return info.recursion_misses;
 }
 
 void counters_account(const struct capture *capture, struct account *accounts)
@@ -209,8 +203,8 @@ GPtrArray *counters_available(void)
 
         if (event)
             event->attr.sample_period = TRIAL_PERIOD;
-        auto_close int fd = event ? perf_open(event, 0, 0, -1) : -1;
-        if (fd < 0)
+        auto_close int fd = event && event->source_count ? perf_open(event, 0, 0, -1) : -1;
+        if (fd < 0 && !(event && event->kind == EVENT_WAITS && privileges_suffice(NULL)))
             g_ptr_array_remove_index(names, i);
     }
     return names;

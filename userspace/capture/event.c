@@ -160,6 +160,10 @@ static bool modifiers_apply(struct event *event, const char *modifiers, GError *
     if (*wrong || precision > 3)
         return fail_usage(error, "'%s' are not modifiers; use u, k, h, G, H and up to three p",
                           modifiers);
+    if (event->kind == EVENT_WAITS && (*modifiers || attr->sample_period))
+        return fail_usage(error,
+                          "%s times every wait, so it takes no rate or modifier; use --filter",
+                          event->name);
     if (event->kind == EVENT_TRACEPOINT && modifiers[strspn(modifiers, "k")])
         return fail_usage(error, "%s always fires in the host's kernel; leave out :%s", event->name,
                           modifiers);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "filter.h"
+#include "locks.h"
 
 #include <glib.h>
 #include <linux/perf_event.h>
@@ -18,6 +19,7 @@ enum event_kind {
     EVENT_HARDWARE,
     EVENT_BREAKPOINT,
     EVENT_TRACEPOINT,
+    EVENT_WAITS, /* not a perf event: it has no sources and no rate */
 };
 
 /* A host with two kinds of core has a PMU for each, and a hardware event is opened on both. */
@@ -32,6 +34,7 @@ typedef struct event {
     char *name;     /* of its profile */
     char *spelling; /* so complete that equal spellings mean equal events */
     enum event_kind kind;
+    enum wait_kind waits;
     bool has_address;
     struct source sources[EVENT_SOURCES];
     int source_count;

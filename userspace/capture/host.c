@@ -63,17 +63,22 @@ bool host_user_memory_is_safe(const struct utsname *kernel, GError **error)
                 kernel->release);
 }
 
-bool host_fills_sample_data(void)
+bool host_has_field(const char *structure, const char *field)
 {
     struct btf *btf = btf__parse_raw(BTF_PATH);
-    const int id = btf ? btf__find_by_name_kind(btf, "perf_sample_data", BTF_KIND_STRUCT) : -1;
+    const int id = btf ? btf__find_by_name_kind(btf, structure, BTF_KIND_STRUCT) : -1;
     const struct btf_type *type = id > 0 ? btf__type_by_id(btf, id) : NULL;
-    bool found = false;
+    bool found = type && !field;
 
-    for (int i = 0; type && i < btf_vlen(type); i++)
-        found |= g_str_equal(btf__name_by_offset(btf, btf_members(type)[i].name_off), "dyn_size");
+    for (int i = 0; type && field && i < btf_vlen(type); i++)
+        found |= g_str_equal(btf__name_by_offset(btf, btf_members(type)[i].name_off), field);
     btf__free(btf);
     return found;
+}
+
+bool host_fills_sample_data(void)
+{
+    return host_has_field("perf_sample_data", "dyn_size");
 }
 
 int64_t host_sysctl(const char *name, int64_t otherwise)

@@ -16,6 +16,9 @@ bool host_has_btf(GError **error);
  */
 bool host_user_memory_is_safe(const struct utsname *kernel, GError **error);
 
+/* Whether the kernel has a structure, with that field unless it is NULL. */
+bool host_has_field(const char *structure, const char *field);
+
 /* Whether programs can read a sample's data. It goes by a field that came with that, in 6.3. */
 bool host_fills_sample_data(void);
 

@@ -2,24 +2,14 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "capture/internal.h"
+#include "capture/program.h"
 
-#include <bpf/bpf.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #define PROOF_PAGES 3
 #define PROOF_BYTE 123
-
-/* Returns the program's result, or a negative errno. */
-static int query_run(int program, uint64_t first, uint64_t second, uint64_t third)
-{
-    const uint64_t arguments[] = {first, second, third};
-    LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = arguments, .ctx_size_in = sizeof(arguments));
-    const int result = bpf_prog_test_run_opts(program, &run);
-
-    return result ? result : (int)run.retval;
-}
 
 /* The address whose answer is known is in a mapping of our own program, made for the purpose. */
 bool query_enrol(struct capture *capture, GError **error)
@@ -33,8 +23,8 @@ bool query_enrol(struct capture *capture, GError **error)
         return fail(error, "cannot read /proc/self/exe: %s; mount /proc", g_strerror(errno));
     char *memory = mmap(NULL, page, PROT_READ | PROT_EXEC, MAP_PRIVATE, self, (off_t)offset);
     const int result =
-        query_run(bpf_program__fd(capture->programs->progs.aggprof_enrol),
-                  (uintptr_t)memory + PROOF_BYTE, offset + PROOF_BYTE, status.st_size);
+        program_run(bpf_program__fd(capture->programs->progs.aggprof_enrol),
+                    (uintptr_t)memory + PROOF_BYTE, offset + PROOF_BYTE, status.st_size);
     munmap(memory, page);
     return result >= 0 || fail(error, "cannot run a BPF program: %s", g_strerror(-result));
 }
@@ -48,7 +38,7 @@ bool capture_finds_files(const struct capture *capture, GError **error)
 
 static bool query_verify(int program, const void *mapped, const struct sighting *sighting)
 {
-    return query_run(program, (uintptr_t)mapped, sighting->id, sighting->inode) == 1;
+    return program_run(program, (uintptr_t)mapped, sighting->id, sighting->inode) == 1;
 }
 
 struct verifier capture_verifier(const struct capture *capture)

@@ -5,7 +5,9 @@
 #include "capture/compiler.h"
 #include "capture/host.h"
 
-#define DEFAULT_EVENTS "cpu"
+#define DEFAULT_EVENTS "cpu,lock"
+#define MEMORY_BASE (64 * MIB)
+#define MEMORY_PER_CPU (2 * MIB)
 
 static void request_event_free(void *event)
 {
@@ -79,6 +81,7 @@ static bool events_default(struct request *request, GError **error)
         return !request->default_filter ||
                fail_usage(error,
                           "--filter comes before any -e; put it after the event that it is for");
+    request->defaults = true;
     if (!request_add_events(request, DEFAULT_EVENTS, error))
         return false;
     if (request->default_filter)
@@ -93,8 +96,15 @@ static bool events_distinguish(GPtrArray *events, GError **error)
         for (guint j = 0; j < i; j++) {
             const struct event *later = events->pdata[i], *earlier = events->pdata[j];
 
-            if (g_ascii_strcasecmp(later->name, earlier->name))
+            if (g_ascii_strcasecmp(later->name, earlier->name) &&
+                !(later->kind == EVENT_WAITS && g_str_equal(later->spelling, earlier->spelling)))
                 continue;
+            if (later->kind == EVENT_WAITS &&
+                (g_strcmp0(later->filter_text, earlier->filter_text) ||
+                 !g_str_equal(later->name, earlier->name)))
+                return fail_usage(
+                    error, "%s is asked for twice, but can run only once; join the filters with ||",
+                    later->spelling);
             if (!g_str_equal(later->spelling, earlier->spelling) ||
                 g_strcmp0(later->filter_text, earlier->filter_text))
                 return fail_usage(
@@ -130,7 +140,7 @@ bool request_complete(struct request *request, int64_t default_frequency, GError
     for (guint i = 0; i < request->events->len; i++) {
         struct event *event = request->events->pdata[i];
 
-        if (!event->attr.sample_period) {
+        if (!event->attr.sample_period && event->kind != EVENT_WAITS) {
             event->attr.freq = 1;
             event->attr.sample_freq = request->frequency ? request->frequency : default_frequency;
         }
@@ -147,4 +157,9 @@ bool request_complete(struct request *request, int64_t default_frequency, GError
         request->settings.scope_cgroups |= 1U << path;
     }
     return true;
+}
+
+uint64_t request_memory(const struct request *request, uint32_t online_cpus)
+{
+    return request->max_memory ? request->max_memory : MEMORY_BASE + MEMORY_PER_CPU * online_cpus;
 }

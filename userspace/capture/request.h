@@ -17,7 +17,8 @@ struct request {
     GPtrArray *cgroups; /* paths, as typed */
     int32_t exec_pid;   /* a child that is in scope from its exec on; or 0 */
 
-    bool per_thread;
+    bool defaults; /* no event was asked for by name */
+    bool per_thread, per_lock;
     bool share_young;   /* processes under a second old share rows by name */
     int64_t window;     /* the expected time between cuts, for sizing */
     int64_t max_memory; /* 0 for the default */
@@ -37,6 +38,9 @@ void request_add_filter(struct request *request, const char *filter);
 
 /* Fills in the default events and rate, finds the cgroups, and compiles the filters. */
 bool request_complete(struct request *request, int64_t default_frequency, GError **error);
+
+/* The cap on all maps together. */
+uint64_t request_memory(const struct request *request, uint32_t online_cpus);
 
 static inline bool request_has_tree(const struct request *request)
 {

@@ -1,10 +1,9 @@
 #include "capture/scope.h"
 #include "base/error.h"
-#include "base/files.h"
 #include "capture/internal.h"
+#include "capture/program.h"
 
 #include <bpf/bpf.h>
-#include <unistd.h>
 
 void scope_configure(struct capture *capture)
 {
@@ -20,29 +19,6 @@ void scope_configure(struct capture *capture)
     bpf_program__set_autoload(programs->progs.aggprof_seed, request->pids->len > 0);
 }
 
-static bool scope_hook(const struct bpf_program *program, struct bpf_link **link, GError **error)
-{
-    if (!bpf_program__autoload(program))
-        return true;
-    *link = bpf_program__attach(program);
-    return *link || fail(error, "cannot attach to %s: %s; profile a --cgroup or the whole machine",
-                         bpf_program__section_name(program), g_strerror(errno));
-}
-
-static bool scope_visit_tasks(const struct bpf_link *link, GError **error)
-{
-    auto_close int tasks = bpf_iter_create(bpf_link__fd(link));
-    char nothing;
-
-    while (tasks >= 0) {
-        if (!read(tasks, &nothing, sizeof(nothing)))
-            return true;
-        if (errno != EAGAIN)
-            break;
-    }
-    return fail(error, "cannot list the processes: %s", g_strerror(errno));
-}
-
 static bool scope_seed(struct capture *capture, GError **error)
 {
     const GArray *pids = capture->request->pids;
@@ -53,11 +29,11 @@ static bool scope_seed(struct capture *capture, GError **error)
         if (bpf_map_update_elem(bpf_map__fd(programs->maps.scope_roots),
                                 &g_array_index(pids, int32_t, i), &present, BPF_ANY))
             return fail(error, "cannot pass on the PIDs: %s", g_strerror(errno));
-    if (!scope_hook(programs->progs.aggprof_seed, &programs->links.aggprof_seed, error))
+    if (!program_attach(programs->progs.aggprof_seed, &programs->links.aggprof_seed, error))
         return false;
     /* A child born during the first pass can get a PID which that pass has already gone by. */
     for (int pass = 0; pass < 2; pass++)
-        if (!scope_visit_tasks(programs->links.aggprof_seed, error))
+        if (!program_visit_tasks(programs->links.aggprof_seed, error))
             return false;
     return true;
 }
@@ -67,7 +43,7 @@ bool scope_attach(struct capture *capture, GError **error)
     struct programs *programs = capture->programs;
 
     capture->state->exec_pid = capture->request->exec_pid;
-    return scope_hook(programs->progs.aggprof_fork, &programs->links.aggprof_fork, error) &&
-           scope_hook(programs->progs.aggprof_exec, &programs->links.aggprof_exec, error) &&
+    return program_attach(programs->progs.aggprof_fork, &programs->links.aggprof_fork, error) &&
+           program_attach(programs->progs.aggprof_exec, &programs->links.aggprof_exec, error) &&
            (!capture->request->pids->len || scope_seed(capture, error));
 }

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/when.h"
 #include "capture/counters.h"
+#include "capture/hooks.h"
 #include "capture/host.h"
 #include "capture/internal.h"
 
@@ -34,9 +35,15 @@ bool sides_init(struct capture *capture, GError **error)
     return true;
 }
 
+static void sides_account(const struct capture *capture, struct account *accounts)
+{
+    counters_account(capture, accounts);
+    hooks_account(capture, accounts);
+}
+
 void sides_begin(struct capture *capture)
 {
-    counters_account(capture, capture->state->sides[0].before);
+    sides_account(capture, capture->state->sides[0].before);
     capture->state->sides[0].start = instant_now();
     capture->state->sides[0].phase = SIDE_ACTIVE;
 }
@@ -52,23 +59,35 @@ bool capture_is_filling(const struct capture *capture)
                            __ATOMIC_RELAXED);
 }
 
+/* It takes effect at once, and returns when the programs that were running have finished. */
+static bool sides_point_to(const struct capture *capture, uint32_t side, GError **error)
+{
+    const uint32_t zero = 0;
+    const int fd = side_fd(capture, side);
+
+    return !bpf_map_update_elem(bpf_map__fd(capture->programs->maps.active), &zero, &fd, BPF_ANY) ||
+           fail(error, "cannot cut the window: %s", g_strerror(errno));
+}
+
 bool sides_swap(struct capture *capture, GError **error)
 {
-    const uint32_t zero = 0, from = side_active(capture);
+    const uint32_t from = side_active(capture);
     struct side *old = &capture->state->sides[from], *next = &capture->state->sides[!from];
-    const int fd = side_fd(capture, !from);
+    bool raced = false;
 
-    counters_account(capture, old->after);
+    sides_account(capture, old->after);
     memcpy(next->before, old->after, sizeof(next->before));
-    /* The update takes effect at once. The rest of its time is spent waiting for programs. */
+    next->sequence = old->sequence + 1;
+    __atomic_thread_fence(
+        __ATOMIC_SEQ_CST); /* waits go to the next side as soon as this one has an end */
     old->end = instant_now();
     next->start = old->end;
-    next->sequence = old->sequence + 1;
-    if (bpf_map_update_elem(bpf_map__fd(capture->programs->maps.active), &zero, &fd, BPF_ANY))
-        return fail(error, "cannot cut the window: %s", g_strerror(errno));
+    if (!sides_point_to(capture, !from, error))
+        return false;
     next->phase = SIDE_ACTIVE;
     old->phase = SIDE_RETIRED;
-    return true;
+    return hooks_sweep(capture, from, &raced, error) &&
+           (!raced || sides_point_to(capture, !from, error));
 }
 
 static size_t rows_bytes(const struct layout *layout)
@@ -138,5 +157,6 @@ void sides_clean(struct capture *capture, struct snapshot *retired)
     memset(retired->slots, 0, slots_bytes(&retired->layout));
     memset(retired->tallies, 0, tallies_bytes(&retired->layout));
     side->use = (struct side_use){0};
+    side->end = (struct instant){0};
     __atomic_store_n(&side->phase, SIDE_CLEAN, __ATOMIC_SEQ_CST);
 }

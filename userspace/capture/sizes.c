@@ -4,15 +4,13 @@
 #include "capture/event.h"
 #include "stack.h"
 
-#define MEMORY_BASE (64 * MIB)
-#define MEMORY_PER_CPU (2 * MIB)
-
 /* A loop is woken to cut early, so beyond these two it need not have room for a whole window. */
 #define SAMPLES_PER_CPU 8192
 #define SECONDS_AT_LEAST 4
 
 /* New rows per second and CPU, for an event that comes as often as the workload makes it. */
 #define ASSUMED_RATE 500
+#define ASSUMED_LOCK_RATE 10
 
 #define WORDS_PER_STACK 24
 #define WORDS_PER_PATH 16
@@ -45,6 +43,8 @@ static void layout_fill(struct layout *layout, const struct sizes *sizes)
 
 static uint64_t event_rate(const struct event *event)
 {
+    if (event->kind == EVENT_WAITS && event->waits == WAIT_LOCK)
+        return ASSUMED_LOCK_RATE;
     if (event->attr.freq)
         return event->attr.sample_freq;
     return event->kind == EVENT_TIMER ? SECOND / event->attr.sample_period + 1 : ASSUMED_RATE;
@@ -70,17 +70,15 @@ static bool shrink(uint64_t *size, uint64_t least)
     return true;
 }
 
-bool sizes_choose(const struct request *request, uint32_t possible_cpus, uint32_t online_cpus,
-                  uint64_t other_bytes, struct layout *layout, GError **error)
+bool sizes_choose(const struct request *request, uint32_t online_cpus, uint64_t other_bytes,
+                  struct layout *layout, GError **error)
 {
-    const uint64_t cap =
-        request->max_memory ? request->max_memory : MEMORY_BASE + MEMORY_PER_CPU * online_cpus;
+    const uint64_t cap = request_memory(request, online_cpus);
     struct sizes sizes = {.paths = usual_least.paths + 64 * (uint64_t)online_cpus};
 
     sizes.rows =
         request->max_rows ? (uint64_t)request->max_rows : rows_wanted(request, online_cpus);
     sizes.stack_words = MAX(usual_least.stack_words, sizes.rows * WORDS_PER_STACK);
-    *layout = (struct layout){.cpus = possible_cpus, .profiles = request->events->len};
     for (bool shrunk = true; shrunk;) {
         layout_fill(layout, &sizes);
         if (sizes_bytes(layout) + other_bytes <= cap)

@@ -4,9 +4,10 @@
 #include "capture/request.h"
 #include "control.h"
 
-/* `other_bytes` is what the maps that are not in a layout take. Fails with a usage error. */
-bool sizes_choose(const struct request *request, uint32_t possible_cpus, uint32_t online_cpus,
-                  uint64_t other_bytes, struct layout *layout, GError **error);
+/* Completes a layout that has its CPUs and profiles. `other_bytes` is what the maps that are not in
+ * a layout take. Fails with a usage error. */
+bool sizes_choose(const struct request *request, uint32_t online_cpus, uint64_t other_bytes,
+                  struct layout *layout, GError **error);
 
 /* Both sides together. */
 uint64_t sizes_bytes(const struct layout *layout);

@@ -9,8 +9,11 @@ struct tally snapshot_tally(const struct snapshot *snapshot, uint32_t profile)
     for (uint32_t cpu = 0; cpu < snapshot->layout.cpus; cpu++) {
         const struct tally *tally = &snapshot->tallies[cpu * snapshot->layout.profiles + profile];
 
-        sum.count += tally->count;
-        sum.total += tally->total;
+        sum.last.count += tally->last.count;
+        sum.last.total += tally->last.total;
+        sum.last.open += tally->last.open;
+        sum.last.inverse_min = MAX(sum.last.inverse_min, tally->last.inverse_min);
+        sum.last.max = MAX(sum.last.max, tally->last.max);
         sum.filtered += tally->filtered;
         for (int cause = 0; cause < DEGRADED_CAUSES; cause++)
             sum.degraded[cause] += tally->degraded[cause];

@@ -130,18 +130,19 @@ const struct term_spec *term_find(const char *name, GError **error)
 bool term_is_supplied(const struct term_spec *term, const struct event *event, GError **error)
 {
     const bool precise = event->kind == EVENT_HARDWARE && event->has_address;
+    const bool waits = event->kind == EVENT_WAITS;
     const struct {
         bool supplied;
         const char *example;
     } needs[] = {
         [NEEDS_NOTHING] = {true, NULL},
-        [NEEDS_SAMPLE] = {true, "cpu"},
-        [NEEDS_REGISTERS] = {event->kind != EVENT_TRACEPOINT, "cpu"},
+        [NEEDS_SAMPLE] = {!waits, "cpu"},
+        [NEEDS_REGISTERS] = {!waits && event->kind != EVENT_TRACEPOINT, "cpu"},
         [NEEDS_ADDRESS] = {event->has_address, "page-faults"},
-        [NEEDS_DATA_ADDRESS] = {event->has_address, "minor-faults"},
-        [NEEDS_LATENCY] = {precise, "cpu/mem-loads/pp"},
+        [NEEDS_DATA_ADDRESS] = {!waits && event->has_address, "minor-faults"},
+        [NEEDS_LATENCY] = {waits || precise, "lock"},
         [NEEDS_PMU] = {precise, "cpu/mem-loads/pp"},
-        [NEEDS_LOCK] = {false, "lock"},
+        [NEEDS_LOCK] = {waits && event->waits == WAIT_LOCK, "lock"},
     };
 
     return needs[term->needs].supplied ||

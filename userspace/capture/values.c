@@ -3,6 +3,7 @@
 #include "base/spelling.h"
 #include "base/units.h"
 #include "capture/cgroup.h"
+#include "capture/lock_names.h"
 #include "capture/terms.h"
 #include "hash.h"
 #include "profile/context.h"
@@ -118,6 +119,10 @@ bool term_compile(const struct term_spec *term, const char *value, struct filter
     case VALUES_CONTEXT:
         found = context_find(value, error);
         return found >= 0 && membership_set(entry, context_members(found));
+    case VALUES_LOCK_TYPE:
+        return lock_type_members(value, &number, error) && membership_set(entry, number);
+    case VALUES_LOCK:
+        return lock_fact(value, &number, error) && value_place(term, number, entry, error);
     default:
         return quantity_read(term, value, &number, error) &&
                value_place(term, number, entry, error);

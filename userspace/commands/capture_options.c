@@ -54,7 +54,8 @@ const struct option_group capture_options = {
     "Capture options",
     (const struct option_spec[]){
         {"event", 'e', "LIST", event_add,
-         .help = "Profiles to take, in perf's spelling: cpu (the default), page-faults/period=1/, "
+         .help = "Profiles to take, in perf's spelling: cpu and lock (the defaults), offcpu, "
+                 "futex, page-faults/period=1/, "
                  "cycles:u, syscalls:sys_enter_write, mem:0x601040:w; repeatable"},
         {"filter", 0, "EXPR", filter_add,
          .help = "Count only what passes, for the -e before it: 'uid == postgres, cpu == 0 || cpu "
@@ -70,6 +71,8 @@ const struct option_group capture_options = {
         {NULL, 'g', NULL, ignore, .help = "Accepted for perf's sake; stacks are always taken"},
         {"per-thread", 0, NULL, option_flag, SLOT(request.per_thread),
          .help = "Keep thread IDs apart"},
+        {"per-lock", 0, NULL, option_flag, SLOT(request.per_lock),
+         .help = "Keep the instances of a lock apart"},
         {"max-memory", 0, "SIZE", option_size, SLOT(request.max_memory), KIB, INT64_MAX,
          "Cap on all BPF maps (default 64M + 2M per CPU)"},
         {"max-rows", 0, "N", option_number, SLOT(request.max_rows), FEWEST_ROWS, MOST_ROWS,

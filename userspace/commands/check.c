@@ -4,6 +4,7 @@
 #include "capture/capture.h"
 #include "capture/counters.h"
 #include "capture/host.h"
+#include "capture/lock_names.h"
 #include "capture/privileges.h"
 #include "capture/tracepoint.h"
 #include "commands/loop.h"
@@ -100,6 +101,33 @@ TRY(try_hardware)
                         "machine; use cpu or software events"));
 }
 
+/* On its own, so that a kernel which lacks these hooks can still be told to have the rest. */
+TRY(try_waits)
+{
+    struct request request;
+
+    request_init(&request);
+    g_autoptr(capture_t) capture =
+        trial->capture && request_add_events(&request, "lock,offcpu,futex", error) &&
+                request_complete(&request, 1, error)
+            ? capture_load(&request, error)
+            : NULL;
+    const bool works = capture && capture_attach(capture, error);
+    g_clear_pointer(&capture, capture_close);
+    request_clear(&request);
+    return works;
+}
+
+TRY(try_static_locks)
+{
+    return locks_have_symbols(error);
+}
+
+TRY(try_slab_locks)
+{
+    return locks_have_slab_names(error);
+}
+
 TRY(try_cgroups)
 {
     g_autofree char *mount = host_mount("cgroup2", NULL);
@@ -150,6 +178,9 @@ static const struct {
     {"user_stacks", "user stacks can be read safely", false, try_user_stacks},
     {"kernel_names", "kernel functions can be named", false, try_kernel_names},
     {"mapped_files", "any process's files can be opened for their names", false, try_mapped_files},
+    {"waits", "the lock, offcpu and futex profiles can run", false, try_waits},
+    {"static_locks", "static locks can be named", false, try_static_locks},
+    {"slab_locks", "locks inside slab objects can be named", false, try_slab_locks},
     {"sample_data", "filters can test all of a sample's data", false, try_sample_data},
     {"tracepoints", "any SYSTEM:NAME in tracefs's available_events can be an event", false,
      try_tracepoints},
@@ -167,6 +198,7 @@ static int check_run(struct arguments *arguments)
     bool usable = true;
 
     uname(&trial.kernel);
+    request_add_events(&arguments->request, "cpu", NULL);
     loop_prepare(arguments, 1, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(checks); i++) {
         findings[i] = (struct finding){

@@ -24,11 +24,16 @@ static bool dump_plan(struct arguments *arguments, struct report *report, GError
             arguments->output ? format_for_file(arguments->output, error) : &text_format;
     *report = (struct report){
         .by = arguments->by, .order = MAX(arguments->order, 0), .top = arguments->top};
-    if (!arguments->format || !arguments->format->complete(&report->by, error))
+    if (!arguments->format)
         return false;
+    if (arguments->format->whole_stacks && grouping_find(&report->by, BY_FUNCTION) >= 0)
+        return fail_usage(error,
+                          "the %s format always has whole stacks; leave function out of --by",
+                          arguments->format->name);
+    const struct grouping detail = format_detail(arguments->format, &report->by);
     if (arguments->order < 0 && report->by.by[0] == BY_TIME && !arguments->top)
         report->order = ORDER_TIME;
-    if (report->order == ORDER_INCLUSIVE && grouping_find(&report->by, BY_FUNCTION) < 0)
+    if (report->order == ORDER_INCLUSIVE && grouping_find(&detail, BY_FUNCTION) < 0)
         return fail_usage(error, "only functions have an inclusive total; add --by function");
     return true;
 }
@@ -98,9 +103,6 @@ static void dump_note_profiles(const struct arguments *arguments, const struct v
                       "narrow the range or the paths to get one",
                       string_at(&view->dictionary, name));
     }
-    if (arguments->format->one_profile && view->profiles->len > 1)
-        error_say("the %s format holds one profile, so this is the first; choose another with -e",
-                  arguments->format->name);
     if (view->windows && !view->profiles->len && arguments->event) {
         g_autoptr(GPtrArray) names = g_ptr_array_new();
         GHashTableIter each;
@@ -144,7 +146,8 @@ static int dump_run(struct arguments *arguments)
     if (error)
         return error_report(error);
 
-    g_autoptr(view_t) view = view_new(&report.by, &arguments->selection, arguments->event);
+    const struct grouping detail = format_detail(arguments->format, &report.by);
+    g_autoptr(view_t) view = view_new(&detail, &arguments->selection, arguments->event);
     dump_fill(arguments, reader, view);
     dump_note_skipped(reader, view);
     dump_note_profiles(arguments, view);
@@ -173,6 +176,7 @@ const struct command dump_command = {
                "of the profiled binaries.",
     .examples = "  aggprof dump --since 'yesterday 22:00' --until 06:00 --by process\n"
                 "  aggprof dump --process 'redis*' --by stack --top 5\n"
+                "  aggprof dump -e lock --by lock,caller,owner --sort max\n"
                 "  aggprof dump profile.aggprof --sort inclusive\n"
                 "  aggprof dump --since 10m -f folded | flamegraph.pl > cpu.svg\n",
     .groups = {&query_options, &dump_options},

@@ -74,23 +74,50 @@ static void loop_rest(struct loop *loop)
     malloc_trim(0);
 }
 
-struct loop *loop_start(const struct arguments *arguments, uint64_t privileges, GError **error)
+static struct capture *capture_open(const struct request *request, GError **error)
+{
+    g_autoptr(capture_t) capture = capture_load(request, error);
+
+    return capture && capture_attach(capture, error) ? g_steal_pointer(&capture) : NULL;
+}
+
+/* A profile that was asked for must work. Of the defaults, the last can be done without. */
+static struct capture *capture_open_what_works(struct request *request, GError **error)
+{
+    g_autoptr(GError) first = NULL;
+    struct capture *capture = capture_open(request, request->defaults ? &first : error);
+
+    if (!first)
+        return capture;
+    if (first->code == STATUS_USAGE) {
+        g_propagate_error(error, g_steal_pointer(&first));
+        return NULL;
+    }
+    g_ptr_array_set_size(request->events, (gint)request->events->len - 1);
+    capture = capture_open(request, error);
+    if (capture)
+        error_say("going on without the lock profile: %s", first->message);
+    return capture;
+}
+
+struct loop *loop_start(struct arguments *arguments, uint64_t privileges, GError **error)
 {
     g_autoptr(loop_t) loop = g_new0(struct loop, 1);
 
     loop->signals = signals_open(error);
     if (loop->signals < 0)
         return NULL;
-    loop->capture = capture_load(&arguments->request, error);
+    loop->capture = capture_open_what_works(&arguments->request, error);
     if (!loop->capture || !loop_open_library(loop, arguments->cache, &privileges, error) ||
-        !capture_attach(loop->capture, error) || !privileges_drop(privileges, error))
+        !privileges_drop(privileges, error))
         return NULL;
     loop_warn(loop->capture);
     /* Before the first window, so that even a short one has kernel names. */
     library_want_kernel(loop->library);
     jobs_wait(library_jobs(loop->library), when_now(CLOCK_MONOTONIC) + INDEXING_PATIENCE);
     loop_rest(loop);
-    capture_start(loop->capture);
+    if (!capture_start(loop->capture, error))
+        return NULL;
     loop->last_cut = when_now(CLOCK_MONOTONIC);
     return g_steal_pointer(&loop);
 }

@@ -17,7 +17,7 @@ bool loop_prepare(struct arguments *arguments, int64_t default_frequency, GError
  * Blocks the signals that it reports, starts capturing, and drops all capabilities but the usual
  * ones and `privileges`. What will lack detail on this host is said on standard error.
  */
-struct loop *loop_start(const struct arguments *arguments, uint64_t privileges, GError **error);
+struct loop *loop_start(struct arguments *arguments, uint64_t privileges, GError **error);
 void loop_close(struct loop *loop);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(loop_t, loop_close)
 

@@ -46,6 +46,9 @@ const struct option_group query_options = {
         {"cgroup", 0, "GLOB", selector_add, SELECT_CGROUP,
          .help = "Only rows in this cgroup or below it"},
         {"host", 0, "GLOB", selector_add, SELECT_HOST, .help = "Only windows from this host"},
+        {"lock", 0, "GLOB", selector_add, SELECT_LOCK, .help = "Only waits for this lock"},
+        {"state", 0, "NAME", selector_add, SELECT_STATE,
+         .help = "Only waits in this state: sleep, disk or runqueue"},
         {"context", 0, "NAME", selector_add, SELECT_CONTEXT,
          .help = "Only rows whose leaf ran there: user, kernel, hypervisor, guest, guest-kernel, "
                  "guest-user or unknown"},
@@ -53,7 +56,8 @@ const struct option_group query_options = {
          .help = "Only rows with a matching function anywhere in their stack"},
         {"by", 0, "KEYS", by_add,
          .help = "Group by any of function, file, context, stack, truncated, process, pid, thread, "
-                 "tid, cgroup, host, time"},
+                 "tid, cgroup, host, time; for waits also lock_type, lock, instance, caller, "
+                 "owner, state"},
         {"sort", 0, "ORDER", order_set,
          .help = "total (the default), count, max, avg or inclusive"},
         {"top", 'n', "N", option_number, SLOT(top), 1, INT32_MAX,

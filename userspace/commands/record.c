@@ -83,8 +83,8 @@ static void recording_preview(const struct recording *recording, const char *pat
                                   : g_shell_quote(word);
     g_autofree char *shown = printable(quoted);
 
-    text_format.complete(&report.by, NULL);
-    g_autoptr(view_t) view = view_new(&report.by, &everything, NULL);
+    const struct grouping detail = format_detail(&text_format, &report.by);
+    g_autoptr(view_t) view = view_new(&detail, &everything, NULL);
     view_add(view, recording->summary, recording->summary->windows);
     report.view = view;
     output_attach(&report, stderr);
@@ -105,7 +105,7 @@ static struct watch *recording_watch(const struct recording *recording, GError *
 
 static bool recording_make(struct recording *recording, GError **error)
 {
-    const struct arguments *arguments = recording->arguments;
+    struct arguments *arguments = recording->arguments;
     const char *path = arguments->output ? arguments->output : DEFAULT_RECORDING;
     struct workload *workload = recording->workload.pid ? &recording->workload : NULL;
     struct signalfd_siginfo signal = {0};

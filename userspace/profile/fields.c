@@ -13,6 +13,12 @@ const struct field fields[FIELDS] = {
     [BY_CGROUP] = {"cgroup", FIELD_TEXT, TASKS, COLUMN(task, cgroup)},
     [BY_HOST] = {"host", FIELD_TEXT, FROM_WINDOW, 0},
     [BY_TIME] = {"time", FIELD_TIME, FROM_WINDOW, 0},
+    [BY_LOCK_TYPE] = {"lock_type", FIELD_NAME, WAITS, COLUMN(wait, lock_type)},
+    [BY_LOCK] = {"lock", FIELD_TEXT, WAITS, COLUMN(wait, lock)},
+    [BY_INSTANCE] = {"instance", FIELD_NUMBER, WAITS, COLUMN(wait, instance)},
+    [BY_CALLER] = {"caller", FIELD_NAME, WAITS, COLUMN(wait, caller)},
+    [BY_OWNER] = {"owner", FIELD_NAME, WAITS, COLUMN(wait, owner)},
+    [BY_STATE] = {"state", FIELD_NAME, WAITS, COLUMN(wait, state)},
     [BY_TRUNCATED] = {"truncated", FIELD_FLAG, KEYS, COLUMN(key, truncated)},
 };
 

@@ -6,6 +6,7 @@
 /* What a field's value means. */
 enum field_type {
     FIELD_TEXT,   /* a string of the view's dictionary */
+    FIELD_NAME,   /* the same, where the empty one is "none" */
     FIELD_NUMBER, /* 0 is "none" */
     FIELD_CONTEXT,
     FIELD_STACK,
@@ -25,6 +26,12 @@ enum field_id {
     BY_CGROUP,
     BY_HOST,
     BY_TIME,
+    BY_LOCK_TYPE,
+    BY_LOCK,
+    BY_INSTANCE,
+    BY_CALLER,
+    BY_OWNER,
+    BY_STATE,
     BY_TRUNCATED,
     FIELDS
 };

@@ -109,6 +109,7 @@ static int value_compare(const struct view *view, enum field_id field, uint32_t 
 {
     switch (fields[field].type) {
     case FIELD_TEXT:
+    case FIELD_NAME:
         return strcmp(string_at(&view->dictionary, a), string_at(&view->dictionary, b));
     case FIELD_STACK:
         return stack_compare(&view->dictionary, a, b);
@@ -127,7 +128,7 @@ static uint64_t group_rank(const struct grouper *grouper, const struct group *gr
     case ORDER_MAX:
         return group->amount.max;
     case ORDER_AVERAGE:
-        return group->amount.total / MAX(group->amount.count, 1);
+        return amount_average(&group->amount);
     case ORDER_INCLUSIVE:
         return group->inclusive;
     case ORDER_TIME:

@@ -30,5 +30,5 @@ int order_find(const char *name, GError **error);
 GArray *group_rows(const struct view *view, const struct view_profile *profile,
                    const struct grouping *grouping, enum order order);
 
-/* The text of a FIELD_TEXT or FIELD_CONTEXT value. */
+/* The text of a FIELD_TEXT, FIELD_NAME or FIELD_CONTEXT value. */
 const char *group_text(const struct view *view, enum field_id field, uint32_t value);

@@ -1,5 +1,6 @@
 #include "profile/selection.h"
 #include "base/error.h"
+#include "base/spelling.h"
 #include "base/units.h"
 #include "profile/context.h"
 
@@ -53,11 +54,10 @@ static char *cgroup_pattern(const char *value)
 bool selection_add(struct selection *selection, enum selector selector, const char *value,
                    GError **error)
 {
-    static const GDestroyNotify destructors[SELECTORS] = {[SELECT_PROCESS] = g_free,
-                                                          [SELECT_THREAD] = g_free,
-                                                          [SELECT_CGROUP] = g_free,
-                                                          [SELECT_HOST] = g_free,
-                                                          [SELECT_GREP] = regex_free};
+    static const GDestroyNotify destructors[SELECTORS] = {
+        [SELECT_PROCESS] = g_free, [SELECT_THREAD] = g_free, [SELECT_CGROUP] = g_free,
+        [SELECT_HOST] = g_free,    [SELECT_LOCK] = g_free,   [SELECT_STATE] = g_free,
+        [SELECT_GREP] = regex_free};
 
     if (!selection->values[selector])
         selection->values[selector] = g_ptr_array_new_with_free_func(destructors[selector]);
@@ -67,6 +67,13 @@ bool selection_add(struct selection *selection, enum selector selector, const ch
         return numbers_add(values, value, error);
     if (selector == SELECT_GREP)
         return regex_add(values, value, error);
+    if (selector == SELECT_STATE) {
+        static const char *const states[] = {"sleep", "disk", "runqueue"};
+        const int state = SPELLING_FIND(value, "state", states, error);
+
+        g_ptr_array_add(values, g_strdup(state < 0 ? "" : states[state]));
+        return state >= 0;
+    }
     if (selector == SELECT_CONTEXT) {
         const int context = context_find(value, error);
 
@@ -151,8 +158,12 @@ bool *selection_apply(const struct selection *selection, const struct dictionary
 
     for (uint32_t i = 0; i < dictionary_length(dictionary, KEYS); i++) {
         const struct key *key = key_at(dictionary, i);
+        const struct wait *wait = wait_at(dictionary, key->wait);
 
-        kept[i] = tasks[key->task] && (!stacks || stacks[key->stack]) &&
+        kept[i] = tasks[key->task] &&
+                  name_is_kept(values[SELECT_LOCK], string_at(dictionary, wait->lock), 0) &&
+                  name_is_kept(values[SELECT_STATE], string_at(dictionary, wait->state), 0) &&
+                  (!stacks || stacks[key->stack]) &&
                   number_is_kept(values[SELECT_CONTEXT], leaf_of(dictionary, key->stack)->context);
     }
     return kept;

@@ -83,4 +83,11 @@ void profile_clear(struct profile *profile);
 void profile_tidy(struct profile *profile);
 
 void amount_add(struct amount *sum, const struct amount *more);
+
+/* Per wait, whether it has ended or not. */
+static inline uint64_t amount_average(const struct amount *amount)
+{
+    return amount->total / MAX(amount->count + amount->open, 1);
+}
+
 void causes_add(GArray *causes, uint32_t name, uint64_t count);

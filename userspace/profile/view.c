@@ -7,6 +7,9 @@ static void view_profile_free(void *item)
     profile_clear(&profile->about);
     table_clear(&profile->cells);
     g_array_unref(profile->amounts);
+    for (guint i = 0; i < profile->endings->len; i++)
+        g_array_unref(g_array_index(profile->endings, struct ending, i).open);
+    g_array_unref(profile->endings);
     g_free(profile);
 }
 
@@ -76,27 +79,65 @@ static struct view_profile *view_profile_for(struct view *view, struct import *i
     import_definition(import, &sum->about, profile);
     table_init(&sum->cells, sizeof(struct cell) / sizeof(uint32_t));
     sum->amounts = g_array_new(FALSE, TRUE, sizeof(struct amount));
+    sum->endings = g_array_new(FALSE, FALSE, sizeof(struct ending));
     g_ptr_array_add(view->profiles, sum);
     return sum;
 }
 
-static void view_add_profile(struct view_profile *sum, struct import *import, const bool *kept,
-                             const struct profile *profile, struct cell cell)
+/*
+ * A wait that is open at the end of ten windows in a row is still one wait. So unless windows are
+ * kept apart, only a capture's latest counts. Returns NULL for any other.
+ */
+static GArray *view_replace_ending(struct view_profile *sum, const struct window_id *id)
 {
+    struct ending *ending = NULL;
+
+    for (guint i = sum->endings->len; !ending && i-- > 0;)
+        if (g_array_index(sum->endings, struct ending, i).capture == id->capture)
+            ending = &g_array_index(sum->endings, struct ending, i);
+    if (!ending) {
+        const struct ending first = {id->capture, id->sequence,
+                                     g_array_new(FALSE, FALSE, sizeof(struct entry))};
+
+        g_array_append_val(sum->endings, first);
+        return first.open;
+    }
+    if (ending->sequence > id->sequence)
+        return NULL;
+    for (guint i = 0; i < ending->open->len; i++) {
+        const struct entry *open = &g_array_index(ending->open, struct entry, i);
+
+        g_array_index(sum->amounts, struct amount, open->key).open -= open->amount.open;
+        sum->selected.open -= open->amount.open;
+    }
+    ending->sequence = id->sequence;
+    return g_array_set_size(ending->open, 0);
+}
+
+static void view_add_profile(struct view_profile *sum, struct import *import, const bool *kept,
+                             const struct window *window, const struct profile *profile,
+                             struct cell cell)
+{
+    const bool merges_open = profile->kind == KIND_WAITS && !cell.time;
+    GArray *ending = merges_open ? view_replace_ending(sum, &window->id) : NULL;
+
     import_losses(import, &sum->about, profile);
     for (guint i = 0; i < profile->rows->len; i++) {
-        const struct entry *row = &g_array_index(profile->rows, struct entry, i);
+        struct entry row = g_array_index(profile->rows, struct entry, i);
 
-        sum->count_all += row->amount.count;
-        sum->total_all += row->amount.total;
-        if (!kept[row->key])
+        sum->total_all += row.amount.total;
+        if (!kept[row.key])
             continue;
-        cell.key = import_item(import, KEYS, row->key);
-        const uint32_t index = table_intern(&sum->cells, &cell);
-        if (index >= sum->amounts->len)
-            g_array_set_size(sum->amounts, index + 1);
-        amount_add(&g_array_index(sum->amounts, struct amount, index), &row->amount);
-        amount_add(&sum->selected, &row->amount);
+        cell.key = import_item(import, KEYS, row.key);
+        row.key = table_intern(&sum->cells, &cell);
+        if (row.key >= sum->amounts->len)
+            g_array_set_size(sum->amounts, row.key + 1);
+        if (merges_open && !ending)
+            row.amount.open = 0;
+        if (ending && row.amount.open)
+            g_array_append_val(ending, row);
+        amount_add(&g_array_index(sum->amounts, struct amount, row.key), &row.amount);
+        amount_add(&sum->selected, &row.amount);
     }
 }
 
@@ -137,7 +178,7 @@ static void view_add_window(struct view *view, struct import *import, const bool
             continue;
         struct view_profile *sum = view_profile_for(view, import, profile);
         sum->covered += (uint64_t)window->duration;
-        view_add_profile(sum, import, kept, profile, cell);
+        view_add_profile(sum, import, kept, window, profile, cell);
     }
 }
 

@@ -13,13 +13,20 @@ struct cell {
     uint32_t key, host, time;
 };
 
+/* The waits that were open at the end of one capture's latest window so far. */
+struct ending {
+    uint64_t capture, sequence;
+    GArray *open; /* of struct entry, whose key is a cell */
+};
+
 struct view_profile {
     struct profile about; /* its definition and summed losses; it has no rows */
     uint64_t covered;     /* the summed length of its windows */
-    uint64_t count_all, total_all;
+    uint64_t total_all;
     struct amount selected;
     struct table cells;
     GArray *amounts; /* of struct amount, one per cell */
+    GArray *endings; /* of struct ending */
 };
 
 typedef struct view {

@@ -1,5 +1,4 @@
 /* One line per stack, as flame graph tools read them: process;outermost;…;leaf VALUE. */
-#include "base/error.h"
 #include "base/printable.h"
 #include "base/units.h"
 #include "profile/context.h"
@@ -8,15 +7,11 @@
 #include <inttypes.h>
 
 /* The other keys take the place of the process, as the roots of the graph. */
-static bool folded_complete(struct grouping *by, GError **error)
+static void folded_complete(struct grouping *by, G_GNUC_UNUSED enum shape shape)
 {
-    if (grouping_find(by, BY_FUNCTION) >= 0)
-        return fail_usage(error,
-                          "the folded format always has whole stacks; leave function out of --by");
     if (!by->length)
         grouping_add(by, BY_PROCESS);
     grouping_add(by, BY_STACK);
-    return true;
 }
 
 static void part_append(GString *line, char *name, const char *suffix)
@@ -59,13 +54,9 @@ static uint64_t value_of(const struct view *view, const struct profile *about,
     return cpu ? amount->count : amount->total;
 }
 
-static void folded_print(const struct report *report)
+static void lines_print(const struct report *report, const struct view_profile *profile)
 {
-    if (!report->view->profiles->len)
-        return;
-
-    const struct view_profile *profile = report->view->profiles->pdata[0];
-    g_autoptr(GArray) rows = report_rows(report, profile, &report->by, report->top);
+    g_autoptr(GArray) rows = report_rows(report, profile, report->top);
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
     /* Stacks that differ only in their files make the same line. */
     g_autoptr(GHashTable) sums = g_hash_table_new(g_str_hash, g_str_equal);
@@ -86,6 +77,17 @@ static void folded_print(const struct report *report)
         fprintf(
             report->out, "%s %" PRIu64 "\n", (const char *)lines->pdata[i],
             value_of(report->view, &profile->about, g_hash_table_lookup(sums, lines->pdata[i])));
+}
+
+/* It holds one profile: the first. */
+static void folded_print(const struct report *report)
+{
+    if (report->view->profiles->len) {
+        const struct report own =
+            report_for(report, &folded_format, report->view->profiles->pdata[0]);
+
+        lines_print(&own, report->view->profiles->pdata[0]);
+    }
 }
 
 const struct format folded_format = {"folded", ".folded", true, folded_complete, folded_print};

@@ -11,6 +11,9 @@ static const struct {
 } meanings[] = {
     {"no_stack", "without a stack, as a table was full (raise --max-memory or --max-rows)"},
     {"no_process", "without a process, as a table was full (raise --max-memory or --max-rows)"},
+    {"no_walk", "with the stack of a like wait, or none, to stay within the budget for walks"},
+    {"no_end", "whose end the kernel did not report"},
+    {"no_room", "for which the table of open waits had no room (raise --max-memory)"},
     {"no_user_stack", "without user callers (see aggprof check)"},
     {"no_path", "without the path of a file or cgroup, as a table was full (raise --max-memory)"},
     {"recursion", "skipped by the kernel while other BPF code ran"},
@@ -64,11 +67,17 @@ static void total_print(const struct report *report, const struct view_profile *
     g_autofree char *total = heading_amount(profile, selected->total);
     g_autofree char *count = number_text(selected->count);
 
+    const bool waits = profile->about.kind == KIND_WAITS;
+
     if (profile->about.unit == UNIT_EVENTS)
         fprintf(report->out, "  %.1f per second: %s events", rate * SECOND, total);
     else
-        fprintf(report->out, "  %.*f CPUs busy: %s", rate > 0 && rate < 0.1 ? 3 : 2, rate, total);
-    fprintf(report->out, " in %s sample%s", count, selected->count == 1 ? "" : "s");
+        fprintf(report->out, "  %.*f %s: %s", rate > 0 && rate < 0.1 ? 3 : 2, rate,
+                waits ? "threads waiting" : "CPUs busy", total);
+    fprintf(report->out, " in %s %s%s", count, waits ? "wait" : "sample",
+            selected->count == 1 ? "" : "s");
+    if (selected->open)
+        fprintf(report->out, ", and %" G_GUINT64_FORMAT " still open", selected->open);
     if (selected->total != profile->total_all)
         fprintf(report->out, ", selected as %.1f%% of all",
                 100 * (double)selected->total / (double)MAX(profile->total_all, 1));

@@ -7,15 +7,19 @@
 
 #define SCHEMA 1
 
-static bool json_complete(struct grouping *by, G_GNUC_UNUSED GError **error)
+static void json_complete(struct grouping *by, enum shape shape)
 {
-    static const enum field_id whole_row[] = {BY_PID,    BY_TID,       BY_PROCESS, BY_THREAD,
-                                              BY_CGROUP, BY_TRUNCATED, BY_STACK};
+    static const char *const of_waits[SHAPES] = {[SHAPE_LOCK] =
+                                                     "lock_type,lock,instance,caller,owner",
+                                                 [SHAPE_OFFCPU] = "state,caller",
+                                                 [SHAPE_FUTEX] = "lock_type,lock,instance,caller"};
 
-    if (!by->length)
-        for (size_t i = 0; i < G_N_ELEMENTS(whole_row); i++)
-            grouping_add(by, whole_row[i]);
-    return true;
+    if (by->length)
+        return;
+    grouping_parse(by, "pid,tid,process,thread,cgroup", NULL);
+    if (of_waits[shape])
+        grouping_parse(by, of_waits[shape], NULL);
+    grouping_parse(by, "truncated,stack", NULL);
 }
 
 static void put(json_object *object, const char *name, json_object *value)
@@ -72,6 +76,8 @@ static json_object *value_json(const struct view *view, enum field_id field, uin
     switch (fields[field].type) {
     case FIELD_NUMBER:
         return value ? json_object_new_uint64(value) : NULL;
+    case FIELD_NAME:
+        return value ? string_json(view, value) : NULL;
     case FIELD_FLAG:
         return json_object_new_boolean(value != 0);
     case FIELD_STACK:
@@ -83,12 +89,22 @@ static json_object *value_json(const struct view *view, enum field_id field, uin
     }
 }
 
-static void row_print(const struct report *report, const struct group *row)
+static void amount_put(json_object *out, const struct amount *amount, enum kind kind)
+{
+    put(out, "count", json_object_new_uint64(amount->count));
+    put(out, "total", json_object_new_uint64(amount->total));
+    if (kind != KIND_WAITS)
+        return;
+    put(out, "min", amount->count ? json_object_new_uint64(amount->min) : NULL);
+    put(out, "max", amount->count ? json_object_new_uint64(amount->max) : NULL);
+    put(out, "open", json_object_new_uint64(amount->open));
+}
+
+static void row_print(const struct report *report, const struct group *row, enum kind kind)
 {
     json_object *out = json_object_new_object();
 
-    put(out, "count", json_object_new_uint64(row->amount.count));
-    put(out, "total", json_object_new_uint64(row->amount.total));
+    amount_put(out, &row->amount, kind);
     if (grouping_find(&report->by, BY_FUNCTION) >= 0)
         put(out, "inclusive", json_object_new_uint64(row->inclusive));
     for (uint32_t i = 0; i < report->by.length; i++)
@@ -114,7 +130,7 @@ static void profile_print(const struct report *report, const struct view_profile
 {
     const struct view *view = report->view;
     const struct profile *about = &profile->about;
-    g_autoptr(GArray) rows = report_rows(report, profile, &report->by, report->top);
+    g_autoptr(GArray) rows = report_rows(report, profile, report->top);
     json_object *out = json_object_new_object();
 
     put(out, "name", string_json(view, about->name));
@@ -122,8 +138,7 @@ static void profile_print(const struct report *report, const struct view_profile
     put(out, "filter", about->filter ? string_json(view, about->filter) : NULL);
     put(out, "unit", json_object_new_string(about->unit == UNIT_EVENTS ? "events" : "nanoseconds"));
     put(out, "covered", json_object_new_uint64(profile->covered));
-    put(out, "count", json_object_new_uint64(profile->selected.count));
-    put(out, "total", json_object_new_uint64(profile->selected.total));
+    amount_put(out, &profile->selected, about->kind);
     put(out, "total_all", json_object_new_uint64(profile->total_all));
     put(out, "filtered", json_object_new_uint64(about->filtered));
     put(out, "degraded", causes_json(view, about->degraded));
@@ -131,7 +146,7 @@ static void profile_print(const struct report *report, const struct view_profile
     object_begin(report->out, out, "rows");
     for (guint i = 0; i < rows->len; i++) {
         fputs(i ? ",\n" : "\n", report->out);
-        row_print(report, &g_array_index(rows, struct group, i));
+        row_print(report, &g_array_index(rows, struct group, i), about->kind);
     }
     fputs("]}", report->out);
 }
@@ -155,8 +170,10 @@ static void json_print(const struct report *report)
     put(out, "skipped", skipped);
     object_begin(report->out, out, "profiles");
     for (guint i = 0; i < view->profiles->len; i++) {
+        const struct report own = report_for(report, &json_format, view->profiles->pdata[i]);
+
         fputs(i ? ",\n" : "\n", report->out);
-        profile_print(report, view->profiles->pdata[i]);
+        profile_print(&own, view->profiles->pdata[i]);
     }
     fputs("]}\n", report->out);
 }

@@ -30,10 +30,43 @@ const struct format *format_for_file(const char *path, GError **error)
     return NULL;
 }
 
-GArray *report_rows(const struct report *report, const struct view_profile *profile,
-                    const struct grouping *by, uint64_t top)
+struct grouping format_detail(const struct format *format, const struct grouping *by)
 {
-    GArray *rows = group_rows(report->view, profile, by, report->order);
+    struct grouping detail = {0};
+
+    for (enum shape shape = 0; shape < SHAPES; shape++) {
+        struct grouping own = *by;
+
+        format->complete(&own, shape);
+        for (uint32_t i = 0; i < own.length; i++)
+            grouping_add(&detail, own.by[i]);
+    }
+    return detail;
+}
+
+enum shape report_shape(const struct view *view, const struct view_profile *profile)
+{
+    const char *event = string_at(&view->dictionary, profile->about.event);
+
+    if (profile->about.kind == KIND_SAMPLES)
+        return SHAPE_SAMPLES;
+    return g_str_equal(event, "offcpu")  ? SHAPE_OFFCPU
+           : g_str_equal(event, "futex") ? SHAPE_FUTEX
+                                         : SHAPE_LOCK;
+}
+
+struct report report_for(const struct report *report, const struct format *format,
+                         const struct view_profile *profile)
+{
+    struct report own = *report;
+
+    format->complete(&own.by, report_shape(report->view, profile));
+    return own;
+}
+
+GArray *report_rows(const struct report *report, const struct view_profile *profile, uint64_t top)
+{
+    GArray *rows = group_rows(report->view, profile, &report->by, report->order);
 
     if (top && rows->len > top)
         g_array_set_size(rows, top);
@@ -45,6 +78,8 @@ char *report_value(const struct view *view, enum field_id field, uint32_t value)
     switch (fields[field].type) {
     case FIELD_NUMBER:
         return value ? g_strdup_printf("%u", value) : g_strdup("-");
+    case FIELD_NAME:
+        return printable(value ? group_text(view, field, value) : "-");
     case FIELD_FLAG:
         return g_strdup(value ? "yes" : "no");
     case FIELD_TIME:

@@ -15,12 +15,21 @@ struct report {
     FILE *out;
 };
 
+/* Profiles of one shape have the same fields. */
+enum shape {
+    SHAPE_SAMPLES,
+    SHAPE_LOCK,
+    SHAPE_OFFCPU,
+    SHAPE_FUTEX,
+    SHAPES
+};
+
 struct format {
     const char *name;
     const char *ending; /* of a file that is meant to be in this format */
-    bool one_profile;   /* it can hold only the view's first */
-    /* Completes `by` with what the format groups by. Fails if it cannot show that grouping. */
-    bool (*complete)(struct grouping *by, GError **error);
+    bool whole_stacks;  /* it cannot be grouped by function */
+    /* Completes `by` with what the format groups by. */
+    void (*complete)(struct grouping *by, enum shape shape);
     void (*print)(const struct report *report);
 };
 
@@ -30,9 +39,17 @@ extern const struct format text_format, json_format, folded_format;
 const struct format *format_find(const char *name, GError **error);
 const struct format *format_for_file(const char *path, GError **error);
 
+/* Every field that a view needs, to be printed in a format with `by` as the keys asked for. */
+struct grouping format_detail(const struct format *format, const struct grouping *by);
+
+/* A copy of the report whose `by` is complete for one profile. */
+struct report report_for(const struct report *report, const struct format *format,
+                         const struct view_profile *profile);
+
+enum shape report_shape(const struct view *view, const struct view_profile *profile);
+
 /* The rows of one profile, as an array of struct group; at most `top` of them, if that is not 0. */
-GArray *report_rows(const struct report *report, const struct view_profile *profile,
-                    const struct grouping *by, uint64_t top);
+GArray *report_rows(const struct report *report, const struct view_profile *profile, uint64_t top);
 
 /* A value as people read it, safe for a terminal; not for FIELD_STACK. The caller frees it. */
 char *report_value(const struct view *view, enum field_id field, uint32_t value);

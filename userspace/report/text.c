@@ -10,18 +10,20 @@
 #define PLAIN "\033[0m"
 #define STACK_INDENT "        "
 
-static bool text_complete(struct grouping *by, G_GNUC_UNUSED GError **error)
+static void text_complete(struct grouping *by, enum shape shape)
 {
-    if (!by->length) {
-        grouping_add(by, BY_PROCESS);
-        grouping_add(by, BY_FUNCTION);
-    }
+    static const char *const defaults[SHAPES] = {[SHAPE_SAMPLES] = "process,function",
+                                                 [SHAPE_LOCK] = "lock_type,lock,caller",
+                                                 [SHAPE_OFFCPU] = "process,state,caller",
+                                                 [SHAPE_FUTEX] = "process,caller"};
+
+    if (!by->length)
+        grouping_parse(by, defaults[shape], NULL);
     /* A function is shown with its context, and a stack with whether it is whole. */
     if (grouping_find(by, BY_FUNCTION) >= 0)
         grouping_add(by, BY_CONTEXT);
     if (grouping_find(by, BY_STACK) >= 0)
         grouping_add(by, BY_TRUNCATED);
-    return true;
 }
 
 static bool has_column(const struct grouping *by, enum field_id field)
@@ -52,17 +54,41 @@ static char *cell_text(const struct report *report, const struct group *row, uin
     return g_steal_pointer(&text);
 }
 
+static void wait_columns_add(struct grid *grid, bool any_open)
+{
+    grid_add_column(grid, "waits", true);
+    if (any_open)
+        grid_add_column(grid, "open", true);
+    grid_add_column(grid, "total", true);
+    grid_add_column(grid, "max", true);
+    grid_add_column(grid, "average", true);
+}
+
+static void wait_cells_add(struct grid *grid, const struct amount *amount, bool any_open)
+{
+    grid_add_cell(grid, number_text(amount->count));
+    if (any_open)
+        grid_add_cell(grid, number_text(amount->open));
+    grid_add_cell(grid, amount->total ? duration_text(amount->total) : g_strdup("-"));
+    grid_add_cell(grid, amount->count ? duration_text(amount->max) : g_strdup("-"));
+    grid_add_cell(grid, amount->total ? duration_text(amount_average(amount)) : g_strdup("-"));
+}
+
 static struct grid *grid_of(const struct report *report, const struct view_profile *profile,
                             const struct group *rows, guint length)
 {
     const struct grouping *by = &report->by;
     const bool inclusive = grouping_find(by, BY_FUNCTION) >= 0;
+    const bool waits = profile->about.kind == KIND_WAITS;
     struct grid *grid = grid_new();
 
     grid_add_column(grid, inclusive ? "self" : "share", true);
     if (inclusive)
         grid_add_column(grid, "inclusive", true);
-    grid_add_column(grid, profile->about.unit == UNIT_EVENTS ? "events" : "CPU time", true);
+    if (waits)
+        wait_columns_add(grid, profile->selected.open);
+    else
+        grid_add_column(grid, profile->about.unit == UNIT_EVENTS ? "events" : "CPU time", true);
     for (uint32_t i = 0; i < by->length; i++)
         if (has_column(by, by->by[i]))
             grid_add_column(grid, fields[by->by[i]].name, fields[by->by[i]].type == FIELD_NUMBER);
@@ -71,8 +97,11 @@ static struct grid *grid_of(const struct report *report, const struct view_profi
         grid_add_cell(grid, share_text(row->amount.total, profile->selected.total));
         if (inclusive)
             grid_add_cell(grid, share_text(row->inclusive, profile->selected.total));
-        grid_add_cell(grid, row->amount.total ? heading_amount(profile, row->amount.total)
-                                              : g_strdup("-"));
+        if (waits)
+            wait_cells_add(grid, &row->amount, profile->selected.open);
+        else
+            grid_add_cell(grid, row->amount.total ? heading_amount(profile, row->amount.total)
+                                                  : g_strdup("-"));
         for (uint32_t i = 0; i < by->length; i++)
             if (has_column(by, by->by[i]))
                 grid_add_cell(grid, cell_text(report, row, i));
@@ -112,7 +141,7 @@ static void stack_print(const struct report *report, uint32_t stack, bool trunca
 
 static void rows_print(const struct report *report, const struct view_profile *profile)
 {
-    g_autoptr(GArray) all = report_rows(report, profile, &report->by, 0);
+    g_autoptr(GArray) all = report_rows(report, profile, 0);
     const struct group *rows = (const struct group *)all->data;
     const guint shown = MIN(all->len, report->top ? report->top : DEFAULT_ROWS);
     const int stack = grouping_find(&report->by, BY_STACK);
@@ -145,10 +174,13 @@ static void rows_print(const struct report *report, const struct view_profile *p
 static void text_print(const struct report *report)
 {
     for (guint i = 0; i < report->view->profiles->len; i++) {
+        const struct report own =
+            report_for(report, &text_format, report->view->profiles->pdata[i]);
+
         if (i)
             fputc('\n', report->out);
-        heading_print(report, report->view->profiles->pdata[i]);
-        rows_print(report, report->view->profiles->pdata[i]);
+        heading_print(&own, report->view->profiles->pdata[i]);
+        rows_print(&own, report->view->profiles->pdata[i]);
     }
 }
 

@@ -9,7 +9,7 @@ struct candidate {
 };
 
 struct builder {
-    GArray *segments, *candidates, *functions;
+    GArray *segments, *candidates, *functions, *locking;
     GString *names;
     uint32_t build_id;
 };
@@ -21,6 +21,7 @@ struct builder *builder_new(void)
     builder->segments = g_array_new(FALSE, FALSE, sizeof(struct segment));
     builder->candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
     builder->functions = g_array_new(FALSE, FALSE, sizeof(struct symbol));
+    builder->locking = g_array_new(FALSE, FALSE, sizeof(struct symbol));
     builder->names = g_string_new_len("", 1);
     return builder;
 }
@@ -30,6 +31,7 @@ void builder_free(struct builder *builder)
     g_array_unref(builder->segments);
     g_array_unref(builder->candidates);
     g_array_unref(builder->functions);
+    g_array_unref(builder->locking);
     g_string_free(builder->names, TRUE);
     g_free(builder);
 }
@@ -68,12 +70,14 @@ void builder_add_symbol(struct builder *builder, uint64_t address, uint64_t size
     g_array_append_val(builder->candidates, candidate);
 }
 
-void builder_add_function(struct builder *builder, uint64_t address, uint64_t size)
+void builder_add_range(struct builder *builder, enum section section, uint64_t address,
+                       uint64_t size)
 {
-    const struct symbol function = {address, size, 0};
+    const struct symbol range = {address, size, 0};
 
     if (size && size <= UINT32_MAX)
-        g_array_append_val(builder->functions, function);
+        g_array_append_val(section == SECTION_LOCKING ? builder->locking : builder->functions,
+                           range);
 }
 
 static int symbol_compare(const void *a, const void *b)
@@ -138,10 +142,12 @@ GBytes *builder_finish(struct builder *builder, uint64_t id)
     GByteArray *out = g_byte_array_new();
 
     g_array_sort(builder->functions, symbol_compare);
+    g_array_sort(builder->locking, symbol_compare);
     g_byte_array_append(out, (const uint8_t *)&header, sizeof(header));
     section_append_array(out, SECTION_SEGMENTS, builder->segments);
     section_append_array(out, SECTION_SYMBOLS, symbols);
     section_append_array(out, SECTION_FUNCTIONS, builder->functions);
+    section_append_array(out, SECTION_LOCKING, builder->locking);
     section_append(out, SECTION_NAMES, builder->names->str, builder->names->len);
     return g_byte_array_free_to_bytes(out);
 }

@@ -22,6 +22,8 @@ void builder_set_build_id(struct builder *builder, const void *id, size_t size);
 void builder_add_segment(struct builder *builder, struct segment segment, const char *name);
 void builder_add_symbol(struct builder *builder, uint64_t address, uint64_t size, const char *name,
                         enum binding binding);
-void builder_add_function(struct builder *builder, uint64_t address, uint64_t size);
+/* To SECTION_FUNCTIONS or SECTION_LOCKING. */
+void builder_add_range(struct builder *builder, enum section section, uint64_t address,
+                       uint64_t size);
 
 GBytes *builder_finish(struct builder *builder, uint64_t id);

@@ -111,6 +111,6 @@ void eh_frame_read(struct builder *builder, const void *data, size_t size, uint6
         const uint64_t start = pointer_read(&frame, &entry, cie.pointer_encoding);
         const uint64_t length = value_read(&entry, cie.pointer_encoding);
         if (!entry.failed)
-            builder_add_function(builder, start, length);
+            builder_add_range(builder, SECTION_FUNCTIONS, start, length);
     }
 }

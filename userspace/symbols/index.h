@@ -8,7 +8,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define INDEX_MAGIC UINT64_C(0x3178646966727061) /* changes with the layout */
+#define INDEX_MAGIC UINT64_C(0x3278646966727061) /* changes with the layout */
+
+#define KERNEL_FILE "[kernel]"
 
 /* A loaded part of a file, or the text of the kernel or of one module. */
 struct segment {
@@ -27,6 +29,7 @@ enum section {
     SECTION_SEGMENTS,
     SECTION_SYMBOLS,   /* by address */
     SECTION_FUNCTIONS, /* by address: nameless symbols, from the unwind table */
+    SECTION_LOCKING,   /* the same, for the sections where the kernel locks and sleeps */
     SECTION_NAMES,     /* a name is an offset into these; 0 is the empty one */
     SECTIONS
 };

@@ -4,6 +4,8 @@
 #include "hash.h"
 
 #define PAGE_BYTES 4096
+#define FEW_VARIABLES 1000
+#define LARGEST_VARIABLE (1 << 20)
 /* Per-CPU variables come first, and some of those really are at zero. */
 #define LINES_TO_AN_ADDRESS 64
 
@@ -11,7 +13,7 @@ struct line {
     uint64_t address;
     const char *name;
     const char *module; /* NULL in the kernel itself; equal names are the same pointer */
-    bool exported;
+    bool exported, variable;
 };
 
 bool kallsyms_is_readable(GError **error)
@@ -47,14 +49,15 @@ uint64_t kallsyms_id(uint64_t boot)
     return id;
 }
 
-/* "address type name", and for a module a tab and "[module]". Only functions are wanted. */
+/* "address type name", and for a module a tab and "[module]". */
 static bool line_parse(char *text, GStringChunk *names, struct line *line)
 {
     char *rest;
 
     line->address = g_ascii_strtoull(text, &rest, 16);
-    if (!line->address || strlen(rest) < strlen(" T x") || !strchr("tTwW", rest[1]))
+    if (!line->address || strlen(rest) < strlen(" T x") || !strchr("tTwWdDbB", rest[1]))
         return false;
+    line->variable = strchr("dDbB", rest[1]);
     line->exported = g_ascii_isupper(rest[1]);
     rest += strlen(" T ");
     char *module = strchr(g_strchomp(rest), '\t');
@@ -105,11 +108,42 @@ static bool module_is_real(const char *module)
     return !g_str_equal(module, "[bpf]") && !g_str_has_prefix(module, "[__builtin__");
 }
 
+static const char *const locking_sections[][2] = {{"__sched_text_start", "__sched_text_end"},
+                                                  {"__lock_text_start", "__lock_text_end"}};
+
+static void locking_note(struct builder *builder, const struct line *line, uint64_t *starts)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(locking_sections); i++) {
+        if (g_str_equal(line->name, locking_sections[i][0]))
+            starts[i] = line->address;
+        if (g_str_equal(line->name, locking_sections[i][1]) && starts[i])
+            builder_add_range(builder, SECTION_LOCKING, starts[i], line->address - starts[i]);
+    }
+}
+
+/* For the names of static locks. Without CONFIG_KALLSYMS_ALL there are only a few section labels.
+ */
+static void variables_add(struct builder *builder, GArray *variables)
+{
+    g_array_sort(variables, line_compare);
+    const struct line *lines = (const struct line *)variables->data;
+    for (guint i = 0, next = 0; variables->len > FEW_VARIABLES && i < variables->len; i++) {
+        while (next < variables->len && lines[next].address <= lines[i].address)
+            next++;
+        const bool followed = next < variables->len && lines[next].module == lines[i].module &&
+                              lines[next].address - lines[i].address <= LARGEST_VARIABLE;
+        builder_add_symbol(builder, lines[i].address,
+                           followed ? lines[next].address - lines[i].address : 1, lines[i].name,
+                           line_binding(&lines[i]));
+    }
+}
+
 bool kallsyms_read(struct builder *builder, FILE *kallsyms)
 {
     g_autoptr(GStringChunk) names = g_string_chunk_new(1 << 20);
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct line));
-    uint64_t text_end = UINT64_MAX;
+    g_autoptr(GArray) variables = g_array_new(FALSE, FALSE, sizeof(struct line));
+    uint64_t text_end = UINT64_MAX, locking_starts[G_N_ELEMENTS(locking_sections)] = {0};
     char text[1024];
     struct line line;
 
@@ -119,9 +153,13 @@ bool kallsyms_read(struct builder *builder, FILE *kallsyms)
         /* What follows _etext in the kernel itself ran only at boot, and has been freed. */
         if (!line.module && g_str_equal(line.name, "_etext"))
             text_end = line.address;
-        if (line.module || line.address < text_end)
+        if (line.variable)
+            g_array_append_val(variables, line);
+        else if (line.module || line.address < text_end)
             g_array_append_val(all, line);
+        locking_note(builder, &line, locking_starts);
     }
+    variables_add(builder, variables);
     g_array_sort(all, line_compare);
 
     const struct line *lines = (const struct line *)all->data;

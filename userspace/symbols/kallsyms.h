@@ -1,4 +1,5 @@
-/* Reads the functions of the kernel and its modules, with a segment for each. */
+/* Reads the functions of the kernel and its modules, with a segment for each, and their variables.
+ */
 #pragma once
 
 #include "symbols/builder.h"

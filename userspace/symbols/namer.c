@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 
-#define KERNEL_FILE "[kernel]"
 #define GUEST_NAME "[guest]"
 #define VDSO_FILE "[vdso]"
 

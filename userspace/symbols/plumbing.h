@@ -1,7 +1,16 @@
-/* Tells the kernel's tracing code from the code that a profile is about. */
+/* Tells the code that only traces, locks or sleeps from the code that a profile is about. */
 #pragma once
 
 #include "profile/dictionary.h"
+#include "symbols/index.h"
 
 /* The stack without the frames at its leaf end that only deliver a tracepoint. */
 uint32_t plumbing_skip_tracing(const struct dictionary *dictionary, uint32_t stack);
+
+/* The first function that is not the kernel's locking code, as a string. `kernel` may be NULL. */
+uint32_t plumbing_lock_caller(const struct dictionary *dictionary, const struct index *kernel,
+                              uint32_t stack);
+
+/* The first user function outside the C library. Failing that, the nearest thing to one. */
+uint32_t plumbing_user_caller(const struct dictionary *dictionary, const struct index *kernel,
+                              uint32_t stack);

@@ -2,6 +2,7 @@
 #include "base/files.h"
 #include "symbols/namer.h"
 #include "symbols/plumbing.h"
+#include "symbols/waiting.h"
 
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -10,16 +11,14 @@
 #define CLOCK_STEP SECOND
 
 static const char *const degraded_names[DEGRADED_CAUSES] = {
-    [DEGRADED_NO_STACK] = "no_stack",
-    [DEGRADED_NO_PROCESS] = "no_process",
-    [DEGRADED_NO_USER_STACK] = "no_user_stack",
+    [DEGRADED_NO_STACK] = "no_stack", [DEGRADED_NO_PROCESS] = "no_process",
+    [DEGRADED_NO_WALK] = "no_walk",   [DEGRADED_NO_USER_STACK] = "no_user_stack",
     [DEGRADED_NO_PATH] = "no_path",
 };
 
 static const char *const lost_names[LOST_CAUSES] = {
-    [LOST_RECURSION] = "recursion",
-    [LOST_MISSED] = "missed",
-    [LOST_THROTTLED] = "throttled",
+    [LOST_RECURSION] = "recursion", [LOST_MISSED] = "missed",   [LOST_THROTTLED] = "throttled",
+    [LOST_NO_END] = "no_end",       [LOST_NO_ROOM] = "no_room",
 };
 
 static void window_describe(struct window *window, struct dictionary *dictionary,
@@ -46,8 +45,11 @@ static void window_describe(struct window *window, struct dictionary *dictionary
 }
 
 static void profile_add_row(struct profile *profile, struct dictionary *dictionary,
-                            const struct task *task, struct key key, struct amount amount)
+                            const struct task *task, struct key key, const struct sum *sum)
 {
+    const struct amount amount = {sum->count, sum->total, sum->inverse_min ? ~sum->inverse_min : 0,
+                                  sum->max, sum->open};
+
     key.task = dictionary_add(dictionary, TASKS, task);
     const struct entry entry = {dictionary_add(dictionary, KEYS, &key), amount};
     g_array_append_val(profile->rows, entry);
@@ -60,7 +62,9 @@ static void profile_describe(struct profile *profile, struct dictionary *diction
     profile->event = dictionary_add_string(dictionary, event->spelling);
     profile->filter =
         dictionary_add_string(dictionary, event->filter_text ? event->filter_text : "");
-    profile->unit = event->kind == EVENT_TIMER ? UNIT_NANOSECONDS : UNIT_EVENTS;
+    profile->unit =
+        event->kind == EVENT_TIMER || event->kind == EVENT_WAITS ? UNIT_NANOSECONDS : UNIT_EVENTS;
+    profile->kind = event->kind == EVENT_WAITS ? KIND_WAITS : KIND_SAMPLES;
     profile->period = event_period(event);
     profile->filtered = tally->filtered;
     for (int i = 0; i < DEGRADED_CAUSES; i++)
@@ -68,12 +72,12 @@ static void profile_describe(struct profile *profile, struct dictionary *diction
                    tally->degraded[i]);
     for (int i = 0; i < LOST_CAUSES; i++)
         causes_add(profile->lost, dictionary_add_string(dictionary, lost_names[i]), tally->lost[i]);
-    if (tally->count) {
+    if (tally->last.count || tally->last.open) {
         const uint32_t unknown = dictionary_add_string(dictionary, UNKNOWN_NAME);
         const struct task nobody = {.process = unknown, .thread = unknown, .cgroup = unknown};
 
         profile_add_row(profile, dictionary, &nobody, (struct key){.truncated = true},
-                        (struct amount){.count = tally->count, .total = tally->total});
+                        &tally->last);
     }
 }
 
@@ -86,19 +90,25 @@ static uint32_t comm_add(struct dictionary *dictionary, const char *comm)
 }
 
 static void row_summarize(struct profile *profile, struct dictionary *dictionary,
-                          struct namer *namer, const struct event *event, const struct row *row)
+                          struct namer *namer, const struct snapshot *snapshot,
+                          const struct index *kernel, const struct row *row)
 {
+    const struct event *event = snapshot->events->pdata[row->key.profile];
     struct task task = {.pid = row->key.pid, .tid = row->key.tid};
 
     task.process = comm_add(dictionary, row->key.process);
     task.thread = comm_add(dictionary, row->key.thread);
     task.cgroup = namer_path(namer, row->key.cgroup);
     uint32_t stack = namer_stack(namer, row->key.stack, row->key.leaf);
-    if (event->kind == EVENT_TRACEPOINT)
+    if (event->kind == EVENT_TRACEPOINT || event->kind == EVENT_WAITS)
         stack = plumbing_skip_tracing(dictionary, stack);
-    const struct key key = {.stack = stack, .truncated = (row->key.flags & ROW_TRUNCATED) != 0};
-    profile_add_row(profile, dictionary, &task, key,
-                    (struct amount){.count = row->count, .total = row->total});
+    const struct key key = {
+        .stack = stack,
+        .wait = event->kind == EVENT_WAITS
+                    ? waiting_describe(dictionary, snapshot, kernel, &row->key, stack)
+                    : 0,
+        .truncated = (row->key.flags & ROW_TRUNCATED) != 0};
+    profile_add_row(profile, dictionary, &task, key, &row->sum);
 }
 
 static void profile_finish(struct profile *profile, struct dictionary *dictionary,
@@ -131,8 +141,8 @@ struct summary *summarize(const struct snapshot *snapshot, struct library *libra
         const struct row *row = &snapshot->rows[i];
 
         if (row->hash)
-            row_summarize(window->profiles->pdata[row->key.profile], dictionary, namer,
-                          snapshot->events->pdata[row->key.profile], row);
+            row_summarize(window->profiles->pdata[row->key.profile], dictionary, namer, snapshot,
+                          library_kernel(library), row);
     }
     for (guint i = 0; i < window->profiles->len; i++)
         profile_finish(window->profiles->pdata[i], dictionary, snapshot, i);

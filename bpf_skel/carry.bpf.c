@@ -1,0 +1,40 @@
+#include "carry.h"
+#include "blobs.h"
+#include "locks.h"
+
+/* Leaves the words in the scratch, from `first` on. Returns how many; 0 if there was nothing to do.
+ */
+static __always_inline __u32 carry_blob(struct scratch *scratch, enum blob_table table, __u64 id,
+                                        __u32 first)
+{
+    if (!id || blob_exists(scratch->side, table, id))
+        return 0;
+    const __u32 length = blob_load(scratch, !scratch->side, table, id, first);
+    if (length)
+        blob_store(scratch, table, id, first, length);
+    return length;
+}
+
+static long carry_file(__u32 index, struct scratch **context)
+{
+    struct scratch *scratch = *context;
+    const __u64 word = scratch->stack[at_most(index, STACK_WORDS - 1)];
+
+    if (word_is_file(word))
+        carry_blob(scratch, BLOBS_PATHS, word, STACK_WORDS);
+    return 0;
+}
+
+__noinline int carry_wait(struct scratch *scratch)
+{
+    struct scratch *context = scratch;
+
+    if (!scratch || scratch->wait.rejected)
+        return 0;
+    const struct row_key *key = &scratch->wait.key;
+    bpf_loop(carry_blob(scratch, BLOBS_STACKS, key->stack, 0), carry_file, &context, 0);
+    carry_blob(scratch, BLOBS_PATHS, key->cgroup, STACK_WORDS);
+    if (key->lock_flags & LOCK_IN_SLAB)
+        carry_blob(scratch, BLOBS_PATHS, key->lock, STACK_WORDS);
+    return 0;
+}

@@ -1,0 +1,190 @@
+/*
+ * The `lock` profile: the two tracepoints on the slow paths of the kernel's locks. A spinning wait
+ * belongs to its CPU, and can come inside another wait or an interrupt; the others to their task.
+ */
+#include "scope.h"
+#include "waits.h"
+#include "walks.h"
+
+#define KERNEL_IMAGE 0xffffffff80000000ULL /* and the modules above it */
+#define OWNER_FLAGS 7ULL
+#define RWSEM_READER_OWNED 1
+#define ZONES_PER_NODE 8
+#define LONG_WAIT_NS 1000000
+
+extern struct kmem_cache *bpf_get_kmem_cache(__u64 address) __weak __ksym;
+
+/* A mutex also has the spin bit while it spins, but its task may go on to sleep. */
+static __always_inline bool lock_spins(__u32 flags)
+{
+    return (flags & (LOCK_SPIN | LOCK_MUTEX)) == LOCK_SPIN;
+}
+
+static __always_inline enum mark_kind lock_mark_kind(bool spins)
+{
+    return spins ? MARK_ENTRY | MARK_SWITCHES : MARK_ENTRY;
+}
+
+/* These two need no symbols: they take the lock to be one, and see if what lies around it fits. */
+static __always_inline bool lock_is_run_queues(__u64 address)
+{
+    struct rq *queue = AT(rq, address - bpf_core_field_offset(struct rq, __lock));
+    struct task_struct *idle = BPF_CORE_READ(queue, idle);
+
+    return (__u64)idle >> 63 && (BPF_CORE_READ(idle, flags) & PF_IDLE) &&
+           !BPF_CORE_READ(idle, pid) && BPF_CORE_READ(idle, group_leader) == idle &&
+           BPF_CORE_READ(idle, thread_info.cpu) == BPF_CORE_READ(queue, cpu);
+}
+
+static __always_inline bool lock_is_zones(__u64 address)
+{
+    struct zone *zone = AT(zone, address - bpf_core_field_offset(struct zone, lock));
+    const __u64 within_node = (__u64)zone - (__u64)BPF_CORE_READ(zone, zone_pgdat);
+    const __u64 size = bpf_core_type_size(struct zone);
+
+    return within_node < ZONES_PER_NODE * size && within_node % size == 0;
+}
+
+/* Says in the key which lock an address is, if it is not one of the task's own. */
+__noinline int lock_identify(struct scratch *scratch, __u64 address)
+{
+    if (!scratch)
+        return 0;
+    struct row_key *key = &scratch->key;
+    const bool spinlock = key->lock_flags == LOCK_SPIN;
+
+    if (spinlock && lock_is_run_queues(address)) {
+        key->lock_flags |= LOCK_RUN_QUEUE;
+    } else if (spinlock && lock_is_zones(address)) {
+        key->lock_flags |= LOCK_ZONE;
+    } else if (address >= KERNEL_IMAGE) {
+        key->lock_flags |= LOCK_STATIC;
+        key->lock = address;
+    } else if (slab_caches_have_names()) {
+        struct kmem_cache *cache = bpf_get_kmem_cache(address);
+        const __u64 name = cache ? (__u64)BPF_CORE_READ(cache, name) : 0;
+
+        if (name) {
+            key->lock_flags |= LOCK_IN_SLAB;
+            key->lock = slab_name_id(name_hash(HASH_SEED, name));
+            path_note_name(scratch, key->lock, name);
+        }
+    }
+    return 0;
+}
+
+static __always_inline void lock_name_owner(struct row_key *key, __u64 address)
+{
+    const __u32 type = key->lock_flags & LOCK_TYPE_MASK;
+    const bool rwsem = type == LOCK_READ || type == LOCK_WRITE;
+    __u64 owner = 0;
+
+    if (type & LOCK_MUTEX)
+        bpf_core_read(&owner, sizeof(owner), &AT(mutex, address)->owner);
+    else if (rwsem)
+        bpf_core_read(&owner, sizeof(owner), &AT(rw_semaphore, address)->owner);
+    struct task_struct *task = AT(task_struct, owner & ~OWNER_FLAGS);
+    if (task && !(rwsem && (owner & RWSEM_READER_OWNED)))
+        BPF_CORE_READ_STR_INTO(&key->owner, task, group_leader, comm);
+}
+
+static __always_inline void lock_describe(struct scratch *scratch, struct task_struct *task,
+                                          __u64 address, __u32 flags)
+{
+    struct row_key *key = &scratch->key;
+    const __u64 mm = (__u64)BPF_CORE_READ(task, mm);
+
+    task_describe(scratch, task, settings.wait_profiles[WAIT_LOCK]);
+    key->lock_flags = flags & LOCK_TYPE_MASK;
+    key->instance = wait_instance(address);
+    if (address == mm + bpf_core_field_offset(struct mm_struct, mmap_lock))
+        key->lock_flags |= LOCK_MMAP;
+    else if (address == (__u64)BPF_CORE_READ(task, sighand) +
+                            bpf_core_field_offset(struct sighand_struct, siglock))
+        key->lock_flags |= LOCK_SIGLOCK;
+    else
+        lock_identify(scratch, address);
+    lock_name_owner(key, address);
+
+    scratch->wait.address = address;
+    scratch->facts.values[TERM_ADDR] = address;
+    scratch->facts.values[TERM_LOCK_TYPE] = lock_type_bit(flags);
+    scratch->facts.values[TERM_LOCK] = key->lock ? key->lock : key->lock_flags & ~LOCK_TYPE_MASK;
+}
+
+SEC("tp_btf/contention_begin")
+int aggprof_contend(__u64 *arguments)
+{
+    struct task_struct *task = bpf_get_current_task_btf();
+    const __u32 profile = settings.wait_profiles[WAIT_LOCK];
+    const __u64 address = arguments[0];
+    const __u32 flags = arguments[1];
+
+    if (!state.counting || !scope_includes(task))
+        return 0;
+    const __u64 waiter = lock_spins(flags) ? address : waiter_of(task, WAIT_LOCK);
+    const int earlier = wait_find(waiter);
+    const struct wait *open = map_at(waits, earlier);
+    /* A mutex begins again each time it goes from spinning to sleeping, or back. */
+    if (open && (flags & LOCK_MUTEX) && open->address == address &&
+        open->mark == wait_mark(task, MARK_ENTRY))
+        return 0;
+    if (open)
+        wait_abandon(earlier);
+
+    const __u64 now = bpf_ktime_get_ns();
+    struct scratch *scratch = scratch_take(side_at(now), profile);
+    if (!scratch)
+        return 0;
+    lock_describe(scratch, task, address, flags);
+    if (wait_prepare(scratch, task, profile, lock_mark_kind(lock_spins(flags)), now))
+        walk_or_borrow(arguments, scratch, task, now);
+    wait_open(scratch, wait_claim(waiter));
+    scratch_release(scratch);
+    return 0;
+}
+
+/* The task usually holds the lock by now, so only a long wait is worth a walk here. */
+static __always_inline void lock_walk_late(void *context, struct scratch *scratch,
+                                           struct task_struct *task, __u64 now)
+{
+    struct wait *wait = &scratch->wait;
+
+    if (!(wait->degraded >> DEGRADED_NO_WALK & 1) || now - wait->began < LONG_WAIT_NS ||
+        !walk_is_affordable(now))
+        return;
+    scratch->side = wait->charged & 1;
+    scratch->pid = task_visible_id(task->group_leader);
+    scratch->key = wait->key;
+    scratch->key.flags = 0;
+    walk_make(context, scratch, task, walk_site(scratch, task), now);
+    wait->key = scratch->key;
+    wait->degraded = scratch->degraded;
+}
+
+SEC("tp_btf/contention_end")
+int aggprof_acquire(__u64 *arguments)
+{
+    struct task_struct *task = bpf_get_current_task_btf();
+    const __u64 address = arguments[0];
+    int slot = wait_find(address);
+    const bool spun = slot >= 0;
+
+    if (!spun)
+        slot = wait_find(waiter_of(task, WAIT_LOCK));
+    const struct wait *open = map_at(waits, slot);
+    if (!open || open->address != address)
+        return 0; /* it began out of scope or before the capture, or that run was skipped */
+
+    const __u64 now = bpf_ktime_get_ns();
+    struct scratch *scratch =
+        open->mark == wait_mark(task, lock_mark_kind(spun)) ? scratch_try() : NULL;
+    if (!scratch)
+        return wait_abandon(slot);
+    if (wait_take(scratch, slot)) {
+        lock_walk_late(arguments, scratch, task, now);
+        wait_end(scratch, slot, now);
+    }
+    scratch_release(scratch);
+    return 0;
+}

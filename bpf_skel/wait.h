@@ -1,0 +1,22 @@
+/* A wait that has begun. It lives outside the two sides; its stack is in the side that it is on. */
+#pragma once
+
+#include "tables.h"
+
+struct wait {
+    /*
+     * The time up to which rows have it, with the side that the rest belongs to in the lowest bit.
+     * Whoever advances this by compare-and-swap charges the time in between. 0 until it is open.
+     */
+    __u64 charged;
+    __u64 began;
+    __u64 woken; /* off the CPU: when it became ready to run; else 0 */
+    __u64 held;  /* the filter's results, but for the tests on its length */
+    __u64 task;  /* a kernel address */
+    __u64 mark;  /* changes once the task has moved on; see wait_mark */
+    __u64 address;
+    __u32 degraded;
+    __u16 rejected; /* by the filter */
+    __u16 mark_kind;
+    struct row_key key;
+};
