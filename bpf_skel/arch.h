@@ -8,9 +8,16 @@
 #error "aggprof runs on x86-64 only"
 #endif
 
+/* A register's value, or if `at` is not 0, where on the stack that is. */
+struct saved {
+    __u64 value, at;
+};
+
 /* As much of a frame's registers as it takes to find its caller. */
 struct registers {
-    __u64 ip, sp, fp;
+    __u64 ip, sp;
+    struct saved fp, bx;
+    enum { REACHED_EXACTLY, REACHED_BY_RULE, REACHED_BY_POINTER } how; /* but for the first, `ip` is a return address */
 };
 
 #define USER32_CS 0x23
@@ -58,5 +65,7 @@ static __always_inline void arch_read(const struct pt_regs *regs, struct registe
     out->ip = regs->rip;
     out->sp = regs->rsp;
     /* A 32-bit process lays its frames out differently, so its walk ends at the leaf. */
-    out->fp = (__u16)regs->cs == USER32_CS ? 0 : regs->rbp;
+    out->fp = (struct saved){.value = (__u16)regs->cs == USER32_CS ? 0 : regs->rbp};
+    out->bx = (struct saved){.value = regs->rbx};
+    out->how = REACHED_EXACTLY;
 }

@@ -44,7 +44,7 @@ static __always_inline enum unwind frames_step(struct scratch *scratch, __u32 de
     if (scratch->frames >= STACK_FRAMES)
         return UNWIND_UNSURE;
     /* A call can be a function's last instruction, so its return address may be in the next. */
-    const __u64 address = scratch->registers.ip - (depth ? 1 : 0);
+    const __u64 address = scratch->registers.ip - (scratch->registers.how != REACHED_EXACTLY);
     const int found = frames_locate(scratch, address);
 
     if (found < 0) {
@@ -55,7 +55,7 @@ static __always_inline enum unwind frames_step(struct scratch *scratch, __u32 de
     }
     const struct mapping *mapping = &scratch->recent[at_most(found, RECENT_MAPPINGS - 1)];
     frames_push_user(scratch, mapping->id, address - mapping->bias);
-    return unwind_step(scratch, depth);
+    return unwind_step(scratch, mapping->id, address - mapping->bias);
 }
 
 struct walk {

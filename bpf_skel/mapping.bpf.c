@@ -15,7 +15,7 @@
 #define CTIME_QUERIED (1U << 31)
 
 /* The entry in one node whose range holds `address`: a child node, or in a leaf the VMA. */
-__noinline __u64 maple_child(__u64 entry, __u64 address)
+__noinline __u64 maple_child(__u64 entry, __u64 address, struct mapping *out)
 {
     const __u64 node = entry & ~MAPLE_NODE_MASK;
     const bool arange = MAPLE_TYPE(entry) == MAPLE_ARANGE_64;
@@ -25,6 +25,8 @@ __noinline __u64 maple_child(__u64 entry, __u64 address)
     __u64 child = 0;
     __u64 i = 0;
 
+    if (!out)
+        return 0;
     if (arange)
         slots = (__u64)&AT(maple_arange_64, node)->slot;
     /* Both kinds of node start with their pivots. */
@@ -33,16 +35,18 @@ __noinline __u64 maple_child(__u64 entry, __u64 address)
     for (; i < MAPLE_PIVOTS; i++)
         if (i == count || pivots[i] >= address || !pivots[i])
             break;
+    if (i < count && pivots[i])
+        out->next = pivots[i] + 1;
     bpf_probe_read_kernel(&child, sizeof(child), (void *)(slots + i * sizeof(child)));
     return child;
 }
 
-static __always_inline struct vm_area_struct *vma_find(__u64 mm, __u64 address)
+static __always_inline struct vm_area_struct *vma_find(__u64 mm, __u64 address, struct mapping *out)
 {
     __u64 entry = (__u64)BPF_CORE_READ(AT(mm_struct, mm), mm_mt.ma_root);
 
     for (int height = 0; height < MAPLE_HEIGHT && entry; height++) {
-        const __u64 child = maple_child(entry, address);
+        const __u64 child = maple_child(entry, address, out);
 
         if (MAPLE_TYPE(entry) == MAPLE_LEAF_64)
             return AT(vm_area_struct, child);
@@ -87,9 +91,12 @@ static __always_inline void file_identify(struct file *file, struct mapping *out
 
 __noinline bool mapping_find(__u64 mm, __u64 address, struct mapping *out)
 {
-    struct vm_area_struct *vma = vma_find(mm, address);
+    if (!out)
+        return false;
+    out->next = 0;
 
-    if (!out || !vma)
+    struct vm_area_struct *vma = vma_find(mm, address, out);
+    if (!vma)
         return false;
     /* Another thread may be changing the tree, so believe only a VMA that fits the question. */
     const __u64 start = BPF_CORE_READ(vma, vm_start);

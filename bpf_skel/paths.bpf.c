@@ -1,25 +1,10 @@
 #include "paths.h"
 #include "blobs.h"
 #include "cgroups.h"
+#include "known.h"
 
 #define OVERLAYFS_SUPER_MAGIC 0x794c7630
 #define PATH_STEPS 256
-
-/* IDs of the files that user space has dealt with. Only it writes here. */
-SHARED_ARRAY(known_files, __u64);
-
-__noinline bool file_is_known(__u64 id)
-{
-    for (__u32 attempt = 0; attempt < HASH_PROBES; attempt++) {
-        const __u64 *known = map_at(known_files, hash_slot(id, attempt, KNOWN_FILES));
-
-        if (!known || !*known)
-            return false;
-        if (*known == id)
-            return true;
-    }
-    return false;
-}
 
 /* These two return what ends or continues a bpf_loop. */
 static __always_inline long path_append(struct scratch *scratch, const void *name)
@@ -99,7 +84,7 @@ __noinline int path_note_file(struct scratch *scratch, const struct mapping *map
                                        .pid = scratch->pid,
                                        .flags = PATH_CUT};
     bpf_loop(PATH_STEPS, path_step_dentry, &context, 0);
-    if (path_store(scratch, mapping->id) && !file_is_known(mapping->id))
+    if (path_store(scratch, mapping->id) && known_table(mapping->id) == FILE_NOT_KNOWN)
         bell_ring();
     return 0;
 }

@@ -13,6 +13,10 @@
 /* A component is copied before the length is checked, so one more must fit. */
 #define PATH_WORDS ((sizeof(struct path_head) + PATH_BYTES + NAME_BYTES) / 8)
 
+struct bisection {
+    __u32 first, count, offset;
+};
+
 struct scratch {
     __u32 busy;
     __u32 side;
@@ -34,6 +38,7 @@ struct scratch {
     __u64 copied_from; /* if not 0, the user stack is read from a copy of the memory there */
     struct registers registers; /* of the frame that the walk has reached */
     struct mapping recent[RECENT_MAPPINGS];
+    struct bisection bisection;
 
     __u64 dentry, mount; /* how far a path has been followed */
 

@@ -1,4 +1,4 @@
-/* Finds the caller of one user frame. This is the only code that reads user memory. */
+/* Finds the caller of one user frame: by its file's unwind table, else by the frame pointer. */
 #pragma once
 
 #include "scratch.h"
@@ -23,36 +23,5 @@ struct stack_copies_map {
 };
 __weak struct stack_copies_map stack_copies SEC(".maps");
 
-static __always_inline bool unwind_read(const struct scratch *scratch, __u64 address, void *out,
-                                        const __u32 size)
-{
-    if (!scratch->copied_from)
-        return settings.user_memory && !bpf_probe_read_user(out, size, (void *)address);
-    const struct stack_copy *copy = map_at(stack_copies, 0);
-    const __u64 offset = address - (scratch->copied_from & ~1ULL);
-    return copy && offset < copy->bytes && offset + size <= copy->bytes &&
-           !bpf_probe_read_kernel(out, size, copy->memory + at_most(offset, sizeof(copy->memory)));
-}
-
-/* Code without frame pointers keeps other things in the register; few of them look like this. */
-#define LARGEST_FRAME (8 << 20)
-
-static __always_inline enum unwind unwind_step(struct scratch *scratch, __u32 depth)
-{
-    struct registers *registers = &scratch->registers;
-    struct {
-        __u64 fp, ip;
-    } saved;
-
-    /* The ABI ends the chain with a zero, but at the leaf a zero is more likely to be data. */
-    if (!registers->fp)
-        return depth ? UNWIND_OUTERMOST : UNWIND_UNSURE;
-    if (registers->fp % 8 || registers->fp - registers->sp > LARGEST_FRAME)
-        return UNWIND_UNSURE;
-    if (!unwind_read(scratch, registers->fp, &saved, sizeof(saved)))
-        return UNWIND_UNSURE;
-    registers->sp = registers->fp + sizeof(saved);
-    registers->fp = saved.fp;
-    registers->ip = saved.ip;
-    return UNWIND_CALLER;
-}
+/* Moves the scratch's registers on from the frame at an offset in a file. */
+enum unwind unwind_step(struct scratch *scratch, __u64 file, __u64 offset);

@@ -6,7 +6,6 @@
 
 #define PID_LIMIT (1 << 22) /* the kernel's PID_MAX_LIMIT */
 #define CGROUP_PATHS 32
-#define KNOWN_FILES 8192
 #define PROFILES 16
 
 struct blob_layout {

@@ -78,6 +78,7 @@ enum degraded {
     DEGRADED_NO_PROCESS,    /* so were the reserved rows */
     DEGRADED_NO_WALK,       /* a wait borrowed its stack, or has none, to stay within the budget */
     DEGRADED_NO_USER_STACK, /* this kernel allows no walk of user stacks */
+    DEGRADED_NO_UNWIND, /* a file on the stack had no unwind table loaded */
     DEGRADED_NO_PATH,       /* the path table was full */
     DEGRADED_CAUSES
 };
@@ -98,5 +99,6 @@ struct tally {
     __u64 filtered;
     __u64 degraded[DEGRADED_CAUSES];
     __u64 lost[LOST_CAUSES];
+    __u64 padding[7];
 };
-_Static_assert(sizeof(struct tally) == 128, "CPUs must not share a tally's cache lines");
+_Static_assert(sizeof(struct tally) == 192, "CPUs must not share a tally's cache lines");

@@ -98,6 +98,10 @@ $(BUILD)/workloads/%: tests/workloads/%.c tests/workloads/work.h
 	@mkdir -p $(@D)
 	$(CC) $(WORKLOAD_FLAGS) $< -o $@
 
+$(BUILD)/workloads/shapes: tests/sources/shapes.c
+	@mkdir -p $(@D)
+	$(CC) -D_GNU_SOURCE -O2 -fomit-frame-pointer -rdynamic -pthread $< -o $@
+
 $(BUILD)/workloads/%.so: tests/sources/%.c
 	@mkdir -p $(@D)
 	$(CC) $(WORKLOAD_FLAGS) -shared -fPIC $< -o $@
@@ -111,7 +115,7 @@ $(BUILD)/probes/evaluator.o: tests/probes/evaluator.bpf.c $(BUILD)/bpf_skel/eval
 	$(CLANG) $(BPF_FLAGS) -c $< -o $@.part
 	$(BPFTOOL) gen object $@ $@.part $(word 2,$^) $(BUILD)/bpf_skel/shared.bpf.o
 
-test-programs: all $(BUILD)/probes/evaluator.o $(WORKLOADS) $(BUILD)/workloads/uname.so \
+test-programs: all $(BUILD)/probes/evaluator.o $(WORKLOADS) $(BUILD)/workloads/uname.so $(BUILD)/workloads/shapes \
 	$(patsubst tests/%.c,$(BUILD)/%,$(filter-out %.bpf.c,$(wildcard tests/probes/*.c)))
 
 PYTEST = env AGGPROF_BUILD=$(BUILD) $(PYTHON) -m pytest $(if $(ONLY),-k '$(ONLY)')

@@ -11,6 +11,10 @@ lines_to_files() {
 }
 
 case $1 in
+binary)
+    cp /bin/true "$2/seed-elf"
+    objcopy -O binary -j .eh_frame /bin/true "$2/seed-frames"
+    ;;
 event) lines_to_files "$2" <<'END' ;;
 cpu,page-faults/period=100/u,cs:k
 cycles/freq=199,name='hot'/ppp,L1-dcache-load-misses:GH,r01c2

@@ -3,7 +3,9 @@
 #include "capture/hooks.h"
 #include "capture/host.h"
 #include "capture/internal.h"
+#include "capture/known.h"
 #include "capture/privileges.h"
+#include "capture/program.h"
 #include "capture/query.h"
 #include "capture/scope.h"
 #include "capture/sides.h"
@@ -14,7 +16,6 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-#define KNOWN_BYTES (KNOWN_FILES * sizeof(uint64_t))
 #define PAGE ((size_t)getpagesize())
 
 void *capture_map(const struct bpf_map *map, size_t offset, size_t size, int protection)
@@ -126,10 +127,13 @@ static bool capture_share_memory(struct capture *capture, GError **error)
     madvise(programs->bss, sizeof(*programs->bss), MADV_DONTFORK);
     capture->bell_read = capture_map(programs->maps.bell, 0, PAGE, PROT_READ | PROT_WRITE);
     capture->bell_written = capture_map(programs->maps.bell, PAGE, PAGE, PROT_READ);
-    capture->known_files =
-        capture_map(programs->maps.known_files, 0, KNOWN_BYTES, PROT_READ | PROT_WRITE);
-    return (capture->bell_read && capture->bell_written && capture->known_files) ||
-           fail(error, "cannot map the BPF maps: %s", g_strerror(errno));
+    if (!capture->bell_read || !capture->bell_written)
+        return fail(error, "cannot map the BPF maps: %s", g_strerror(errno));
+
+    const uint64_t cap = request_memory(capture->request, capture->settings.online_cpus);
+    const uint64_t taken = maps_bytes(programs->obj, capture->settings.layout.cpus);
+    capture->known = known_new(capture, cap - MIN(taken, cap), error);
+    return capture->known;
 }
 
 struct capture *capture_load(const struct request *request, GError **error)
@@ -164,7 +168,7 @@ void capture_close(struct capture *capture)
     g_array_unref(capture->counters);
     capture_unmap(capture->bell_read, PAGE);
     capture_unmap(capture->bell_written, PAGE);
-    capture_unmap(capture->known_files, KNOWN_BYTES);
+    g_clear_pointer(&capture->known, known_free);
     programs__destroy(capture->programs);
     g_free(capture);
 }
@@ -185,6 +189,14 @@ bool capture_attach(struct capture *capture, GError **error)
 {
     return capture_pass_filters(capture, error) && counters_open(capture, error) &&
            scope_attach(capture, error) && hooks_attach(capture, error);
+}
+
+bool capture_survey(struct capture *capture, GError **error)
+{
+    struct programs *programs = capture->programs;
+
+    return program_attach(programs->progs.aggprof_survey, &programs->links.aggprof_survey, error) &&
+           program_visit_tasks(programs->links.aggprof_survey, error);
 }
 
 bool capture_start(struct capture *capture, GError **error)

@@ -29,7 +29,7 @@ int capture_bell(const struct capture *capture);
 void capture_answer_bell(struct capture *capture);
 bool capture_is_filling(const struct capture *capture);
 
-/* A file that is known does not ring the bell. Returns whether it was new. */
-bool capture_know_file(struct capture *capture, uint64_t id);
+/* Before the start: makes the active side sight every file that a process in scope has mapped. */
+bool capture_survey(struct capture *capture, GError **error);
 
 struct verifier capture_verifier(const struct capture *capture);

@@ -15,8 +15,7 @@ struct capture {
 
     unsigned long *bell_read;
     unsigned long *bell_written;
-    uint64_t *known_files;
-    uint32_t known_count;
+    struct known *known;
 };
 
 /* Maps part of a map's memory. Children do not inherit it. Returns NULL with errno set. */

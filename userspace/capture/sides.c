@@ -69,6 +69,11 @@ static bool sides_point_to(const struct capture *capture, uint32_t side, GError 
            fail(error, "cannot cut the window: %s", g_strerror(errno));
 }
 
+void sides_await_programs(const struct capture *capture)
+{
+    sides_point_to(capture, side_active(capture), NULL);
+}
+
 bool sides_swap(struct capture *capture, GError **error)
 {
     const uint32_t from = side_active(capture);

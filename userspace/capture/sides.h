@@ -17,6 +17,9 @@ bool sides_have_retired(const struct capture *capture);
 /* Ends the window, and starts the next. When it returns, nothing writes to the retired side. */
 bool sides_swap(struct capture *capture, GError **error);
 
+/* Returns when the programs that are running now have finished. */
+void sides_await_programs(const struct capture *capture);
+
 /* Opens the active or the retired side. */
 struct snapshot *sides_snapshot(const struct capture *capture, enum side_phase phase,
                                 GError **error);

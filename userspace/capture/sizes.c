@@ -12,6 +12,9 @@
 #define ASSUMED_RATE 500
 #define ASSUMED_LOCK_RATE 10
 
+/* Unwind tables get whatever is left, which is at least one part in this many if that can be. */
+#define SHARE_FOR_UNWINDING 3
+
 #define WORDS_PER_STACK 24
 #define WORDS_PER_PATH 16
 
@@ -81,13 +84,15 @@ bool sizes_choose(const struct request *request, uint32_t online_cpus, uint64_t 
     sizes.stack_words = MAX(usual_least.stack_words, sizes.rows * WORDS_PER_STACK);
     for (bool shrunk = true; shrunk;) {
         layout_fill(layout, &sizes);
-        if (sizes_bytes(layout) + other_bytes <= cap)
+        if (sizes_bytes(layout) + other_bytes <= cap - cap / SHARE_FOR_UNWINDING)
             return true;
         shrunk = !request->max_rows && shrink(&sizes.rows, very_least.rows);
         shrunk |= shrink(&sizes.stack_words, very_least.stack_words);
         if (sizes.paths > sizes.rows || !shrunk)
             shrunk |= shrink(&sizes.paths, very_least.paths);
     }
+    if (sizes_bytes(layout) + other_bytes <= cap)
+        return true;
     g_autofree char *allowed = size_text(cap);
     g_autofree char *needed = size_text(sizes_bytes(layout) + other_bytes);
     return fail_usage(error,

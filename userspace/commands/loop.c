@@ -3,9 +3,11 @@
 #include "base/files.h"
 #include "base/when.h"
 #include "capture/host.h"
+#include "capture/known.h"
 #include "capture/privileges.h"
 #include "capture/sides.h"
 #include "commands/signals.h"
+#include "commands/supply.h"
 #include "symbols/kallsyms.h"
 #include "symbols/summarize.h"
 
@@ -17,8 +19,7 @@
 #define INDEXING_PATIENCE (10 * SECOND)
 
 struct loop {
-    struct capture *capture;
-    struct library *library;
+    struct supply supply;
     int signals;
     int64_t last_cut;
 };
@@ -63,15 +64,23 @@ static bool loop_open_library(struct loop *loop, const char *named, uint64_t *pr
         *privileges |= privileges_for_directory(path);
     else
         error_say("going on without a cache: %s", warning->message);
-    loop->library = library_new(cache, capture_verifier(loop->capture), host_boot_hash(), error);
-    return loop->library;
+    loop->supply.library = library_new(cache, capture_verifier(loop->supply.capture), host_boot_hash(), error);
+    return loop->supply.library;
 }
 
 /* Gives back what a burst of work took, so that the resident set stays flat. */
 static void loop_rest(struct loop *loop)
 {
-    library_release(loop->library);
+    library_release(loop->supply.library);
     malloc_trim(0);
+}
+
+static void loop_answer_bell(struct loop *loop)
+{
+    capture_answer_bell(loop->supply.capture);
+    g_autoptr(snapshot_t) active = sides_snapshot(loop->supply.capture, SIDE_ACTIVE, NULL);
+    if (active)
+        supply_want(&loop->supply, active, true);
 }
 
 static struct capture *capture_open(const struct request *request, GError **error)
@@ -104,19 +113,23 @@ struct loop *loop_start(struct arguments *arguments, uint64_t privileges, GError
 {
     g_autoptr(loop_t) loop = g_new0(struct loop, 1);
 
+    loop->supply.awaited = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     loop->signals = signals_open(error);
     if (loop->signals < 0)
         return NULL;
-    loop->capture = capture_open_what_works(&arguments->request, error);
-    if (!loop->capture || !loop_open_library(loop, arguments->cache, &privileges, error) ||
+    loop->supply.capture = capture_open_what_works(&arguments->request, error);
+    if (!loop->supply.capture || !loop_open_library(loop, arguments->cache, &privileges, error) ||
         !privileges_drop(privileges, error))
         return NULL;
-    loop_warn(loop->capture);
-    /* Before the first window, so that even a short one has kernel names. */
-    library_want_kernel(loop->library);
-    jobs_wait(library_jobs(loop->library), when_now(CLOCK_MONOTONIC) + INDEXING_PATIENCE);
+    loop_warn(loop->supply.capture);
+    /* Before the first window, so that even a short one has names and whole stacks. */
+    if (!capture_survey(loop->supply.capture, error))
+        return NULL;
+    supply_want_kernel(&loop->supply);
+    loop_answer_bell(loop);
+    supply_advance(&loop->supply, when_now(CLOCK_MONOTONIC) + INDEXING_PATIENCE);
     loop_rest(loop);
-    if (!capture_start(loop->capture, error))
+    if (!capture_start(loop->supply.capture, error))
         return NULL;
     loop->last_cut = when_now(CLOCK_MONOTONIC);
     return g_steal_pointer(&loop);
@@ -124,38 +137,17 @@ struct loop *loop_start(struct arguments *arguments, uint64_t privileges, GError
 
 void loop_close(struct loop *loop)
 {
-    g_clear_pointer(&loop->library, library_free);
-    g_clear_pointer(&loop->capture, capture_close);
+    g_clear_pointer(&loop->supply.library, library_free);
+    g_clear_pointer(&loop->supply.capture, capture_close);
+    g_array_unref(loop->supply.awaited);
     descriptor_close(&loop->signals);
     g_free(loop);
-}
-
-/* At a cut, known files are asked for too: their index may have failed, or left the cache. */
-static void loop_want_files(struct loop *loop, const struct snapshot *snapshot, bool only_new)
-{
-    g_autoptr(GArray) sightings = snapshot_sightings(snapshot);
-
-    for (guint i = 0; i < sightings->len; i++) {
-        const struct sighting *sighting = &g_array_index(sightings, struct sighting, i);
-
-        if (capture_know_file(loop->capture, sighting->id) || !only_new)
-            library_want_file(loop->library, sighting);
-    }
-}
-
-static void loop_answer_bell(struct loop *loop)
-{
-    capture_answer_bell(loop->capture);
-    g_autoptr(snapshot_t) active = sides_snapshot(loop->capture, SIDE_ACTIVE, NULL);
-    if (active)
-        loop_want_files(loop, active, true);
-    library_release(loop->library);
 }
 
 enum wake loop_wait(struct loop *loop, int64_t deadline, int watched,
                     struct signalfd_siginfo *signal)
 {
-    struct jobs *jobs = library_jobs(loop->library);
+    struct jobs *jobs = library_jobs(loop->supply.library);
     enum {
         SIGNALS,
         WATCHED,
@@ -165,19 +157,20 @@ enum wake loop_wait(struct loop *loop, int64_t deadline, int watched,
     };
     struct pollfd fds[DESCRIPTORS] = {[SIGNALS] = {loop->signals, POLLIN, 0},
                                       [WATCHED] = {watched, POLLIN, 0},
-                                      [BELL] = {capture_bell(loop->capture), POLLIN, 0},
+                                      [BELL] = {capture_bell(loop->supply.capture), POLLIN, 0},
                                       [JOBS] = {jobs_fd(jobs), POLLIN, 0}};
 
     for (;;) {
         const bool filling =
-            capture_is_filling(loop->capture) && !sides_have_retired(loop->capture);
+            capture_is_filling(loop->supply.capture) && !sides_have_retired(loop->supply.capture);
         const int64_t early = filling ? loop->last_cut + BETWEEN_EARLY_CUTS : INT64_MAX;
         const int64_t chores = jobs_deadline(jobs);
 
         when_poll(fds, DESCRIPTORS, MIN(deadline, MIN(early, chores)));
         if (fds[BELL].revents)
             loop_answer_bell(loop);
-        jobs_advance(jobs);
+        supply_advance(&loop->supply, 0);
+        library_release(loop->supply.library);
 
         const int64_t now = when_now(CLOCK_MONOTONIC);
         if (fds[SIGNALS].revents && read(loop->signals, signal, sizeof(*signal)) > 0)
@@ -191,18 +184,19 @@ enum wake loop_wait(struct loop *loop, int64_t deadline, int watched,
 
 static bool loop_deliver(struct loop *loop, struct sink sink, int64_t deadline, GError **error)
 {
-    g_autoptr(snapshot_t) retired = sides_snapshot(loop->capture, SIDE_RETIRED, error);
+    g_autoptr(snapshot_t) retired = sides_snapshot(loop->supply.capture, SIDE_RETIRED, error);
 
     if (!retired)
         return false;
-    library_want_kernel(loop->library);
-    loop_want_files(loop, retired, false);
-    jobs_wait(library_jobs(loop->library), deadline);
+    supply_want_kernel(&loop->supply);
+    supply_want(&loop->supply, retired, false);
+    supply_advance(&loop->supply, deadline);
+    capture_evict_unused(loop->supply.capture);
 
-    g_autoptr(summary_t) summary = summarize(retired, loop->library);
+    g_autoptr(summary_t) summary = summarize(retired, loop->supply.library);
     if (!sink.take(sink.context, summary, error))
         return false;
-    sides_clean(loop->capture, retired);
+    sides_clean(loop->supply.capture, retired);
     return true;
 }
 
@@ -212,14 +206,14 @@ bool loop_cut(struct loop *loop, struct sink sink, int64_t deadline, GError **er
     deadline = MIN(deadline, loop->last_cut + INDEXING_PATIENCE);
 
     const bool done =
-        (!sides_have_retired(loop->capture) || loop_deliver(loop, sink, deadline, error)) &&
-        sides_swap(loop->capture, error) && loop_deliver(loop, sink, deadline, error);
+        (!sides_have_retired(loop->supply.capture) || loop_deliver(loop, sink, deadline, error)) &&
+        sides_swap(loop->supply.capture, error) && loop_deliver(loop, sink, deadline, error);
     loop_rest(loop);
     return done;
 }
 
 bool loop_finish(struct loop *loop, struct sink sink, GError **error)
 {
-    capture_stop(loop->capture);
+    capture_stop(loop->supply.capture);
     return loop_cut(loop, sink, INT64_MAX, error);
 }

@@ -4,8 +4,10 @@
 #include "commands/signals.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -24,17 +26,29 @@ static void workload_run(int gate, char **command)
     _exit(cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
 }
 
+/* A held command has its program mapped already, so that the capture's survey meets that too. */
+static void *program_map(const char *name)
+{
+    g_autofree char *path = g_find_program_in_path(name);
+    auto_close int fd = path ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+
+    return mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
+}
+
 bool workload_fork(struct workload *workload, char **command, GError **error)
 {
     int gate[2];
 
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate))
         return fail(error, "cannot start %s: %s", command[0], g_strerror(errno));
+    void *program = program_map(command[0]);
     *workload = (struct workload){fork(), gate[0], command[0]};
     if (!workload->pid) {
         close(gate[0]);
         workload_run(gate[1], command);
     }
+    if (program != MAP_FAILED)
+        munmap(program, 1);
     descriptor_close(&gate[1]);
     return workload->pid > 0 || fail(error, "cannot start %s: %s", command[0], g_strerror(errno));
 }

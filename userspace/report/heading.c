@@ -15,6 +15,7 @@ static const struct {
     {"no_end", "whose end the kernel did not report"},
     {"no_room", "for which the table of open waits had no room (raise --max-memory)"},
     {"no_user_stack", "without user callers (see aggprof check)"},
+    {"no_unwind", "in a file whose unwind table was not loaded, so callers may be missing"},
     {"no_path", "without the path of a file or cgroup, as a table was full (raise --max-memory)"},
     {"recursion", "skipped by the kernel while other BPF code ran"},
     {"missed", "timer ticks missed while interrupts were off or the virtual CPU was paused"},

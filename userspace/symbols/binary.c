@@ -32,6 +32,8 @@ static void symbols_read(struct builder *builder, Elf *elf, Elf_Data *data, size
 
 static void sections_read(struct builder *builder, Elf *elf)
 {
+    const Elf64_Ehdr *file = elf64_getehdr(elf);
+    const bool native = file && file->e_machine == EM_X86_64;
     size_t names = 0;
     GElf_Shdr header;
 
@@ -46,7 +48,7 @@ static void sections_read(struct builder *builder, Elf *elf)
         if (data && data->d_buf && symbols)
             symbols_read(builder, elf, data, header.sh_link);
         else if (data && data->d_buf)
-            eh_frame_read(builder, data->d_buf, data->d_size, header.sh_addr);
+            eh_frame_read(builder, data->d_buf, data->d_size, header.sh_addr, native);
     }
 }
 

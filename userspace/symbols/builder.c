@@ -2,6 +2,7 @@
 
 #define LONGEST_BUILD_ID 64
 #define MOST_SEGMENTS 4096
+#define SEGMENTS_WITH_RULES 16
 
 struct candidate {
     struct symbol symbol;
@@ -9,7 +10,7 @@ struct candidate {
 };
 
 struct builder {
-    GArray *segments, *candidates, *functions, *locking;
+    GArray *segments, *candidates, *functions, *locking, *rules;
     GString *names;
     uint32_t build_id;
 };
@@ -22,6 +23,7 @@ struct builder *builder_new(void)
     builder->candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
     builder->functions = g_array_new(FALSE, FALSE, sizeof(struct symbol));
     builder->locking = g_array_new(FALSE, FALSE, sizeof(struct symbol));
+    builder->rules = g_array_new(FALSE, FALSE, sizeof(struct unwind_row));
     builder->names = g_string_new_len("", 1);
     return builder;
 }
@@ -32,6 +34,7 @@ void builder_free(struct builder *builder)
     g_array_unref(builder->candidates);
     g_array_unref(builder->functions);
     g_array_unref(builder->locking);
+    g_array_unref(builder->rules);
     g_string_free(builder->names, TRUE);
     g_free(builder);
 }
@@ -78,6 +81,45 @@ void builder_add_range(struct builder *builder, enum section section, uint64_t a
     if (size && size <= UINT32_MAX)
         g_array_append_val(section == SECTION_LOCKING ? builder->locking : builder->functions,
                            range);
+}
+
+void builder_add_rule(struct builder *builder, uint64_t address, uint32_t rule)
+{
+    for (guint i = 0; i < MIN(builder->segments->len, SEGMENTS_WITH_RULES); i++) {
+        const struct segment *segment = &g_array_index(builder->segments, struct segment, i);
+        const uint64_t offset = address - segment->address + segment->offset;
+
+        if (address - segment->address <= segment->size && offset <= UINT32_MAX) {
+            g_array_append_vals(builder->rules, &(struct unwind_row){offset, rule}, 1);
+            return;
+        }
+    }
+}
+
+static int rule_compare(const void *a, const void *b)
+{
+    const struct unwind_row *left = a, *right = b;
+
+    if (left->offset != right->offset)
+        return left->offset < right->offset ? -1 : 1;
+    return (left->rule == RULE_NONE) - (right->rule == RULE_NONE);
+}
+
+/* Keeps the first row at each offset, and only those that change the rule. */
+static void rules_tidy(GArray *rules)
+{
+    struct unwind_row *rows = (struct unwind_row *)rules->data, last = {0};
+    guint kept = 0;
+
+    g_array_sort(rules, rule_compare);
+    for (guint i = 0; i < rules->len; i++) {
+        if (i && rows[i].offset == last.offset)
+            continue;
+        last = rows[i];
+        if (!kept || rows[kept - 1].rule != last.rule)
+            rows[kept++] = last;
+    }
+    g_array_set_size(rules, kept);
 }
 
 static int symbol_compare(const void *a, const void *b)
@@ -142,12 +184,14 @@ GBytes *builder_finish(struct builder *builder, uint64_t id)
     GByteArray *out = g_byte_array_new();
 
     g_array_sort(builder->functions, symbol_compare);
+    rules_tidy(builder->rules);
     g_array_sort(builder->locking, symbol_compare);
     g_byte_array_append(out, (const uint8_t *)&header, sizeof(header));
     section_append_array(out, SECTION_SEGMENTS, builder->segments);
     section_append_array(out, SECTION_SYMBOLS, symbols);
     section_append_array(out, SECTION_FUNCTIONS, builder->functions);
     section_append_array(out, SECTION_LOCKING, builder->locking);
+    section_append_array(out, SECTION_RULES, builder->rules);
     section_append(out, SECTION_NAMES, builder->names->str, builder->names->len);
     return g_byte_array_free_to_bytes(out);
 }

@@ -1,20 +1,16 @@
 #include "symbols/eh_frame.h"
-#include "symbols/cursor.h"
+#include "symbols/cfi.h"
 
 #include <dwarf.h>
 
 #define FORMAT_MASK 0x0f
 #define RELATIVE_MASK 0x70
+#define LONGEST_CIE 256 /* its instructions are run again for each function */
 
 struct eh_frame {
     const uint8_t *data;
     size_t size;
     uint64_t address;
-};
-
-/* What a common information entry says about the functions that refer to it. */
-struct cie {
-    uint8_t pointer_encoding;
 };
 
 static uint64_t value_read(struct cursor *cursor, uint8_t encoding)
@@ -75,11 +71,10 @@ static bool cie_read(const struct eh_frame *frame, size_t offset, struct cie *ci
     for (size_t i = 0; (augmentation[i] = (char)cursor_unsigned(&entry, 1)); i++)
         if (i == sizeof(augmentation) - 1)
             return false;
-    cursor_uleb128(&entry); /* code alignment */
-    cursor_sleb128(&entry); /* data alignment */
-    (void)(version == 1 ? cursor_unsigned(&entry, 1) : cursor_uleb128(&entry));
-
-    *cie = (struct cie){.pointer_encoding = DW_EH_PE_absptr};
+    *cie = (struct cie){.pointer_encoding = DW_EH_PE_absptr, .augmented = *augmentation == 'z'};
+    cie->code_alignment = cursor_uleb128(&entry);
+    cie->data_alignment = cursor_sleb128(&entry);
+    (void)(version == 1 ? cursor_unsigned(&entry, 1) : cursor_uleb128(&entry)); /* the return register */
     for (const char *letter = augmentation; *letter; letter++) {
         if (*letter == 'z')
             cursor_uleb128(&entry);
@@ -89,13 +84,16 @@ static bool cie_read(const struct eh_frame *frame, size_t offset, struct cie *ci
             value_read(&entry, cursor_unsigned(&entry, 1));
         else if (*letter == 'L')
             cursor_take(&entry, 1);
-        else if (*letter != 'S')
+        else if (*letter == 'S')
+            cie->signal = true;
+        else
             return false;
     }
-    return !entry.failed;
+    cie->instructions = entry;
+    return !entry.failed && entry.end - entry.at <= LONGEST_CIE;
 }
 
-void eh_frame_read(struct builder *builder, const void *data, size_t size, uint64_t address)
+void eh_frame_read(struct builder *builder, const void *data, size_t size, uint64_t address, bool with_rules)
 {
     const struct eh_frame frame = {data, size, address};
     struct cursor section = cursor_over(data, size);
@@ -110,7 +108,12 @@ void eh_frame_read(struct builder *builder, const void *data, size_t size, uint6
             continue;
         const uint64_t start = pointer_read(&frame, &entry, cie.pointer_encoding);
         const uint64_t length = value_read(&entry, cie.pointer_encoding);
-        if (!entry.failed)
-            builder_add_range(builder, SECTION_FUNCTIONS, start, length);
+        if (cie.augmented)
+            cursor_take(&entry, cursor_uleb128(&entry));
+        if (entry.failed || !length || length > UINT32_MAX)
+            continue;
+        builder_add_range(builder, SECTION_FUNCTIONS, start, length);
+        if (with_rules)
+            cfi_run(builder, &cie, entry, start, length);
     }
 }

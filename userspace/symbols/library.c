@@ -163,6 +163,14 @@ const struct index *library_file(struct library *library, uint64_t file)
     return library_get(library, file == FILE_VDSO ? vdso_id(library) : file);
 }
 
+bool library_is_indexing(const struct library *library, uint64_t file)
+{
+    const uint64_t id = file == FILE_VDSO ? vdso_id(library) : file;
+    const struct record *record = g_hash_table_lookup(library->records, &id);
+
+    return record && record->pending;
+}
+
 const struct index *library_kernel(struct library *library)
 {
     return library_get(library, library->kernel);

@@ -25,5 +25,7 @@ void library_want_kernel(struct library *library);
 const struct index *library_file(struct library *library, uint64_t file);
 const struct index *library_kernel(struct library *library);
 
+bool library_is_indexing(const struct library *library, uint64_t file);
+
 /* Unmaps every index that has been handed out, so that none stays resident between cuts. */
 void library_release(struct library *library);

@@ -1,0 +1,96 @@
+#include "known.h"
+
+#define REMEMBERED_RULES 2048
+#define BISECTION_STEPS 32
+
+SHARED_ARRAY(known_files, struct known_file);
+
+struct chunk_map {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __uint(map_flags, BPF_F_MMAPABLE);
+    __uint(max_entries, 1);
+    __uint(key_size, sizeof(__u32));
+    __uint(value_size, sizeof(struct unwind_chunk));
+};
+
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+    __uint(max_entries, CHUNKS);
+    __type(key, __u32);
+    __array(values, struct chunk_map);
+} chunks SEC(".maps");
+
+/* Half of a place's hash above its rule. A file's rules never change, so these never go stale. */
+struct remembered_rules {
+    __u64 entries[REMEMBERED_RULES];
+};
+
+struct {
+    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+    __uint(max_entries, 1);
+    __type(key, __u32);
+    __type(value, struct remembered_rules);
+} recent_rules SEC(".maps");
+
+__noinline __u64 known_table(__u64 file)
+{
+    for (__u32 attempt = 0; attempt < HASH_PROBES; attempt++) {
+        const volatile struct known_file *known = map_at(known_files, hash_slot(file, attempt, KNOWN_FILES));
+
+        if (!known || !known->id)
+            break;
+        if (known->id == file) {
+            const __u64 table = known->table;
+
+            return known->id == file ? table : 0; /* user space may be rearranging them */
+        }
+    }
+    return FILE_NOT_KNOWN;
+}
+
+static __always_inline const struct unwind_row *row_at(__u32 index)
+{
+    void *map = map_at(chunks, index / CHUNK_ROWS);
+    __u32 zero = 0;
+    const struct unwind_chunk *chunk = map ? bpf_map_lookup_elem(map, &zero) : NULL;
+
+    return chunk ? &chunk->rows[index % CHUNK_ROWS] : NULL;
+}
+
+static long rule_bisect(__u32 step, struct scratch **context)
+{
+    struct bisection *search = &(*context)->bisection;
+    const __u32 half = search->count / 2;
+    const struct unwind_row *row = half ? row_at(search->first + half) : NULL;
+
+    if (!row)
+        return 1;
+    if (row->offset <= search->offset)
+        search->first += half;
+    search->count -= half;
+    return 0;
+}
+
+__noinline __u32 known_rule(struct scratch *scratch, __u64 file, __u64 offset)
+{
+    struct remembered_rules *recent = map_at(recent_rules, 0);
+    const __u64 hash = hash_mix(file, offset) | 1ULL << 63;
+
+    if (!scratch || !recent || file == FILE_UNKNOWN || offset >> 32)
+        return RULE_NONE;
+    volatile __u64 *entry = &recent->entries[hash % REMEMBERED_RULES];
+    const __u64 remembered = *entry;
+    if (!((remembered ^ hash) >> 32))
+        return remembered;
+
+    const __u64 table = known_table(file);
+    if (!table || table == FILE_NOT_KNOWN)
+        return RULE_NOT_LOADED;
+    struct scratch *context = scratch;
+    scratch->bisection = (struct bisection){.first = table >> 32, .count = table, .offset = offset};
+    bpf_loop(BISECTION_STEPS, rule_bisect, &context, 0);
+    const struct unwind_row *row = scratch->bisection.count == 1 ? row_at(scratch->bisection.first) : NULL;
+    const __u32 rule = row && row->offset <= offset ? row->rule : RULE_NONE;
+    *entry = hash >> 32 << 32 | rule;
+    return rule;
+}

@@ -1,0 +1,40 @@
+/* Run once before the first window: notes every file that a process in scope has mapped to run. */
+#include "paths.h"
+#include "scope.h"
+#include "task.h"
+
+#define MOST_RANGES (1 << 17)
+
+static long survey_range(__u32 index, struct scratch **context)
+{
+    struct scratch *scratch = *context;
+    struct mapping *mapping = &scratch->recent[0];
+
+    if (mapping_find(scratch->mm, scratch->registers.ip, mapping) && mapping->file)
+        path_note_file(scratch, mapping);
+    if (mapping->next <= scratch->registers.ip)
+        return 1;
+    scratch->registers.ip = mapping->next;
+    return 0;
+}
+
+SEC("iter/task")
+int aggprof_survey(struct bpf_iter__task *context)
+{
+    struct task_struct *task = context->task;
+
+    if (!task || task->pid != task->tgid || !task->mm || !state.mappings_work)
+        return 0;
+    const __u32 pid = task_visible_id(task);
+    struct scratch *scratch = scope_includes(task) || pid == state.exec_pid ? scratch_try() : NULL;
+    if (!scratch)
+        return 0;
+    struct scratch *loop_context = scratch;
+    scratch->side = 0;
+    scratch->pid = pid;
+    scratch->mm = (__u64)task->mm;
+    scratch->registers.ip = 0;
+    bpf_loop(MOST_RANGES, survey_range, &loop_context, 0);
+    scratch_release(scratch);
+    return 0;
+}

@@ -1,0 +1,149 @@
+"""Stacks are whole, and right, in code without frame pointers."""
+import bisect
+import json
+import re
+import shutil
+import signal
+from collections import Counter
+
+import pytest
+
+from harness import (BUILD, ROOT, compile_c, dump, finish, functions, held_objects,
+                     profile, record, release, run, tool, totals, workload)
+
+CALL = "syscalls:sys_enter_getppid"
+BUILDS = ["gcc -O0", "gcc -O2", "gcc -Os", "gcc -O3 -fno-plt", "clang -O1", "clang -O2"]
+
+
+def build_shapes(directory, how):
+    compiler, *flags = how.split()
+    return compile_c(directory / "shapes", *flags, "-fomit-frame-pointer", "-rdynamic", "-pthread",
+                     "-foptimize-sibling-calls", ROOT / "tests/sources/shapes.c", compiler=compiler)
+
+
+@pytest.fixture
+def shapes():
+    return BUILD / "workloads/shapes"
+
+
+def user_frames(row):
+    return [frame for frame in row["stack"] if frame["context"] == "user"]
+
+
+def whole_share(path, *selection):
+    counts = totals(path, "truncated", *selection, field="count")
+    return counts[False] / sum(counts.values())
+
+
+def assert_walks_match_backtrace(out, program, count):
+    printed = run(BUILD / "aggprof", "record", "-q", "-o", out, "-e", CALL, program, "trace", count)
+    walked = Counter()
+    for row in dump(out)["profiles"][0]["rows"]:
+        assert not row["truncated"], functions(row)
+        walked[" ".join("libc" if "libc.so" in frame["file"] else frame["function"]
+                        for frame in user_frames(row)[1:])] += row["count"]
+    assert walked == Counter(line.strip() for line in printed.stdout.splitlines())
+    assert sum(walked.values()) == count and len(walked) > count / 3
+
+
+@pytest.mark.parametrize("how", BUILDS)
+def test_the_walk_agrees_with_backtrace_frame_by_frame(out, tmp_path, how):
+    assert_walks_match_backtrace(out, build_shapes(tmp_path, how), 1000)
+
+
+@pytest.mark.kernels
+def test_the_walk_agrees_with_backtrace_on_each_kernel(out, shapes):
+    assert_walks_match_backtrace(out, shapes, 200)
+
+
+@pytest.mark.parametrize("how", ["gcc -O2", "clang -O2"])
+def test_prologues_epilogues_stubs_and_the_vdso_are_walked_through(out, tmp_path, how):
+    record(out, "-e", "cpu/freq=4999/", "--", build_shapes(tmp_path, how), "spin", 1)
+    rows = profile(out)["rows"]
+    assert whole_share(out) > 0.95  # for a few instructions, a realigned frame is only in r10
+    assert "[vdso]" in totals(out, "file")
+    for row in rows:
+        names = [frame["function"] for frame in user_frames(row)]
+        if not row["truncated"] and any(name.startswith("shape_") for name in names):
+            assert [name for name in names if name.startswith("shape_")][-1] == "shape_work"
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("depth, whole", [(100, True), (245, True), (2000, False)])
+def test_deep_recursion_is_whole_or_keeps_its_leaf_end(out, shapes, depth, whole):
+    record(out, "-e", CALL, "--", shapes, "deep", depth)
+    [row] = dump(out)["profiles"][0]["rows"]
+    assert user_frames(row)[0]["function"] == "getppid" and row["truncated"] != whole
+    assert functions(row).count("shape_deep") == depth if whole else len(row["stack"]) == 256
+
+
+def test_the_unwind_rows_of_libc_agree_with_readelf():
+    libc = re.search(r"=> (\S*libc\.so\S*)", run("ldd", "/bin/sh").stdout)[1]
+    rows = [tuple(map(int, line.split())) for line in
+            run(BUILD / "probes/rules", libc).stdout.splitlines()]
+    addresses, kinds = [row[0] for row in rows], {"rsp": 1, "rbp": 2, "rbx": 3}
+    compared = 0
+    for block in run("readelf", "--debug-dump=frames-interp,no-follow-links", libc).stdout.split(
+            "\n\n"):
+        head, *lines = re.sub(r" \(\w+\)", "", block).strip().splitlines() or [""]
+        end = re.search(r"FDE .*\.\.(\w+)", head)
+        states = [dict(zip(lines[0].split(), line.split())) for line in lines[1:]] if end else []
+        for address, state in {int(state["LOC"], 16): state for state in states}.items():
+            register, _, offset = state["CFA"].partition("+")
+            saved = [state.get(name, "u") for name in ("rbp", "rbx")]
+            if (register in kinds and state["ra"] == "c-8" and address < int(end[1], 16)
+                    and all(re.fullmatch(r"u|c-\d\d?", each) for each in saved)):
+                assert rows[bisect.bisect(addresses, address) - 1][1:] == (
+                    kinds[register], int(offset) // 8,
+                    *(0 if each == "u" else int(each[2:]) // 8 for each in saved)), state
+                compared += 1
+    assert compared > 10_000
+
+
+def test_the_stacks_of_debians_redis_reach_main(out, redis):
+    record(out, "-e", "cpu", "-p", redis.pid, "-d", 3)
+    assert whole_share(out) >= 0.99
+    assert totals(out, "function", field="inclusive")["main"] >= 0.98 * profile(out)["total"]
+
+
+def test_a_file_that_is_first_seen_during_the_capture_gets_its_table_at_once(out, shapes, tmp_path):
+    record(out, "-e", "cpu", "--cache", tmp_path / "cold", "--", "sh", "-c", '"$0" spin 3; true',
+           shapes)
+    cpu = profile(out)
+    assert 0 < cpu["degraded"]["no_unwind"] < 0.3 * cpu["count"]
+    assert cpu["degraded"]["no_unwind"] <= totals(out, "truncated", field="count")[True]
+
+
+def test_tables_stay_within_max_memory_and_unused_ones_make_room(store, spawn, capturing):
+    """Each copy of the compiler is a new file, whose table takes several megabytes."""
+    compiler = run("gcc", "-print-prog-name=cc1").stdout.strip()
+    shell = spawn("sh")
+    daemon = capturing("daemon", "-e", "cpu", "-F", 499, "-p", shell.pid, "--window", "200ms",
+                       "--dir", store, "--max-rows", 1024, "--max-memory", "16M")
+    source = store.parent / "source.c"
+    source.write_text("".join(f"int f{i}(int x, int s) {{ while (x--) s += x ^ {i}; return s; }}\n"
+                              for i in range(1500)))
+    for i in range(4):
+        copy = shutil.copy(compiler, store.parent / f"copy{i}")
+        shell.stdin.write(f"{copy} -quiet -O2 {source} -o /dev/null; sleep 0.5; echo\n")
+        shell.stdin.flush()
+        shell.stdout.readline()
+        held = held_objects(daemon.pid)
+        assert 16 << 20 >= sum(item["bytes_memlock"] for item in
+                               json.loads(run(tool("bpftool"), "-j", "map").stdout)
+                               if ("map", str(item["id"])) in held)
+    finish(daemon, signal.SIGTERM)
+    assert whole_share(store, "--process", "copy3") > 0
+
+
+@pytest.mark.kernels
+def test_a_running_binary_that_was_replaced_is_named_from_the_file_that_is_mapped(
+        out, tmp_path, held, capturing, shapes):
+    program = shutil.copy(workload("split"), tmp_path / "program")
+    process = held(program, 0.3)
+    shutil.move(shutil.copy(shapes, tmp_path / "newer"), program)
+    recorder = capturing("record", "-q", "-o", out, "-e", "cpu", "-p", process.pid)
+    release(process)
+    finish(recorder)
+    row = profile(out)["rows"][0]
+    assert {"sixty", "thirty", "ten"} & set(functions(row)) and not row["truncated"]

@@ -1,0 +1,24 @@
+/* rules FILE: prints its unwind rows as "address kind offset saved-rbp saved-rbx". */
+#include "symbols/binary.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+int main(int argc, char **argv)
+{
+    GMappedFile *file = g_mapped_file_new(argv[argc - 1], FALSE, NULL);
+    struct builder *builder = builder_new();
+
+    binary_read(builder, g_mapped_file_get_contents(file), g_mapped_file_get_length(file));
+    const struct index *index = index_open(builder_finish(builder, 1), 1);
+    const struct unwind_row *rows = index->sections[SECTION_RULES];
+    for (size_t i = 0; i < index->header->bytes[SECTION_RULES] / sizeof(*rows); i++) {
+        const struct segment *segment = index_segment_at_offset(index, rows[i].offset);
+        const uint32_t rule = rows[i].rule;
+
+        if (segment)
+            printf("%" PRIu64 " %u %u %u %u\n", rows[i].offset - segment->offset + segment->address, RULE_KIND(rule),
+                   RULE_OFFSET(rule), RULE_SAVED_FP(rule), RULE_SAVED_BX(rule));
+    }
+    return 0;
+}

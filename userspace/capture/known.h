@@ -1,0 +1,25 @@
+/*
+ * The files that the programs need not ring the bell for, and their unwind tables. Tables take
+ * memory as they are loaded, within what --max-memory leaves, and give it back when they go unused.
+ */
+#pragma once
+
+#include "capture/capture.h"
+#include "rules.h"
+
+struct known;
+
+/* `room` is the memory that tables may take. */
+struct known *known_new(struct capture *capture, uint64_t room, GError **error);
+void known_free(struct known *known);
+
+/* Notes that a file is in use. Returns whether it was new to the programs. */
+bool capture_know_file(struct capture *capture, uint64_t id);
+
+bool capture_has_table(const struct capture *capture, uint64_t id);
+
+/* Evicts the longest unused tables if it must. If there is still no room, the file goes without. */
+void capture_load_table(struct capture *capture, uint64_t id, const struct unwind_row *rows, size_t count);
+
+/* Call once per window, after its files have been noted. */
+void capture_evict_unused(struct capture *capture);
