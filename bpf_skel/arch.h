@@ -17,11 +17,16 @@ struct saved {
 struct registers {
     __u64 ip, sp;
     struct saved fp, bx;
-    enum { REACHED_EXACTLY, REACHED_BY_RULE, REACHED_BY_POINTER } how; /* but for the first, `ip` is a return address */
+    enum {
+        REACHED_EXACTLY,
+        REACHED_BY_RULE,
+        REACHED_BY_POINTER
+    } how; /* but for the first, `ip` is a return address */
 };
 
 #define USER32_CS 0x23
 
+#define SYSTEM_CALL_SIGRETURN 15
 #define SYSTEM_CALL_FUTEX 202
 #define SYSTEM_CALL_RESTART 219
 #define SYSTEM_CALL_FUTEX_WAITV 449
@@ -67,5 +72,6 @@ static __always_inline void arch_read(const struct pt_regs *regs, struct registe
     /* A 32-bit process lays its frames out differently, so its walk ends at the leaf. */
     out->fp = (struct saved){.value = (__u16)regs->cs == USER32_CS ? 0 : regs->rbp};
     out->bx = (struct saved){.value = regs->rbx};
-    out->how = REACHED_EXACTLY;
+    /* The call that returns from a signal handler is the last instruction of its function. */
+    out->how = regs->orig_rax == SYSTEM_CALL_SIGRETURN ? REACHED_BY_RULE : REACHED_EXACTLY;
 }

@@ -35,7 +35,8 @@ struct {
 __noinline __u64 known_table(__u64 file)
 {
     for (__u32 attempt = 0; attempt < HASH_PROBES; attempt++) {
-        const volatile struct known_file *known = map_at(known_files, hash_slot(file, attempt, KNOWN_FILES));
+        const volatile struct known_file *known =
+            map_at(known_files, hash_slot(file, attempt, KNOWN_FILES));
 
         if (!known || !known->id)
             break;
@@ -89,7 +90,8 @@ __noinline __u32 known_rule(struct scratch *scratch, __u64 file, __u64 offset)
     struct scratch *context = scratch;
     scratch->bisection = (struct bisection){.first = table >> 32, .count = table, .offset = offset};
     bpf_loop(BISECTION_STEPS, rule_bisect, &context, 0);
-    const struct unwind_row *row = scratch->bisection.count == 1 ? row_at(scratch->bisection.first) : NULL;
+    const struct unwind_row *row =
+        scratch->bisection.count == 1 ? row_at(scratch->bisection.first) : NULL;
     const __u32 rule = row && row->offset <= offset ? row->rule : RULE_NONE;
     *entry = hash >> 32 << 32 | rule;
     return rule;

@@ -8,7 +8,7 @@ struct mapping {
     __u64 bias;  /* address - bias = offset in the file */
     __u64 id;    /* changes whenever the file's content does; or FILE_UNKNOWN, FILE_VDSO */
     __u64 inode; /* the same without the change time, which an unlink also moves */
-    __u64 next; /* where the next mapping or gap starts, or 0; set even if there is no mapping */
+    __u64 next;  /* where the next mapping or gap starts, or 0; set even if there is no mapping */
     __u64 file;  /* the kernel's struct file, or 0 */
 };
 

@@ -27,12 +27,14 @@ __noinline __u64 unwind_read(const struct scratch *scratch, __u64 address)
     const struct stack_copy *copy = map_at(stack_copies, 0);
     const __u64 offset = address - (scratch->copied_from & ~1ULL);
     if (copy && offset < copy->bytes && offset % sizeof(word) == 0)
-        bpf_probe_read_kernel(&word, sizeof(word), copy->memory + at_most(offset, sizeof(copy->memory)));
+        bpf_probe_read_kernel(&word, sizeof(word),
+                              copy->memory + at_most(offset, sizeof(copy->memory)));
     return word;
 }
 
 /* Most frames save these registers and few use them, so they are read only when they are needed. */
-static __always_inline __u64 register_value(const struct scratch *scratch, const struct saved *saved)
+static __always_inline __u64 register_value(const struct scratch *scratch,
+                                            const struct saved *saved)
 {
     return saved->at ? unwind_read(scratch, saved->at) : saved->value;
 }
@@ -62,7 +64,8 @@ static __always_inline enum unwind unwind_by_pointer(struct scratch *scratch)
     struct mm_struct *mm = AT(mm_struct, scratch->mm);
     const __u64 fp = register_value(scratch, &registers->fp);
 
-    if (registers->how == REACHED_BY_RULE && registers->sp + ENTRY_FRAME - BPF_CORE_READ(mm, start_stack) <= 2 * ENTRY_FRAME)
+    if (registers->how == REACHED_BY_RULE &&
+        registers->sp + ENTRY_FRAME - BPF_CORE_READ(mm, start_stack) <= 2 * ENTRY_FRAME)
         return UNWIND_OUTERMOST;
     /* A chain of frame pointers ends in a zero. Anywhere else, a zero is more likely to be data. */
     if (!fp)

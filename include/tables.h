@@ -78,7 +78,7 @@ enum degraded {
     DEGRADED_NO_PROCESS,    /* so were the reserved rows */
     DEGRADED_NO_WALK,       /* a wait borrowed its stack, or has none, to stay within the budget */
     DEGRADED_NO_USER_STACK, /* this kernel allows no walk of user stacks */
-    DEGRADED_NO_UNWIND, /* a file on the stack had no unwind table loaded */
+    DEGRADED_NO_UNWIND,     /* a file on the stack had no unwind table loaded */
     DEGRADED_NO_PATH,       /* the path table was full */
     DEGRADED_CAUSES
 };

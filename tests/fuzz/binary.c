@@ -1,4 +1,5 @@
-/* An ELF file, and the same bytes as an .eh_frame section. Whatever they are, an index comes out. */
+/* An ELF file, and the same bytes as an .eh_frame section. Whatever they are, an index comes out.
+ */
 #include "symbols/binary.h"
 #include "symbols/eh_frame.h"
 

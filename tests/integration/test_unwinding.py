@@ -60,7 +60,10 @@ def test_the_walk_agrees_with_backtrace_on_each_kernel(out, shapes):
 def test_prologues_epilogues_stubs_and_the_vdso_are_walked_through(out, tmp_path, how):
     record(out, "-e", "cpu/freq=4999/", "--", build_shapes(tmp_path, how), "spin", 1)
     rows = profile(out)["rows"]
-    assert whole_share(out) > 0.95  # for a few instructions, a realigned frame is only in r10
+    # For a few instructions gcc keeps a realigned frame only in r10, which the walk does not follow.
+    cut_short = sum(row["count"] for row in rows
+                    if row["truncated"] and user_frames(row)[-1]["function"] != "shape_aligned")
+    assert cut_short < 0.01 * profile(out)["count"]
     assert "[vdso]" in totals(out, "file")
     for row in rows:
         names = [frame["function"] for frame in user_frames(row)]
@@ -74,7 +77,10 @@ def test_deep_recursion_is_whole_or_keeps_its_leaf_end(out, shapes, depth, whole
     record(out, "-e", CALL, "--", shapes, "deep", depth)
     [row] = dump(out)["profiles"][0]["rows"]
     assert user_frames(row)[0]["function"] == "getppid" and row["truncated"] != whole
-    assert functions(row).count("shape_deep") == depth if whole else len(row["stack"]) == 256
+    if whole:
+        assert functions(row).count("shape_deep") == depth
+    else:  # the frames that deliver the tracepoint count towards the limit, but are not shown
+        assert 250 <= len(row["stack"]) <= 256 and functions(row)[-1] == "shape_deep"
 
 
 def test_the_unwind_rows_of_libc_agree_with_readelf():

@@ -17,8 +17,8 @@ int main(int argc, char **argv)
         const uint32_t rule = rows[i].rule;
 
         if (segment)
-            printf("%" PRIu64 " %u %u %u %u\n", rows[i].offset - segment->offset + segment->address, RULE_KIND(rule),
-                   RULE_OFFSET(rule), RULE_SAVED_FP(rule), RULE_SAVED_BX(rule));
+            printf("%" PRIu64 " %u %u %u %u\n", rows[i].offset - segment->offset + segment->address,
+                   RULE_KIND(rule), RULE_OFFSET(rule), RULE_SAVED_FP(rule), RULE_SAVED_BX(rule));
     }
     return 0;
 }

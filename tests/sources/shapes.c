@@ -36,7 +36,9 @@ SHAPE shape_leaf(void)
     const int count = backtrace(addresses, 256);
     for (int i = 0; i < count; i++) {
         dladdr((char *)addresses[i] - 1, &info);
-        printf("%s ", strstr(info.dli_fname, "libc.so") ? "libc" : info.dli_sname ? info.dli_sname : "?");
+        printf("%s ", strstr(info.dli_fname, "libc.so") ? "libc"
+                      : info.dli_sname                  ? info.dli_sname
+                                                        : "?");
     }
     putchar('\n');
     USE(getppid());
@@ -159,7 +161,8 @@ int main(int argc, char **argv)
         return 0;
     }
     tracing = argc > 2 && !strcmp(argv[1], "trace");
-    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = shape_handler, .sa_flags = SA_NODEFER}, NULL);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = shape_handler, .sa_flags = SA_NODEFER},
+              NULL);
     shape_work(&amount);
     pthread_create(&thread, NULL, shape_work, &amount);
     return pthread_join(thread, NULL);

@@ -33,7 +33,8 @@ struct known {
 
 struct known *known_new(struct capture *capture, uint64_t room, GError **error)
 {
-    struct known_file *files = capture_map(capture->programs->maps.known_files, 0, FILES_BYTES, PROT_READ | PROT_WRITE);
+    struct known_file *files =
+        capture_map(capture->programs->maps.known_files, 0, FILES_BYTES, PROT_READ | PROT_WRITE);
 
     if (!files) {
         (void)fail(error, "cannot map the BPF maps: %s", g_strerror(errno));
@@ -124,11 +125,13 @@ static void chunks_free_empty(struct capture *capture)
     for (const GList *each = known->by_row; each; each = each->next) {
         const struct loaded *loaded = each->data;
 
-        for (uint32_t row = loaded->first; row < loaded->first + loaded->count; row += CHUNK_ROWS - row % CHUNK_ROWS)
+        for (uint32_t row = loaded->first; row < loaded->first + loaded->count;
+             row += CHUNK_ROWS - row % CHUNK_ROWS)
             used[row / CHUNK_ROWS] = true;
     }
     for (uint32_t i = 0; i < known->chunk_limit; i++)
-        if (!used[i] && known->chunks[i] >= 0 && !bpf_map_delete_elem(bpf_map__fd(capture->programs->maps.chunks), &i))
+        if (!used[i] && known->chunks[i] >= 0 &&
+            !bpf_map_delete_elem(bpf_map__fd(capture->programs->maps.chunks), &i))
             descriptor_close(&known->chunks[i]);
 }
 
@@ -175,7 +178,8 @@ static bool rows_find(const struct known *known, size_t count, uint32_t *first, 
             break;
         *first = loaded->first + loaded->count;
     }
-    return g_hash_table_size(known->tables) < MOST_TABLES && *first + count <= (uint64_t)known->chunk_limit * CHUNK_ROWS;
+    return g_hash_table_size(known->tables) < MOST_TABLES &&
+           *first + count <= (uint64_t)known->chunk_limit * CHUNK_ROWS;
 }
 
 static int chunk_open(struct capture *capture, uint32_t index)
@@ -185,18 +189,22 @@ static int chunk_open(struct capture *capture, uint32_t index)
 
     if (*fd >= 0)
         return *fd;
-    *fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, "aggprof_unwind", sizeof(uint32_t), sizeof(struct unwind_chunk), 1, &options);
-    if (*fd >= 0 && bpf_map_update_elem(bpf_map__fd(capture->programs->maps.chunks), &index, fd, BPF_ANY))
+    *fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, "aggprof_unwind", sizeof(uint32_t),
+                         sizeof(struct unwind_chunk), 1, &options);
+    if (*fd >= 0 &&
+        bpf_map_update_elem(bpf_map__fd(capture->programs->maps.chunks), &index, fd, BPF_ANY))
         descriptor_close(fd);
     return *fd;
 }
 
-static bool rows_write(struct capture *capture, uint32_t first, const struct unwind_row *rows, size_t count)
+static bool rows_write(struct capture *capture, uint32_t first, const struct unwind_row *rows,
+                       size_t count)
 {
     for (size_t done = 0, part; done < count; done += part) {
         const uint32_t at = first + done;
         const int fd = chunk_open(capture, at / CHUNK_ROWS);
-        struct unwind_chunk *chunk = mmap(NULL, sizeof(*chunk), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+        struct unwind_chunk *chunk =
+            mmap(NULL, sizeof(*chunk), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
         if (chunk == MAP_FAILED)
             return false;
@@ -207,7 +215,8 @@ static bool rows_write(struct capture *capture, uint32_t first, const struct unw
     return true;
 }
 
-void capture_load_table(struct capture *capture, uint64_t id, const struct unwind_row *rows, size_t count)
+void capture_load_table(struct capture *capture, uint64_t id, const struct unwind_row *rows,
+                        size_t count)
 {
     struct known *known = capture->known;
     struct loaded loaded = {id, 0, count, when_now(CLOCK_MONOTONIC)};
@@ -217,7 +226,8 @@ void capture_load_table(struct capture *capture, uint64_t id, const struct unwin
         return;
     /* Use is noted at cuts, so a table that was not noted at the last one went a window unused. */
     if (!rows_find(known, count, &loaded.first, &after) &&
-        !(tables_evict(capture, known->last_window_start) && rows_find(known, count, &loaded.first, &after)))
+        !(tables_evict(capture, known->last_window_start) &&
+          rows_find(known, count, &loaded.first, &after)))
         return;
     if (!rows_write(capture, loaded.first, rows, count))
         return;

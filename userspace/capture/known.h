@@ -19,7 +19,8 @@ bool capture_know_file(struct capture *capture, uint64_t id);
 bool capture_has_table(const struct capture *capture, uint64_t id);
 
 /* Evicts the longest unused tables if it must. If there is still no room, the file goes without. */
-void capture_load_table(struct capture *capture, uint64_t id, const struct unwind_row *rows, size_t count);
+void capture_load_table(struct capture *capture, uint64_t id, const struct unwind_row *rows,
+                        size_t count);
 
 /* Call once per window, after its files have been noted. */
 void capture_evict_unused(struct capture *capture);

@@ -64,7 +64,8 @@ static bool loop_open_library(struct loop *loop, const char *named, uint64_t *pr
         *privileges |= privileges_for_directory(path);
     else
         error_say("going on without a cache: %s", warning->message);
-    loop->supply.library = library_new(cache, capture_verifier(loop->supply.capture), host_boot_hash(), error);
+    loop->supply.library =
+        library_new(cache, capture_verifier(loop->supply.capture), host_boot_hash(), error);
     return loop->supply.library;
 }
 

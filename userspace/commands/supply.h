@@ -1,4 +1,5 @@
-/* Keeps a capture supplied: each file that it meets gets an index, and from that its unwind table. */
+/* Keeps a capture supplied: each file that it meets gets an index, and from that its unwind table.
+ */
 #pragma once
 
 #include "capture/capture.h"

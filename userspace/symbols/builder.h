@@ -26,7 +26,8 @@ void builder_add_symbol(struct builder *builder, uint64_t address, uint64_t size
 void builder_add_range(struct builder *builder, enum section section, uint64_t address,
                        uint64_t size);
 
-/* From `address` on. Its segment must have been added. A RULE_NONE yields to another at its address. */
+/* From `address` on. Its segment must have been added. A RULE_NONE yields to another at its
+ * address. */
 void builder_add_rule(struct builder *builder, uint64_t address, uint32_t rule);
 
 GBytes *builder_finish(struct builder *builder, uint64_t id);

@@ -14,7 +14,13 @@
 #define REMEMBERED_STATES 16
 
 struct location {
-    enum { UNCHANGED, BELOW_CFA, AT_FP, UNDEFINED, ELSEWHERE } how;
+    enum {
+        UNCHANGED,
+        BELOW_CFA,
+        AT_FP,
+        UNDEFINED,
+        ELSEWHERE
+    } how;
     int64_t offset;
 };
 
@@ -35,8 +41,8 @@ static uint32_t saved_where(struct location location)
 {
     if (location.how == UNCHANGED)
         return SAVED_UNCHANGED;
-    const bool fits = location.how == BELOW_CFA && location.offset < 0 && location.offset % WORD == 0 &&
-                      location.offset > -SAVED_UNKNOWN * WORD;
+    const bool fits = location.how == BELOW_CFA && location.offset < 0 &&
+                      location.offset % WORD == 0 && location.offset > -SAVED_UNKNOWN * WORD;
     return fits ? (uint32_t)(-location.offset / WORD) : SAVED_UNKNOWN;
 }
 
@@ -50,16 +56,20 @@ static uint32_t state_rule(const struct frame_state *state, const struct cie *ci
         return RULE_SIGNAL;
     if (registers[RETURN_ADDRESS].how == UNDEFINED)
         return RULE_OUTERMOST;
-    if (state->kind == RULE_UNSURE || saved_where(registers[RETURN_ADDRESS]) != 1 || state->offset < 0 ||
-        state->offset % unit || state->offset / unit >= RULE_OFFSET_LIMIT || (realigned && registers[RBP].how != AT_FP))
+    if (state->kind == RULE_UNSURE || saved_where(registers[RETURN_ADDRESS]) != 1 ||
+        state->offset < 0 || state->offset % unit || state->offset / unit >= RULE_OFFSET_LIMIT ||
+        (realigned && registers[RBP].how != AT_FP))
         return RULE_UNSURE;
-    return RULE(state->kind, realigned ? SAVED_UNCHANGED : saved_where(registers[RBP]), saved_where(registers[RBX]),
-                state->offset / unit);
+    return RULE(state->kind, realigned ? SAVED_UNCHANGED : saved_where(registers[RBP]),
+                saved_where(registers[RBX]), state->offset / unit);
 }
 
 static enum rule_kind kind_of_register(uint64_t number)
 {
-    return number == RSP ? RULE_SP : number == RBP ? RULE_FP : number == RBX ? RULE_BX : RULE_UNSURE;
+    return number == RSP   ? RULE_SP
+           : number == RBP ? RULE_FP
+           : number == RBX ? RULE_BX
+                           : RULE_UNSURE;
 }
 
 static struct cursor block_take(struct cursor *cursor)
@@ -72,10 +82,12 @@ static struct cursor block_take(struct cursor *cursor)
 
 static bool rest_is(struct cursor cursor, const uint8_t *bytes, size_t length)
 {
-    return !cursor.failed && (size_t)(cursor.end - cursor.at) == length && !memcmp(cursor.at, bytes, length);
+    return !cursor.failed && (size_t)(cursor.end - cursor.at) == length &&
+           !memcmp(cursor.at, bytes, length);
 }
 
-#define REST_IS(cursor, ...) rest_is(cursor, (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
+#define REST_IS(cursor, ...) \
+    rest_is(cursor, (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
 
 /* Expressions can say anything, but compilers and linkers write only a few. */
 static void cfa_expression_read(struct frame_state *state, struct cursor expression)
@@ -84,7 +96,8 @@ static void cfa_expression_read(struct frame_state *state, struct cursor express
 
     state->kind = RULE_UNSURE;
     state->offset = cursor_sleb128(&expression);
-    if (base == DW_OP_breg0 + RBP && state->offset > INT32_MIN && REST_IS(expression, DW_OP_deref)) {
+    if (base == DW_OP_breg0 + RBP && state->offset > INT32_MIN &&
+        REST_IS(expression, DW_OP_deref)) {
         state->kind = RULE_REALIGNED;
         state->offset = -state->offset;
     }
@@ -92,9 +105,10 @@ static void cfa_expression_read(struct frame_state *state, struct cursor express
         return;
     if (REST_IS(expression, DW_OP_deref, DW_OP_plus_uconst, WORD))
         state->kind = RULE_SP_STORED;
-    for (uint8_t pushed = 0; pushed < 16 && state->kind == RULE_UNSURE && state->offset == WORD; pushed++) {
-        if (REST_IS(expression, DW_OP_breg0 + RETURN_ADDRESS, 0, DW_OP_lit15, DW_OP_and, DW_OP_lit0 + pushed, DW_OP_ge,
-                    DW_OP_lit3, DW_OP_shl, DW_OP_plus)) {
+    for (uint8_t pushed = 0; pushed < 16 && state->kind == RULE_UNSURE && state->offset == WORD;
+         pushed++) {
+        if (REST_IS(expression, DW_OP_breg0 + RETURN_ADDRESS, 0, DW_OP_lit15, DW_OP_and,
+                    DW_OP_lit0 + pushed, DW_OP_ge, DW_OP_lit3, DW_OP_shl, DW_OP_plus)) {
             state->kind = RULE_PLT;
             state->offset = pushed;
         }
@@ -107,7 +121,8 @@ static int64_t scaled(const struct machine *machine, uint64_t factor)
 }
 
 /* An instruction that says where one register is. Its number has been read. */
-static void register_step(struct machine *machine, uint8_t opcode, uint64_t number, struct cursor *code)
+static void register_step(struct machine *machine, uint8_t opcode, uint64_t number,
+                          struct cursor *code)
 {
     struct location location = {ELSEWHERE, 0};
 
@@ -134,7 +149,8 @@ static bool kind_has_register(enum rule_kind kind)
     return kind == RULE_SP || kind == RULE_FP || kind == RULE_BX;
 }
 
-/* Runs one instruction. Returns how far it moves on in the code, in units of the CIE's alignment. */
+/* Runs one instruction. Returns how far it moves on in the code, in units of the CIE's alignment.
+ */
 static uint64_t machine_step(struct machine *machine, struct cursor *code)
 {
     const uint8_t byte = cursor_unsigned(code, 1);
@@ -169,11 +185,13 @@ static uint64_t machine_step(struct machine *machine, struct cursor *code)
     case DW_CFA_def_cfa_register:
         now->kind = kind_of_register(cursor_uleb128(code));
         if (opcode != DW_CFA_def_cfa_register)
-            now->offset = opcode == DW_CFA_def_cfa ? (int64_t)cursor_uleb128(code) : scaled(machine, cursor_sleb128(code));
+            now->offset = opcode == DW_CFA_def_cfa ? (int64_t)cursor_uleb128(code)
+                                                   : scaled(machine, cursor_sleb128(code));
         break;
     case DW_CFA_def_cfa_offset:
     case DW_CFA_def_cfa_offset_sf:
-        now->offset = opcode == DW_CFA_def_cfa_offset ? (int64_t)cursor_uleb128(code) : scaled(machine, cursor_sleb128(code));
+        now->offset = opcode == DW_CFA_def_cfa_offset ? (int64_t)cursor_uleb128(code)
+                                                      : scaled(machine, cursor_sleb128(code));
         now->kind = kind_has_register(now->kind) ? now->kind : RULE_UNSURE;
         break;
     case DW_CFA_def_cfa_expression:
@@ -198,7 +216,8 @@ static uint64_t machine_step(struct machine *machine, struct cursor *code)
     return 0;
 }
 
-void cfi_run(struct builder *builder, const struct cie *cie, struct cursor instructions, uint64_t start, uint64_t length)
+void cfi_run(struct builder *builder, const struct cie *cie, struct cursor instructions,
+             uint64_t start, uint64_t length)
 {
     struct cursor common = cie->instructions;
     struct machine machine;
@@ -219,6 +238,7 @@ void cfi_run(struct builder *builder, const struct cie *cie, struct cursor instr
         at += MIN(advance, length);
     }
     if (at < length)
-        builder_add_rule(builder, start + at, instructions.failed ? RULE_UNSURE : state_rule(&machine.now, cie));
+        builder_add_rule(builder, start + at,
+                         instructions.failed ? RULE_UNSURE : state_rule(&machine.now, cie));
     builder_add_rule(builder, start + length, RULE_NONE);
 }

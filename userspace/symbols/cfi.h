@@ -13,4 +13,5 @@ struct cie {
     struct cursor instructions;
 };
 
-void cfi_run(struct builder *builder, const struct cie *cie, struct cursor instructions, uint64_t start, uint64_t length);
+void cfi_run(struct builder *builder, const struct cie *cie, struct cursor instructions,
+             uint64_t start, uint64_t length);

@@ -74,7 +74,8 @@ static bool cie_read(const struct eh_frame *frame, size_t offset, struct cie *ci
     *cie = (struct cie){.pointer_encoding = DW_EH_PE_absptr, .augmented = *augmentation == 'z'};
     cie->code_alignment = cursor_uleb128(&entry);
     cie->data_alignment = cursor_sleb128(&entry);
-    (void)(version == 1 ? cursor_unsigned(&entry, 1) : cursor_uleb128(&entry)); /* the return register */
+    (void)(version == 1 ? cursor_unsigned(&entry, 1)
+                        : cursor_uleb128(&entry)); /* the return register */
     for (const char *letter = augmentation; *letter; letter++) {
         if (*letter == 'z')
             cursor_uleb128(&entry);
@@ -93,7 +94,8 @@ static bool cie_read(const struct eh_frame *frame, size_t offset, struct cie *ci
     return !entry.failed && entry.end - entry.at <= LONGEST_CIE;
 }
 
-void eh_frame_read(struct builder *builder, const void *data, size_t size, uint64_t address, bool with_rules)
+void eh_frame_read(struct builder *builder, const void *data, size_t size, uint64_t address,
+                   bool with_rules)
 {
     const struct eh_frame frame = {data, size, address};
     struct cursor section = cursor_over(data, size);

@@ -5,4 +5,5 @@
 #include "symbols/builder.h"
 
 /* `address` is where the section is loaded. Entries that cannot be read are passed over. */
-void eh_frame_read(struct builder *builder, const void *data, size_t size, uint64_t address, bool with_rules);
+void eh_frame_read(struct builder *builder, const void *data, size_t size, uint64_t address,
+                   bool with_rules);

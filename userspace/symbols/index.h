@@ -1,6 +1,7 @@
 /*
- * An index: what is needed of one file, or of the kernel, to name and unwind its addresses. A child builds it,
- * and the parent maps it. The parent trusts nothing in it, and checks each bound as it reads.
+ * An index: what is needed of one file, or of the kernel, to name and unwind its addresses. A child
+ * builds it, and the parent maps it. The parent trusts nothing in it, and checks each bound as it
+ * reads.
  */
 #pragma once
 
@@ -32,7 +33,7 @@ enum section {
     SECTION_SYMBOLS,   /* by address */
     SECTION_FUNCTIONS, /* by address: nameless symbols, from the unwind table */
     SECTION_LOCKING,   /* the same, for the sections where the kernel locks and sleeps */
-    SECTION_RULES, /* struct unwind_row, by offset */
+    SECTION_RULES,     /* struct unwind_row, by offset */
     SECTION_NAMES,     /* a name is an offset into these; 0 is the empty one */
     SECTIONS
 };
