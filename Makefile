@@ -12,9 +12,9 @@ WARNINGS ?= -Wall -Wextra -Werror
 # Ubuntu's bpftool on the PATH is a wrapper that works only for the running kernel's package.
 BPFTOOL ?= $(firstword $(wildcard /usr/lib/linux-tools/*/bpftool /usr/sbin/bpftool) bpftool)
 
-LIBRARIES := libbpf libelf libdw libcap glib-2.0 libprotobuf-c libzstd zlib json-c
+LIBRARIES := libbpf libelf libdw libcap glib-2.0 libprotobuf-c libzstd zlib liblzma json-c
 LIBRARY_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES)))
-LIBS = -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES))
+LIBS = -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES)) -liberty
 USER_FLAGS = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Iinclude -iquote userspace \
 	-isystem $(BUILD)/generated $(LIBRARY_FLAGS)
 BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -D__TARGET_ARCH_x86 -Iinclude \

@@ -115,8 +115,6 @@ int aggprof_switch(__u64 *arguments)
         sleep_begin(arguments, scratch, previous, WAIT_FUTEX, state_of(task_state), now);
     }
     if (arrives) {
-        /* The time that the above took is the leaving task's on the CPU as well, but it is small.
-         */
         sleep_end(scratch, next, WAIT_OFFCPU, now);
         sleep_end(scratch, next, WAIT_FUTEX, now);
     }

@@ -6,7 +6,7 @@ set -eu
 PATH=$PATH:/usr/sbin:/sbin
 
 # Each line: the Debian package, then what shows that it is there: a program, a pkg-config
-# library (pc:) or a Python module (py:).
+# library (pc:), a header (h:) or a Python module (py:).
 build='
 make make
 gcc gcc
@@ -23,6 +23,8 @@ libglib2.0-dev pc:glib-2.0
 libprotobuf-c-dev pc:libprotobuf-c
 libzstd-dev pc:libzstd
 zlib1g-dev pc:zlib
+liblzma-dev pc:liblzma
+libiberty-dev h:libiberty/demangle.h
 libjson-c-dev pc:json-c'
 
 run="$build
@@ -38,7 +40,9 @@ cpio cpio
 debian-archive-keyring -
 debootstrap debootstrap
 flake8 flake8
+g++ g++
 git git
+golang-go go
 groff-base groff
 iproute2 ip
 kmod modprobe
@@ -66,6 +70,7 @@ present() {
     case $1 in
     -) true ;;
     pc:*) pkg-config --exists "${1#pc:}" 2>/dev/null ;;
+    h:*) echo "#include <${1#h:}>" | ${CC:-cc} -E - >/dev/null 2>&1 ;;
     py:*) /usr/bin/python3 -c "import ${1#py:}" 2>/dev/null ;;
     *) command -v "$1" >/dev/null ;;
     esac
@@ -80,6 +85,7 @@ if [ "$1" = --check ]; then
     for library; do
         present "pc:$library" || missing="$missing $library"
     done
+    present h:libiberty/demangle.h || missing="$missing libiberty"
     [ -z "$missing" ] && exit 0
     echo "cannot build: missing$missing; on Debian or Ubuntu, run: sudo tools/setup.sh build" >&2
     exit 1

@@ -8,7 +8,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(builder_t) builder = builder_new();
     g_autofree void *image = g_memdup2(data, size);
 
-    binary_read(builder, image, size);
+    binary_read(builder, (struct image){image, size});
     builder_add_segment(builder, (struct segment){.size = UINT32_MAX}, NULL);
     eh_frame_read(builder, data, size, 1 << 20, true);
     g_autoptr(GBytes) bytes = builder_finish(builder, 1);

@@ -92,7 +92,7 @@ def test_the_hot_functions_of_redis_agree_with_perf(out, redis, tmp_path):
     record(out, "-F", 1999, "-p", redis.pid, "--", tool("perf"), "record", "-q", "-N", "-o", data,
            "-e", "cpu-clock", "-F", 1901, "-p", redis.pid, "--", "sleep", 5)
     lines = run(tool("perf"), "script", "-i", data, "-F", "ip,sym,dso").stdout.splitlines()
-    # Libraries are left out, as perf may find debug files for them, or choose another alias.
+    # Libraries are left out, as perf may choose another of a function's aliases.
     theirs = Counter(line.split()[1] for line in lines if re.search("redis|kernel", line)
                      and not re.search(r"\[unknown\]|@plt", line))
     ours = totals(out, "function", field="count")

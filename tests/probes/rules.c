@@ -9,7 +9,8 @@ int main(int argc, char **argv)
     GMappedFile *file = g_mapped_file_new(argv[argc - 1], FALSE, NULL);
     struct builder *builder = builder_new();
 
-    binary_read(builder, g_mapped_file_get_contents(file), g_mapped_file_get_length(file));
+    binary_read(builder,
+                (struct image){g_mapped_file_get_contents(file), g_mapped_file_get_length(file)});
     const struct index *index = index_open(builder_finish(builder, 1), 1);
     const struct unwind_row *rows = index->sections[SECTION_RULES];
     for (size_t i = 0; i < index->header->bytes[SECTION_RULES] / sizeof(*rows); i++) {

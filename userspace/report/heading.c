@@ -2,6 +2,7 @@
 #include "base/printable.h"
 #include "base/units.h"
 #include "base/when.h"
+#include "report/quality.h"
 
 #define BOLD "\033[1m"
 #define PLAIN "\033[0m"
@@ -102,6 +103,7 @@ void heading_print(const struct report *report, const struct view_profile *profi
     span_print(report, profile);
     total_print(report, profile);
     definition_print(report, &profile->about);
+    quality_print(report, profile);
     causes_print(report, "degraded", profile->about.degraded);
     causes_print(report, "lost", profile->about.lost);
 }

@@ -4,6 +4,7 @@
 #include "profile/context.h"
 #include "report/grid.h"
 #include "report/heading.h"
+#include "report/shorten.h"
 
 #define DEFAULT_ROWS 20
 #define DIM "\033[2m"
@@ -45,6 +46,8 @@ static char *cell_text(const struct report *report, const struct group *row, uin
     const enum field_id field = report->by.by[column];
     g_autofree char *text = report_value(report->view, field, row->values[column]);
 
+    if (field == BY_FUNCTION || field == BY_CALLER)
+        text = name_shorten(text);
     if (field == BY_FUNCTION && row->values[column]) {
         const uint32_t context = row->values[grouping_find(&report->by, BY_CONTEXT)];
 
@@ -125,7 +128,7 @@ static void stack_print(const struct report *report, uint32_t stack, bool trunca
         note_print(report, STACK_INDENT, NO_STACK_NAME);
     for (uint32_t at = stack; at; at = stack_at(dictionary, at)->callers) {
         const struct frame *frame = leaf_of(dictionary, at);
-        g_autofree char *function = printable(string_at(dictionary, frame->function));
+        g_autofree char *function = name_shorten(printable(string_at(dictionary, frame->function)));
 
         if (frame->context != context) {
             g_autofree char *change = g_strdup_printf("- - %s - -", context_name(frame->context));

@@ -1,8 +1,24 @@
 #include "symbols/binary.h"
+#include "base/units.h"
 #include "symbols/eh_frame.h"
+#include "symbols/golang.h"
+#include "symbols/plt.h"
+#include "symbols/sections.h"
 
 #include <elfutils/libdwelf.h>
-#include <gelf.h>
+#include <lzma.h>
+#include <zlib.h>
+
+#define LARGEST_MINI_DEBUG_INFO (256 * MIB)
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
+
+static Elf *image_parse(struct image image)
+{
+    elf_version(EV_CURRENT);
+    g_autoptr(Elf) elf = elf_memory((char *)image.memory, image.size);
+    return elf_kind(elf) == ELF_K_ELF ? g_steal_pointer(&elf) : NULL;
+}
 
 static void segments_read(struct builder *builder, Elf *elf)
 {
@@ -15,56 +31,113 @@ static void segments_read(struct builder *builder, Elf *elf)
                 NULL);
 }
 
-static void symbols_read(struct builder *builder, Elf *elf, Elf_Data *data, size_t names)
+static void symbols_read(struct builder *builder, Elf *elf, const char *table)
 {
+    struct elf_section section;
     GElf_Sym symbol;
 
-    for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
+    if (!section_find(elf, table, &section))
+        return;
+    for (int i = 0; gelf_getsym(section.data, i, &symbol); i++) {
         const int type = GELF_ST_TYPE(symbol.st_info);
-        const char *name = elf_strptr(elf, names, symbol.st_name);
+        const char *name = elf_strptr(elf, section.header.sh_link, symbol.st_name);
 
-        if (name && symbol.st_shndx != SHN_UNDEF && (type == STT_FUNC || type == STT_GNU_IFUNC))
-            builder_add_symbol(builder, symbol.st_value, symbol.st_size, name,
-                               GELF_ST_BIND(symbol.st_info) == STB_LOCAL ? BINDING_LOCAL
-                                                                         : BINDING_EXPORTED);
-    }
-}
-
-static void sections_read(struct builder *builder, Elf *elf)
-{
-    const Elf64_Ehdr *file = elf64_getehdr(elf);
-    const bool native = file && file->e_machine == EM_X86_64;
-    size_t names = 0;
-    GElf_Shdr header;
-
-    elf_getshdrstrndx(elf, &names);
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        if (!gelf_getshdr(section, &header))
+        if (!name || symbol.st_shndx == SHN_UNDEF || (type != STT_FUNC && type != STT_GNU_IFUNC))
             continue;
-        const bool symbols = header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM;
-        const bool frames = !g_strcmp0(elf_strptr(elf, names, header.sh_name), ".eh_frame");
-        Elf_Data *data = symbols || frames ? elf_getdata(section, NULL) : NULL;
-
-        if (data && data->d_buf && symbols)
-            symbols_read(builder, elf, data, header.sh_link);
-        else if (data && data->d_buf)
-            eh_frame_read(builder, data->d_buf, data->d_size, header.sh_addr, native);
+        g_autofree char *unversioned = g_strndup(name, MIN(strcspn(name, "@"), LONGEST_NAME));
+        builder_add_symbol(builder, symbol.st_value, symbol.st_size, unversioned,
+                           GELF_ST_BIND(symbol.st_info) == STB_LOCAL ? BINDING_LOCAL
+                                                                     : BINDING_EXPORTED);
     }
 }
 
-void binary_read(struct builder *builder, const void *image, size_t size)
+/* Fedora and its kin keep the local symbols in a compressed ELF file inside the stripped one. */
+static void mini_debug_info_read(struct builder *builder, Elf *elf)
 {
-    const void *build_id;
+    struct elf_section section;
+    uint64_t memory_limit = LARGEST_MINI_DEBUG_INFO;
+    size_t read = 0, size = 0;
 
-    elf_version(EV_CURRENT);
-    Elf *elf = elf_memory((char *)image, size);
-    if (elf_kind(elf) == ELF_K_ELF) {
-        const ssize_t length = dwelf_elf_gnu_build_id(elf, &build_id);
+    if (!section_find(elf, ".gnu_debugdata", &section))
+        return;
+    g_autofree uint8_t *inner =
+        g_try_malloc(LARGEST_MINI_DEBUG_INFO); /* only what is written takes memory */
+    if (!inner || lzma_stream_buffer_decode(&memory_limit, 0, NULL, section.data->d_buf, &read,
+                                            section.data->d_size, inner, &size,
+                                            LARGEST_MINI_DEBUG_INFO) != LZMA_OK)
+        return;
+    g_autoptr(Elf) symbols = image_parse((struct image){inner, size});
+    if (symbols)
+        symbols_read(builder, symbols, ".symtab");
+}
 
-        if (length > 0)
-            builder_set_build_id(builder, build_id, length);
-        segments_read(builder, elf);
-        sections_read(builder, elf);
-    }
-    elf_end(elf);
+static char *build_id_of(Elf *elf)
+{
+    const void *id = NULL;
+    const ssize_t length = dwelf_elf_gnu_build_id(elf, &id);
+    GString *hex = g_string_new(NULL);
+
+    for (ssize_t i = 0; i < length && hex->len + 2 < sizeof(((struct debug_clues *)NULL)->build_id);
+         i++)
+        g_string_append_printf(hex, "%02x", ((const uint8_t *)id)[i]);
+    return g_string_free(hex, FALSE);
+}
+
+void binary_read(struct builder *builder, struct image image)
+{
+    g_autoptr(Elf) elf = image_parse(image);
+    struct elf_section section;
+
+    if (!elf)
+        return;
+    const Elf64_Ehdr *header = elf64_getehdr(elf);
+    const bool native = header && header->e_machine == EM_X86_64;
+    g_autofree char *build_id = build_id_of(elf);
+
+    builder_set_build_id(builder, build_id);
+    segments_read(builder, elf);
+    symbols_read(builder, elf, ".symtab");
+    symbols_read(builder, elf, ".dynsym");
+    mini_debug_info_read(builder, elf);
+    if (section_find(elf, ".eh_frame", &section))
+        eh_frame_read(builder, section.data->d_buf, section.data->d_size, section.header.sh_addr,
+                      native);
+    if (native)
+        plt_read(builder, elf);
+    if (native && !section_find(elf, ".symtab", &section))
+        golang_read(builder, elf);
+}
+
+void binary_find_clues(struct image image, struct debug_clues *clues)
+{
+    g_autoptr(Elf) elf = image_parse(image);
+    struct elf_section symbols;
+    GElf_Word checksum;
+
+    *clues = (struct debug_clues){0};
+    if (!elf || section_find(elf, ".symtab", &symbols))
+        return;
+    g_autofree char *build_id = build_id_of(elf);
+    const char *link = dwelf_elf_gnu_debuglink(elf, &checksum);
+    g_strlcpy(clues->build_id, build_id, sizeof(clues->build_id));
+    g_strlcpy(clues->link, link ? link : "", sizeof(clues->link));
+}
+
+bool binary_read_debug(struct builder *builder, struct image image, struct image debug)
+{
+    g_autoptr(Elf) elf = image_parse(image);
+    g_autoptr(Elf) symbols = image_parse(debug);
+    struct elf_section section;
+    GElf_Word checksum;
+
+    if (!elf || !symbols || !section_find(symbols, ".symtab", &section))
+        return false;
+    g_autofree char *ours = build_id_of(elf);
+    g_autofree char *theirs = build_id_of(symbols);
+    const bool belongs = *ours ? g_str_equal(ours, theirs)
+                               : dwelf_elf_gnu_debuglink(elf, &checksum) &&
+                                     checksum == crc32_z(0, debug.memory, debug.size);
+    if (belongs)
+        symbols_read(builder, symbols, ".symtab");
+    return belongs;
 }

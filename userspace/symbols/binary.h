@@ -1,7 +1,23 @@
-/* Reads an ELF file's segments, build ID, symbols and functions. Run it only in the sandbox. */
+/* Reads what an ELF file says about its code. Run it only in the sandbox. */
 #pragma once
 
 #include "symbols/builder.h"
 
+struct image {
+    const void *memory;
+    size_t size;
+};
+
 /* Takes what it can from a damaged file, and nothing from one that is not ELF. */
-void binary_read(struct builder *builder, const void *image, size_t size);
+void binary_read(struct builder *builder, struct image image);
+
+/* What leads to a stripped file's separate debug file. Both are empty if it has its own symbols. */
+struct debug_clues {
+    char build_id[129]; /* in hex */
+    char link[256];
+};
+
+void binary_find_clues(struct image image, struct debug_clues *clues);
+
+/* Adds the symbols of `debug`. Returns false, and adds none, unless it belongs to `image`. */
+bool binary_read_debug(struct builder *builder, struct image image, struct image debug);

@@ -1,6 +1,7 @@
 #include "symbols/builder.h"
 
-#define LONGEST_BUILD_ID 64
+#include <libiberty/demangle.h>
+
 #define MOST_SEGMENTS 4096
 #define SEGMENTS_WITH_RULES 16
 
@@ -48,13 +49,9 @@ static uint32_t builder_add_name(struct builder *builder, const char *name)
     return at;
 }
 
-void builder_set_build_id(struct builder *builder, const void *id, size_t size)
+void builder_set_build_id(struct builder *builder, const char *hex)
 {
-    g_autoptr(GString) hex = g_string_new(NULL);
-
-    for (size_t i = 0; i < MIN(size, LONGEST_BUILD_ID); i++)
-        g_string_append_printf(hex, "%02x", ((const uint8_t *)id)[i]);
-    builder->build_id = builder_add_name(builder, hex->str);
+    builder->build_id = builder_add_name(builder, hex);
 }
 
 void builder_add_segment(struct builder *builder, struct segment segment, const char *name)
@@ -146,6 +143,19 @@ static int candidate_compare(const void *a, const void *b, void *names)
     return order ? order : strcmp(first, second);
 }
 
+/* C++ and both of Rust's schemes. A stub keeps its ending. */
+static uint32_t name_demangle(struct builder *builder, uint32_t name)
+{
+    const char *text = builder->names->str + name;
+
+    if (!g_str_has_prefix(text, "_Z") && !g_str_has_prefix(text, "_R"))
+        return name;
+    g_autofree char *mangled = g_strndup(text, strcspn(text, "@"));
+    g_autofree char *plain = cplus_demangle(mangled, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI);
+    g_autofree char *whole = plain ? g_strconcat(plain, text + strlen(mangled), NULL) : NULL;
+    return whole ? builder_add_name(builder, whole) : name;
+}
+
 static GArray *symbols_choose(struct builder *builder)
 {
     GArray *symbols = g_array_new(FALSE, FALSE, sizeof(struct symbol));
@@ -155,8 +165,12 @@ static GArray *symbols_choose(struct builder *builder)
         const struct candidate *candidate =
             &g_array_index(builder->candidates, struct candidate, i);
 
-        if (!i || candidate->symbol.address != candidate[-1].symbol.address)
-            g_array_append_val(symbols, candidate->symbol);
+        struct symbol symbol = candidate->symbol;
+
+        if (i && symbol.address == candidate[-1].symbol.address)
+            continue;
+        symbol.name = name_demangle(builder, symbol.name);
+        g_array_append_val(symbols, symbol);
     }
     return symbols;
 }

@@ -18,7 +18,7 @@ struct builder *builder_new(void);
 void builder_free(struct builder *builder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(builder_t, builder_free)
 
-void builder_set_build_id(struct builder *builder, const void *id, size_t size);
+void builder_set_build_id(struct builder *builder, const char *hex);
 void builder_add_segment(struct builder *builder, struct segment segment, const char *name);
 void builder_add_symbol(struct builder *builder, uint64_t address, uint64_t size, const char *name,
                         enum binding binding);
@@ -30,4 +30,5 @@ void builder_add_range(struct builder *builder, enum section section, uint64_t a
  * address. */
 void builder_add_rule(struct builder *builder, uint64_t address, uint32_t rule);
 
+/* It demangles the names, which is parsing too: call it only in the sandbox. */
 GBytes *builder_finish(struct builder *builder, uint64_t id);

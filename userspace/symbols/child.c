@@ -1,80 +1,18 @@
 #include "symbols/child.h"
 #include "base/files.h"
-#include "symbols/binary.h"
 #include "symbols/kallsyms.h"
+#include "symbols/locate.h"
 #include "symbols/sandbox.h"
 
 #include <elf.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <linux/openat2.h>
 #include <signal.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define OUTCOME_FAILED 2
-
-struct image {
-    int fd;
-    void *memory;
-    struct stat status;
-};
-
-/* Not glibc's fstat, which uses a system call that also takes paths and so is refused. */
-static bool image_status(int fd, struct stat *status)
-{
-    return !syscall(SYS_fstat, fd, status);
-}
-
-/* Takes over `place`, an O_PATH descriptor. A device or a pipe left there is never opened. */
-static bool image_open(int place, const struct sighting *sighting, const struct verifier *verifier,
-                       struct image *image)
-{
-    auto_close int owned = place;
-    g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", owned);
-
-    if (!image_status(owned, &image->status) || !S_ISREG(image->status.st_mode))
-        return false;
-    auto_close int fd = open(link, O_RDONLY | O_NONBLOCK);
-    if (!image_status(fd, &image->status))
-        return false;
-    /* The verifier looks only at executable mappings, as the sampler does. */
-    image->memory = mmap(NULL, image->status.st_size, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
-    if (image->memory == MAP_FAILED)
-        return false;
-    if (!verifier->confirms(verifier->fd, image->memory, sighting) ||
-        mprotect(image->memory, image->status.st_size, PROT_READ)) {
-        munmap(image->memory, image->status.st_size);
-        return false;
-    }
-    image->fd = g_steal_fd(&fd);
-    return true;
-}
-
-/* The kernel's path had no links in it, so any link there now was put there since. */
-static int place_under(const char *root, const char *path)
-{
-    const struct open_how how = {.flags = O_PATH, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_SYMLINKS};
-    auto_close int directory = open(root, O_PATH | O_DIRECTORY);
-
-    return (int)syscall(SYS_openat2, directory, path, &how, sizeof(how));
-}
-
-/* Through the process's own mapping if it is still there; else by path, as it or we see that. */
-static bool image_find(const struct sighting *sighting, const struct verifier *verifier,
-                       struct image *image)
-{
-    g_autofree char *mapping = g_strdup_printf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64,
-                                               sighting->pid, sighting->start, sighting->end);
-    g_autofree char *root = g_strdup_printf("/proc/%u/root", sighting->pid);
-
-    return image_open(open(mapping, O_PATH), sighting, verifier, image) ||
-           image_open(place_under(root, sighting->path), sighting, verifier, image) ||
-           image_open(place_under("/", sighting->path), sighting, verifier, image);
-}
 
 static void child_confine(const struct verifier *verifier)
 {
@@ -83,18 +21,39 @@ static void child_confine(const struct verifier *verifier)
         _exit(OUTCOME_FAILED);
 }
 
+/* Opening takes privileges and parsing must have none, so a child of our own reads the clues. */
+static void clues_find(struct image image, const struct verifier *verifier,
+                       struct debug_clues *clues)
+{
+    struct debug_clues *shared =
+        mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    const pid_t reader = shared == MAP_FAILED ? -1 : fork();
+
+    if (!reader) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        child_confine(verifier);
+        binary_find_clues(image, shared);
+        _exit(0);
+    }
+    *clues = reader > 0 && waitpid(reader, NULL, 0) == reader ? *shared : (struct debug_clues){0};
+}
+
 static bool file_read(struct builder *builder, const struct sighting *sighting,
                       const struct verifier *verifier)
 {
-    struct image image;
-    struct stat after;
+    struct opened file, debug_files[DEBUG_CANDIDATES];
+    struct debug_clues clues;
 
-    if (!image_find(sighting, verifier, &image))
+    if (!locate_file(sighting, verifier, &file))
         return false;
+    clues_find(file.image, verifier, &clues);
+    const int candidates = locate_debug_files(sighting, &file, &clues, debug_files);
     child_confine(verifier);
-    binary_read(builder, image.memory, image.status.st_size);
-    return image_status(image.fd, &after) && after.st_size == image.status.st_size &&
-           !memcmp(&after.st_mtim, &image.status.st_mtim, sizeof(after.st_mtim));
+    binary_read(builder, file.image);
+    for (int i = 0; i < candidates; i++)
+        if (binary_read_debug(builder, file.image, debug_files[i].image))
+            return opened_is_unchanged(&file) && opened_is_unchanged(&debug_files[i]);
+    return opened_is_unchanged(&file);
 }
 
 /* Every 64-bit process has the same vDSO, so ours will do. Its section headers come last. */
@@ -105,8 +64,8 @@ static bool vdso_read(struct builder *builder, G_GNUC_UNUSED const struct sighti
 
     child_confine(verifier);
     if (header)
-        binary_read(builder, header,
-                    header->e_shoff + (size_t)header->e_shnum * header->e_shentsize);
+        binary_read(builder, (struct image){header, header->e_shoff + (size_t)header->e_shnum *
+                                                                          header->e_shentsize});
     return header;
 }
 

@@ -1,0 +1,111 @@
+#include "symbols/locate.h"
+#include "base/files.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/openat2.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define DEBUG_DIRECTORY "/usr/lib/debug"
+
+/* Not glibc's fstat, which uses a system call that also takes paths and so is refused. */
+static bool status_of(int fd, struct stat *status)
+{
+    return !syscall(SYS_fstat, fd, status);
+}
+
+bool opened_is_unchanged(const struct opened *opened)
+{
+    struct stat now;
+
+    return status_of(opened->fd, &now) && now.st_size == opened->status.st_size &&
+           !memcmp(&now.st_mtim, &opened->status.st_mtim, sizeof(now.st_mtim));
+}
+
+/* Takes over `place`, an O_PATH descriptor. A device or a pipe left there is never opened. */
+static bool place_open(int place, int protection, struct opened *out)
+{
+    auto_close int owned = place;
+    g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", owned);
+
+    if (!status_of(owned, &out->status) || !S_ISREG(out->status.st_mode))
+        return false;
+    out->fd = open(link, O_RDONLY | O_NONBLOCK);
+    if (!status_of(out->fd, &out->status))
+        return false;
+    out->image = (struct image){
+        mmap(NULL, out->status.st_size, protection, MAP_PRIVATE, out->fd, 0), out->status.st_size};
+    return out->image.memory != MAP_FAILED;
+}
+
+/* A file that is turned down is left open and mapped, as the child is about to end anyway. */
+static bool place_is_sighted(int place, const struct sighting *sighting,
+                             const struct verifier *verifier, struct opened *out)
+{
+    /* The verifier looks only at executable mappings, as the sampler does. */
+    return place_open(place, PROT_READ | PROT_EXEC, out) &&
+           verifier->confirms(verifier->fd, out->image.memory, sighting) &&
+           !mprotect((void *)out->image.memory, out->image.size, PROT_READ);
+}
+
+/* In the process's own root if `pid` is not 0, else in ours. Links cannot lead out of it. */
+static int place_find(uint32_t pid, const char *path, uint64_t restrictions)
+{
+    const struct open_how how = {.flags = O_PATH, .resolve = RESOLVE_IN_ROOT | restrictions};
+    g_autofree char *root = pid ? g_strdup_printf("/proc/%u/root", pid) : g_strdup("/");
+    auto_close int directory = open(root, O_PATH | O_DIRECTORY);
+
+    return (int)syscall(SYS_openat2, directory, path, &how, sizeof(how));
+}
+
+/* The kernel's path had no links in it, so any link there now was put there since. */
+bool locate_file(const struct sighting *sighting, const struct verifier *verifier,
+                 struct opened *out)
+{
+    g_autofree char *mapping = g_strdup_printf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64,
+                                               sighting->pid, sighting->start, sighting->end);
+
+    return place_is_sighted(open(mapping, O_PATH), sighting, verifier, out) ||
+           place_is_sighted(place_find(sighting->pid, sighting->path, RESOLVE_NO_SYMLINKS),
+                            sighting, verifier, out) ||
+           place_is_sighted(place_find(0, sighting->path, RESOLVE_NO_SYMLINKS), sighting, verifier,
+                            out);
+}
+
+/* Where debuggers look. The clues came out of the sandbox, so they must prove to be mere names. */
+static GPtrArray *debug_paths(const char *path, const struct debug_clues *clues)
+{
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *id = g_strndup(clues->build_id, sizeof(clues->build_id));
+    g_autofree char *link = g_strndup(clues->link, sizeof(clues->link));
+    g_autofree char *directory = g_path_get_dirname(path);
+
+    if (strlen(id) > 2 && !id[strspn(id, "0123456789abcdef")])
+        g_ptr_array_add(paths,
+                        g_strdup_printf(DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", id, id + 2));
+    if (*link && !strchr(link, '/')) {
+        g_ptr_array_add(paths, g_build_filename(directory, link, NULL));
+        g_ptr_array_add(paths, g_build_filename(directory, ".debug", link, NULL));
+        g_ptr_array_add(paths, g_build_filename(DEBUG_DIRECTORY, directory, link, NULL));
+    }
+    return paths;
+}
+
+/* An index serves every user of a file, so only its owner or root may supply its names. */
+int locate_debug_files(const struct sighting *sighting, const struct opened *file,
+                       const struct debug_clues *clues, struct opened *out)
+{
+    g_autoptr(GPtrArray) paths = debug_paths(sighting->path, clues);
+    const uint32_t roots[] = {sighting->pid, 0};
+    int found = 0;
+
+    for (size_t root = 0; root < G_N_ELEMENTS(roots); root++)
+        for (guint i = 0; i < paths->len && found < DEBUG_CANDIDATES; i++)
+            if (place_open(place_find(roots[root], paths->pdata[i], RESOLVE_NO_MAGICLINKS),
+                           PROT_READ, &out[found]))
+                found +=
+                    !out[found].status.st_uid || out[found].status.st_uid == file->status.st_uid;
+    return found;
+}

@@ -1,0 +1,26 @@
+/* Opens and maps a sampled file and its debug files. This takes privileges, and parses nothing. */
+#pragma once
+
+#include "capture/snapshot.h"
+#include "symbols/binary.h"
+
+#include <sys/stat.h>
+
+#define DEBUG_CANDIDATES 8
+
+struct opened {
+    int fd;
+    struct stat status;
+    struct image image;
+};
+
+/* Returns false unless it finds the very file that the kernel saw. */
+bool locate_file(const struct sighting *sighting, const struct verifier *verifier,
+                 struct opened *out);
+
+/* Fills in up to DEBUG_CANDIDATES files that may be its debug file, and returns how many. */
+int locate_debug_files(const struct sighting *sighting, const struct opened *file,
+                       const struct debug_clues *clues, struct opened *out);
+
+/* Whether it still has the size and time that it had when it was opened. Works in the sandbox. */
+bool opened_is_unchanged(const struct opened *opened);

@@ -1,0 +1,74 @@
+#include "symbols/plt.h"
+#include "symbols/cursor.h"
+#include "symbols/sections.h"
+
+#define ENDBR64 "\xf3\x0f\x1e\xfa"
+#define BND "\xf2"
+#define JUMP_INDIRECT "\xff\x25"
+
+/* Notes the name of the function whose address each slot of the global offset table gets. */
+static void slots_read(GHashTable *slots, Elf *elf, const char *table,
+                       const struct elf_section *symbols)
+{
+    struct elf_section section;
+    GElf_Rela relocation;
+    GElf_Sym symbol;
+
+    if (!section_find(elf, table, &section))
+        return;
+    for (int i = 0; gelf_getrela(section.data, i, &relocation); i++) {
+        const uint64_t type = GELF_R_TYPE(relocation.r_info);
+
+        if ((type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT) &&
+            GELF_R_SYM(relocation.r_info) <= INT32_MAX &&
+            gelf_getsym(symbols->data, GELF_R_SYM(relocation.r_info), &symbol))
+            g_hash_table_insert(slots, GSIZE_TO_POINTER(relocation.r_offset),
+                                elf_strptr(elf, symbols->header.sh_link, symbol.st_name));
+    }
+}
+
+static bool code_accept(struct cursor *code, const char *bytes)
+{
+    return (size_t)(code->end - code->at) >= strlen(bytes) &&
+           !memcmp(code->at, bytes, strlen(bytes)) && cursor_take(code, strlen(bytes));
+}
+
+/* Linkers lay stubs out differently, but each starts by jumping through its slot. */
+static void stubs_read(struct builder *builder, GHashTable *slots,
+                       const struct elf_section *section)
+{
+    const size_t size = section->header.sh_entsize == 8 ? 8 : 16;
+    const uint8_t *start = section->data->d_buf;
+
+    for (size_t at = 0; at + size <= section->data->d_size; at += size) {
+        struct cursor code = cursor_over(start + at, size);
+
+        code_accept(&code, ENDBR64);
+        code_accept(&code, BND);
+        if (!code_accept(&code, JUMP_INDIRECT))
+            continue;
+        const int64_t distance = cursor_signed(&code, 4);
+        const uint64_t slot =
+            section->header.sh_addr + (uint64_t)(code.at - start) + (uint64_t)distance;
+        const char *name = g_hash_table_lookup(slots, GSIZE_TO_POINTER(slot));
+        g_autofree char *stub =
+            name && *name && !code.failed ? g_strdup_printf("%.*s@plt", LONGEST_NAME, name) : NULL;
+        if (stub)
+            builder_add_symbol(builder, section->header.sh_addr + at, size, stub, BINDING_LOCAL);
+    }
+}
+
+void plt_read(struct builder *builder, Elf *elf)
+{
+    static const char *const tables[] = {".plt", ".plt.sec", ".plt.got"};
+    g_autoptr(GHashTable) slots = g_hash_table_new(NULL, NULL);
+    struct elf_section section;
+
+    if (!section_find(elf, ".dynsym", &section))
+        return;
+    slots_read(slots, elf, ".rela.plt", &section);
+    slots_read(slots, elf, ".rela.dyn", &section);
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+        if (section_find(elf, tables[i], &section))
+            stubs_read(builder, slots, &section);
+}

@@ -1,0 +1,8 @@
+/* Names the stubs through which an x86-64 file calls other files: NAME@plt. */
+#pragma once
+
+#include "symbols/builder.h"
+
+#include <gelf.h>
+
+void plt_read(struct builder *builder, Elf *elf);
