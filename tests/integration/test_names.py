@@ -92,10 +92,13 @@ def test_the_hot_functions_of_redis_agree_with_perf(out, redis, tmp_path):
     record(out, "-F", 1999, "-p", redis.pid, "--", tool("perf"), "record", "-q", "-N", "-o", data,
            "-e", "cpu-clock", "-F", 1901, "-p", redis.pid, "--", "sleep", 5)
     lines = run(tool("perf"), "script", "-i", data, "-F", "ip,sym,dso").stdout.splitlines()
+    # perf restarts its timer at each switch, and on a busy machine often samples right there.
+    lines = [line for line in lines if "finish_task_switch" not in line]
     # Libraries are left out, as perf may choose another of a function's aliases.
     theirs = Counter(line.split()[1] for line in lines if re.search("redis|kernel", line)
                      and not re.search(r"\[unknown\]|@plt", line))
     ours = totals(out, "function", field="count")
+    ours = Counter({name: ours[name] for name in ours if "finish_task_switch" not in name})
     for name, count in theirs.most_common(10):
         assert abs(ours[name] / sum(ours.values()) - count / len(lines)) < 0.025, (name, ours)
 

@@ -15,6 +15,14 @@ def wait_until_asleep(pid):
     wait_for(lambda: states() == {"S"}, "the workload to sleep")
 
 
+def assert_between_clocks(nanoseconds, off_cpu, wall):
+    """
+    A thread's CPU clock starts while it is still being woken, so wall time less that clock is too
+    little. Wall time itself is too much, by the way into the kernel and back.
+    """
+    assert 0.95 * off_cpu <= nanoseconds / 1e9 <= 1.005 * wall, (nanoseconds, off_cpu, wall)
+
+
 @pytest.fixture
 def deadlocked(held):
     process = held(workload("deadlock"))
@@ -27,7 +35,7 @@ def test_each_functions_time_matches_its_own_clock(out, name, how):
     measured = record(out, "-e", f"cpu,{name}", "--", workload("sleeps"), how, 4000, 2)
     inclusive = totals(out, "function", name=name, field="inclusive")
     for function in "short_a", "short_b", "long_one":
-        assert_close(inclusive[function] / 1e9, measured[function], 0.05)
+        assert_between_clocks(inclusive[function], *measured[function])
     assert_close(profile(out, name=name)["max"] / 1e9, 2, 0.05)
     assert totals(out, "caller", name=name).most_common(1)[0][0] == "pause_for"
     if name == "offcpu":
@@ -46,8 +54,8 @@ def test_past_the_budget_waits_borrow_stacks_and_a_long_one_keeps_its_own(out):
     waits = {name: profile(out, "--grep", f"^{name}$", name="futex")
              for name in ("short_a", "short_b")}
     assert_close(waits["short_b"]["count"], count, 0.1)
-    assert IN_GUEST or all(abs(waits[name]["total"] / 1e9 / measured[name] - 1) < 0.1
-                           for name in waits)
+    for name in [] if IN_GUEST else waits:  # an emulated walk takes about as long as a wait
+        assert_between_clocks(waits[name]["total"], *measured[name])
 
 
 def test_sleeping_and_waiting_for_a_cpu_are_told_apart(out):

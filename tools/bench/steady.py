@@ -18,13 +18,16 @@ def measure(rig: Rig, pids: list[int], rate: int) -> None:
         after = meter.read(running.process.pid)
         files = set(running.store.iterdir()) - earlier
 
-    samples = rig.profile(*files)["count"]
+    cpu = rig.profile(*files)
+    samples = cpu["count"]
+    whole = sum(row["count"] for row in cpu["rows"] if not row["truncated"])
     kernel, loop = after.program_ns - before.program_ns, after.loop_ns - before.loop_ns
     show("kernel programs, per sample", kernel / samples / 1e3, "us", 20)
     show("loop and its children, per window", loop / 1e6, "ms", 50)
     show("both, as a share of one CPU", (kernel + loop) / WINDOW / 1e7, "%")
     show("resident set", after.resident_bytes / 1e6, "MB")
     show("resident set and maps", (after.resident_bytes + after.map_bytes) / 1e6, "MB", 48)
+    show("whole stacks", 100 * whole / samples, "%")
     show("disk, per sample", sum(path.stat().st_size for path in files) / samples, "bytes")
 
 

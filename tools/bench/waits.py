@@ -30,7 +30,7 @@ def interleaved(command: list[object], field: str, *profilers: Profiler) -> list
 
 
 def show_spread(name: str, values: list[float], unit: str, limit: float | None = None) -> None:
-    show(f"{name} ({min(values):.3g} to {max(values):.3g})", statistics.median(values), unit, limit)
+    show(f"{name} ({min(values):.0f} to {max(values):.0f})", statistics.median(values), unit, limit)
 
 
 @contextmanager
