@@ -29,11 +29,15 @@ static __always_inline enum mark_kind lock_mark_kind(bool spins)
 static __always_inline bool lock_is_run_queues(__u64 address)
 {
     struct rq *queue = AT(rq, address - bpf_core_field_offset(struct rq, __lock));
-    struct task_struct *idle = BPF_CORE_READ(queue, idle);
+    const __u32 cpu = BPF_CORE_READ(queue, cpu);
 
+    /* First what needs no pointer followed: a wild one costs a page fault. */
+    if (cpu >= settings.layout.cpus)
+        return false;
+    struct task_struct *idle = BPF_CORE_READ(queue, idle);
     return (__u64)idle >> 63 && (BPF_CORE_READ(idle, flags) & PF_IDLE) &&
            !BPF_CORE_READ(idle, pid) && BPF_CORE_READ(idle, group_leader) == idle &&
-           BPF_CORE_READ(idle, thread_info.cpu) == BPF_CORE_READ(queue, cpu);
+           BPF_CORE_READ(idle, thread_info.cpu) == cpu;
 }
 
 static __always_inline bool lock_is_zones(__u64 address)
@@ -52,23 +56,21 @@ __noinline int lock_identify(struct scratch *scratch, __u64 address)
         return 0;
     struct row_key *key = &scratch->key;
     const bool spinlock = key->lock_flags == LOCK_SPIN;
+    struct kmem_cache *cache = slab_caches_have_names() ? bpf_get_kmem_cache(address) : NULL;
 
-    if (spinlock && lock_is_run_queues(address)) {
+    if (cache) {
+        const __u64 name = (__u64)BPF_CORE_READ(cache, name);
+
+        key->lock_flags |= LOCK_IN_SLAB;
+        key->lock = slab_name_id(name_hash(HASH_SEED, name));
+        path_note_name(scratch, key->lock, name);
+    } else if (spinlock && lock_is_run_queues(address)) {
         key->lock_flags |= LOCK_RUN_QUEUE;
     } else if (spinlock && lock_is_zones(address)) {
         key->lock_flags |= LOCK_ZONE;
     } else if (address >= KERNEL_IMAGE) {
         key->lock_flags |= LOCK_STATIC;
         key->lock = address;
-    } else if (slab_caches_have_names()) {
-        struct kmem_cache *cache = bpf_get_kmem_cache(address);
-        const __u64 name = cache ? (__u64)BPF_CORE_READ(cache, name) : 0;
-
-        if (name) {
-            key->lock_flags |= LOCK_IN_SLAB;
-            key->lock = slab_name_id(name_hash(HASH_SEED, name));
-            path_note_name(scratch, key->lock, name);
-        }
     }
     return 0;
 }

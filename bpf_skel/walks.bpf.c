@@ -3,11 +3,11 @@
 
 /*
  * Each nanosecond of walking costs a CPU this much waiting time per CPU that shares the budget, so
- * together they spend 0.4% of one. Time that was not used is saved, up to 0.1% of a minute.
+ * together they spend 0.4% of one. Time that was not used is saved, for up to four seconds.
  */
 #define PRICE 250
 #define CPUS_PER_BUDGET 8
-#define SAVINGS_NS 15000000000LL
+#define SAVINGS_NS 4000000000LL
 /* With each step of debt, half as many waits are walked. Those that matter more start later. */
 #define DEBT_STEP_BITS 28
 #define GRACE_STEPS 16

@@ -19,7 +19,8 @@ TROUBLE = re.compile(r"WARNING:|BUG:|Oops|lockup|self-detected stall|detected st
 def qemu_command(kernel: Path, exchange: Path, cpus: int) -> list[str]:
     """A kernel that knows it is in a VM uses spinlocks that report no contention."""
     return [
-        "qemu-system-x86_64", "-accel", "tcg", "-cpu", "max,-hypervisor", "-smp", str(cpus), "-m", "2G",
+        "qemu-system-x86_64", "-accel", "tcg", "-cpu", "max,-hypervisor", "-smp", str(cpus),
+        "-m", "2G",
         "-nodefaults", "-display", "none", "-no-reboot",
         "-kernel", str(kernel / "vmlinuz"), "-initrd", str(kernel / "initramfs.cpio"),
         "-append", "console=ttyS0 loglevel=5 panic=-1 mitigations=off",

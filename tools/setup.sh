@@ -133,5 +133,5 @@ fi
 apt-get update -qq || echo "some package lists could not be updated; trying with those at hand" >&2
 echo "$missing" | DEBIAN_FRONTEND=noninteractive xargs apt-get install -y -qq --no-install-recommends
 if echo "$missing" | grep -qx redis-server && command -v systemctl >/dev/null; then
-    systemctl disable redis-server
+    systemctl disable redis-server || true
 fi

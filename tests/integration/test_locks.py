@@ -45,11 +45,13 @@ def test_by_default_a_fight_over_mmap_shows_mmap_lock_and_who_wanted_it(out):
 @pytest.mark.kernels
 def test_the_number_and_length_of_waits_agree_with_perfs_records(out, tmp_path):
     data = tmp_path / "perf.data"
-    record(out, "-e", "lock", "--", tool("perf"), "record", "-q", "-N", "-m", "32M", "-o", data, "-e",
+    record(out, "-e", "lock", "--", tool("perf"), "record", "-q", "-N", "-m", "32M", "-o", data,
+           "-e",
            "lock:contention_begin,lock:contention_end", *fight("mmap", 1))
     lines = run(tool("perf"), "script", "-i", data, "--ns", "-F", "tid,time,event,trace").stdout
     began, count, total = {}, 0, 0
-    for tid, time, edge, lock in re.findall(r"(\d+) +([\d.]+): +lock:contention_(\w+): (\w+)", lines):
+    events = re.findall(r"(\d+) +([\d.]+): +lock:contention_(\w+): (\w+)", lines)
+    for tid, time, edge, lock in events:
         if edge == "begin":
             began.setdefault((tid, lock), float(time))
         elif (tid, lock) in began:
@@ -78,7 +80,8 @@ def test_a_fight_over_signals_shows_the_siglock(out):
 def test_a_lock_in_a_slab_object_is_named_after_its_cache(out):
     if not can("slab_locks"):
         pytest.skip("this kernel cannot name slab caches")
-    record(out, "-e", "lock", "--filter", "lock == &dentry || lock == &files_cache", *fight("dentry"))
+    record(out, "-e", "lock", "--filter", "lock == &dentry || lock == &files_cache",
+           *fight("dentry"))
     names = totals(out, "lock", name="lock")
     assert names and set(names) <= {"&dentry", "&files_cache"}
 
@@ -111,7 +114,8 @@ def test_filters_on_waits_keep_just_what_they_describe(out):
 
 
 def test_instances_of_a_lock_are_kept_apart_only_on_request(out):
-    twice = ["--", "sh", "-c", '"$0" mmap 0.5 >/dev/null; "$0" mmap 0.5 & "$0" mmap 0.5 >/dev/null; '
+    twice = ["--", "sh", "-c",
+             '"$0" mmap 0.5 >/dev/null; "$0" mmap 0.5 & "$0" mmap 0.5 >/dev/null; '
              "wait", workload("fight")]
     record(out, "-e", "lock", *twice)
     assert set(totals(out, "instance", name="lock")) == {None}

@@ -45,7 +45,8 @@ def test_a_stripped_go_program_has_gos_own_names(out, tmp_path, flags):
     source.write_text((SOURCES / "hot.go").read_text().replace(
         'import "time"', 'import "C"\nimport "time"' if "external" in flags else 'import "time"'))
     run(os.environ.get("GO", "go"), "build", f"-ldflags=-s -w {flags}", "-o", "hot", source,
-        cwd=tmp_path, env={"GOCACHE": str(BUILD / "go"), "GOPATH": str(tmp_path / "go"), "CC": "gcc"})
+        cwd=tmp_path,
+        env={"GOCACHE": str(BUILD / "go"), "GOPATH": str(tmp_path / "go"), "CC": "gcc"})
     assert ".symtab" not in run("readelf", "-S", tmp_path / "hot").stdout
     record(out, "--", tmp_path / "hot")
     row = profile(out)["rows"][0]

@@ -60,7 +60,7 @@ def test_the_walk_agrees_with_backtrace_on_each_kernel(out, shapes):
 def test_prologues_epilogues_stubs_and_the_vdso_are_walked_through(out, tmp_path, how):
     record(out, "-e", "cpu/freq=4999/", "--", build_shapes(tmp_path, how), "spin", 1)
     rows = profile(out)["rows"]
-    # For a few instructions gcc keeps a realigned frame only in r10, which the walk does not follow.
+    # For a few instructions gcc keeps a realigned frame only in r10, where the walk stops.
     cut_short = sum(row["count"] for row in rows
                     if row["truncated"] and user_frames(row)[-1]["function"] != "shape_aligned")
     assert cut_short < 0.01 * profile(out)["count"]

@@ -60,7 +60,8 @@ def test_past_the_budget_waits_borrow_stacks_and_a_long_one_keeps_its_own(out):
 
 def test_sleeping_and_waiting_for_a_cpu_are_told_apart(out):
     script = '"$0" 0.5 >/dev/null & "$0" 0.5 >/dev/null; wait; sleep 0.5'
-    record(out, "-e", "offcpu,futex", "--", "taskset", "-c", 0, "sh", "-c", script, workload("split"))
+    record(out, "-e", "offcpu,futex", "--", "taskset", "-c", 0, "sh", "-c", script,
+           workload("split"))
     assert totals(out, "state", "--process", "split", name="offcpu")["runqueue"] > 0.8e9
     assert totals(out, "state", "--process", "sleep", name="offcpu")["sleep"] > 0.49e9
     assert profile(out, "--state", "sleep", "--process", "split", name="offcpu")["total"] < 0.1e9
@@ -68,7 +69,8 @@ def test_sleeping_and_waiting_for_a_cpu_are_told_apart(out):
 
 
 def test_a_filter_on_length_keeps_only_the_long_wait(out):
-    record(out, "-e", "futex", "--filter", "weight >= 900ms", "--", workload("sleeps"), "futex", 100, 1)
+    record(out, "-e", "futex", "--filter", "weight >= 900ms",
+           "--", workload("sleeps"), "futex", 100, 1)
     found = profile(out, name="futex")
     assert found["count"] == 1 and 190 <= found["filtered"] <= 200
     assert "long_one" in functions(found["rows"][0])

@@ -11,7 +11,7 @@ TEST(no_combination_of_upper_bits_changes_a_type_for_rows_or_for_filters)
 {
     for (uint32_t type = 0; type < G_N_ELEMENTS(expected); type++) {
         const char *name = expected[type] ? expected[type] : "unknown";
-        uint64_t own, mutexes;
+        uint64_t own = 0, mutexes = 0;
 
         assert_true(lock_type_members(name, &own, NULL) &&
                     lock_type_members("Mutex", &mutexes, NULL));

@@ -1,6 +1,9 @@
 """Measures a running profiler by its parts: time in its BPF programs, its own CPU, its memory."""
 import ctypes
+import glob
+import json
 import os
+import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -30,11 +33,21 @@ def fields(path: Path) -> dict[str, str]:
 
 @dataclass
 class Reading:
-    program_ns: int
-    program_runs: int
+    programs: dict[str, tuple[int, int]]  # by name: nanoseconds and runs
     loop_ns: int  # with the children that have ended, which the kernel counts only in ticks
     resident_bytes: int
     map_bytes: int
+
+    def spent_since(self, earlier: "Reading", *names: str) -> tuple[int, int]:
+        """Nanoseconds and runs of the named programs together."""
+        return (sum(self.programs[name][0] - earlier.programs[name][0] for name in names),
+                sum(self.programs[name][1] - earlier.programs[name][1] for name in names))
+
+
+def program_name(number: int) -> str:
+    bpftool = [*sorted(glob.glob("/usr/lib/linux-tools/*/bpftool")), "/usr/sbin/bpftool"][0]
+    shown = subprocess.check_output([bpftool, "-j", "prog", "show", "id", str(number)])
+    return str(json.loads(shown)["name"]).removeprefix("aggprof_")
 
 
 def read(pid: int) -> Reading:
@@ -45,8 +58,8 @@ def read(pid: int) -> Reading:
     status = fields(process / "status")
     children = (process / "stat").read_text().rpartition(")")[2].split()[13:15]
     return Reading(
-        program_ns=sum(int(item["run_time_ns"]) for item in programs.values()),
-        program_runs=sum(int(item["run_cnt"]) for item in programs.values()),
+        programs={program_name(int(number)): (int(item["run_time_ns"]), int(item["run_cnt"]))
+                  for number, item in programs.items()},
         loop_ns=int((process / "schedstat").read_text().split()[0])
         + sum(map(int, children)) * 10**9 // os.sysconf("SC_CLK_TCK"),
         resident_bytes=int(status["VmRSS"].split()[0]) * 1024,

@@ -15,7 +15,8 @@ def cost(rig: Rig, event: str, test: str) -> float:
             before = meter.read(running.process.pid)
             worker.communicate(b"\n" * BATCHES)
             after = meter.read(running.process.pid)
-    return (after.program_ns - before.program_ns) / (after.program_runs - before.program_runs)
+    nanoseconds, runs = after.spent_since(before, "sample")
+    return nanoseconds / runs
 
 
 def run(rig: Rig) -> None:

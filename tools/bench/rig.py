@@ -81,4 +81,5 @@ def daemon(rig: Rig, pids: list[int], *options: object) -> Iterator[Daemon]:
 
 def show(name: str, value: float, unit: str, limit: float | None = None) -> None:
     verdict = "" if limit is None else f"{'within' if value <= limit else 'OVER'} {limit:g}"
-    print(f"  {name:<46}{value:>10,.{0 if abs(value) >= 1000 else 2}f} {unit:<6}{verdict}".rstrip(), flush=True)
+    places = 0 if abs(value) >= 1000 else 2
+    print(f"  {name:<46}{value:>10,.{places}f} {unit:<6}{verdict}".rstrip(), flush=True)

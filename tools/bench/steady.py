@@ -21,10 +21,15 @@ def measure(rig: Rig, pids: list[int], rate: int) -> None:
     cpu = rig.profile(*files)
     samples = cpu["count"]
     whole = sum(row["count"] for row in cpu["rows"] if not row["truncated"])
-    kernel, loop = after.program_ns - before.program_ns, after.loop_ns - before.loop_ns
-    show("kernel programs, per sample", kernel / samples / 1e3, "us", 20)
+    sampling, _ = after.spent_since(before, "sample")
+    locking, runs = after.spent_since(before, "contend", "acquire")
+    loop = after.loop_ns - before.loop_ns
+    show("cpu: in the kernel, per sample", sampling / samples / 1e3, "us", 20)
+    show("lock: waits per second", runs / 2 / WINDOW, "")
+    show("lock: in the kernel, per wait", locking / max(runs / 2, 1) / 1e3, "us")
     show("loop and its children, per window", loop / 1e6, "ms", 50)
-    show("both, as a share of one CPU", (kernel + loop) / WINDOW / 1e7, "%")
+    show("cpu and the loop, as a share of one CPU", (sampling + loop) / WINDOW / 1e7, "%")
+    show("lock, as a share of one CPU", locking / WINDOW / 1e7, "%")
     show("resident set", after.resident_bytes / 1e6, "MB")
     show("resident set and maps", (after.resident_bytes + after.map_bytes) / 1e6, "MB", 48)
     show("whole stacks", 100 * whole / samples, "%")
