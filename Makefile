@@ -12,9 +12,9 @@ WARNINGS ?= -Wall -Wextra -Werror
 # Ubuntu's bpftool on the PATH is a wrapper that works only for the running kernel's package.
 BPFTOOL ?= $(firstword $(wildcard /usr/lib/linux-tools/*/bpftool /usr/sbin/bpftool) bpftool)
 
-LIBRARIES := libbpf libelf libdw libcap glib-2.0 libprotobuf-c libzstd zlib liblzma json-c
-LIBRARY_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES)))
-LIBS = -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES)) -liberty
+LIBRARIES := libbpf libelf libdw libcap glib-2.0 libprotobuf-c libzstd zlib liblzma json-c ncursesw
+LIBRARY_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(LIBRARIES)))
+LIBS = -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES)) -liberty -lm
 USER_FLAGS = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Iinclude -iquote userspace \
 	-isystem $(BUILD)/generated $(LIBRARY_FLAGS)
 BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -D__TARGET_ARCH_x86 -Iinclude \
@@ -23,8 +23,9 @@ BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -D__TARGET_ARCH_x86 -Iinclude \
 BPF_SOURCES := $(sort $(wildcard bpf_skel/*.bpf.c))
 BPF_OBJECTS := $(BPF_SOURCES:%.c=$(BUILD)/%.o)
 SOURCES := $(sort $(wildcard userspace/*.c userspace/*/*.c))
-OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/generated/summary.pb-c.o
-GENERATED := $(BUILD)/generated/programs.skel.h $(BUILD)/generated/summary.pb-c.h
+MESSAGES := $(BUILD)/generated/summary.pb-c $(BUILD)/generated/pprof.pb-c
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(MESSAGES:=.o)
+GENERATED := $(BUILD)/generated/programs.skel.h $(MESSAGES:=.h)
 
 .DELETE_ON_ERROR:
 .PHONY: all tools install uninstall clean
@@ -44,7 +45,8 @@ $(BUILD)/generated/programs.o: $(BPF_OBJECTS)
 $(BUILD)/generated/programs.skel.h: $(BUILD)/generated/programs.o
 	$(BPFTOOL) gen skeleton $< name programs > $@
 
-$(BUILD)/generated/%.pb-c.c $(BUILD)/generated/%.pb-c.h: userspace/store/%.proto | tools
+vpath %.proto userspace/store userspace/report
+$(BUILD)/generated/%.pb-c.c $(BUILD)/generated/%.pb-c.h: %.proto | tools
 	@mkdir -p $(@D)
 	protoc-c --proto_path=$(<D) --c_out=$(@D) $<
 
@@ -55,6 +57,8 @@ $(BUILD)/generated/%.o: $(BUILD)/generated/%.c
 $(BUILD)/userspace/%.o: userspace/%.c | $(GENERATED)
 	@mkdir -p $(@D)
 	$(CC) $(USER_FLAGS) $(CPPFLAGS) $(CFLAGS) $(WARNINGS) -MD -MP -c $< -o $@
+
+$(BUILD)/userspace/report/html.o: $(wildcard userspace/report/page/*)
 
 $(BUILD)/aggprof: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
@@ -71,4 +75,4 @@ clean:
 
 include tools/development.mk
 -include $(OBJECTS:.o=.d) $(BPF_OBJECTS:.o=.d)
-.SECONDARY: $(BUILD)/generated/summary.pb-c.c
+.SECONDARY: $(MESSAGES:=.c)

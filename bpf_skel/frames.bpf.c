@@ -35,6 +35,8 @@ __noinline int frames_locate(struct scratch *scratch, __u64 address)
     scratch->mappings_found++;
     if (mapping->file)
         path_note_file(scratch, mapping);
+    else if (mapping->id == FILE_UNKNOWN)
+        path_note_jit(scratch, mapping);
     return (int)oldest;
 }
 
@@ -55,7 +57,8 @@ static __always_inline enum unwind frames_step(struct scratch *scratch, __u32 de
     }
     const struct mapping *mapping = &scratch->recent[at_most(found, RECENT_MAPPINGS - 1)];
     frames_push_user(scratch, mapping->id, address - mapping->bias);
-    return unwind_step(scratch, mapping->id, address - mapping->bias);
+    return unwind_step(scratch, file_is_jit(mapping->id) ? FILE_UNKNOWN : mapping->id,
+                       address - mapping->bias);
 }
 
 struct walk {

@@ -67,6 +67,7 @@ static __always_inline void frames_add_user(struct scratch *scratch, struct task
      */
     if ((task->flags & PF_KTHREAD) || !task->mm || !task->mm->end_code || !scratch->registers.ip)
         return;
+    scratch->task = (__u64)task;
     scratch->mm = (__u64)task->mm;
     frames_walk_user(scratch);
 }

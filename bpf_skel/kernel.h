@@ -146,7 +146,7 @@ struct task_struct {
     int pid, tgid;
     struct task_struct *real_parent, *group_leader;
     struct pid *thread_pid;
-    __u64 start_time;
+    __u64 start_time, start_boottime, self_exec_id;
     const struct cred *real_cred;
     char comm[16];
     struct nsproxy *nsproxy;
@@ -282,6 +282,32 @@ struct bpf_perf_event_data_kern {
 
 struct bpf_iter__task {
     struct task_struct *task;
+};
+
+struct bpf_ksym {
+    char name[128];
+};
+
+struct bpf_prog_aux {
+    __u32 func_cnt;
+    struct bpf_prog **func;
+    struct bpf_ksym ksym;
+    __u64 load_time;
+};
+
+struct bpf_prog {
+    __u32 jited_len;
+    void *bpf_func;
+    struct bpf_prog_aux *aux;
+};
+
+struct bpf_iter_meta {
+    struct seq_file *seq;
+};
+
+struct bpf_iter__bpf_prog {
+    struct bpf_iter_meta *meta;
+    struct bpf_prog *prog;
 };
 
 #pragma clang attribute pop

@@ -32,10 +32,10 @@ struct {
     __type(value, struct remembered_rules);
 } recent_rules SEC(".maps");
 
-__noinline __u64 known_table(__u64 file)
+__noinline __u64 known_table(__u64 file, __u32 witness)
 {
     for (__u32 attempt = 0; attempt < HASH_PROBES; attempt++) {
-        const volatile struct known_file *known =
+        volatile struct known_file *known =
             map_at(known_files, hash_slot(file, attempt, KNOWN_FILES));
 
         if (!known || !known->id)
@@ -43,7 +43,11 @@ __noinline __u64 known_table(__u64 file)
         if (known->id == file) {
             const __u64 table = known->table;
 
-            return known->id == file ? table : 0; /* user space may be rearranging them */
+            if (table == TABLE_WITNESS && witness &&
+                __sync_val_compare_and_swap(&known->table, table, table | witness) == table)
+                bell_ring();
+            /* User space may be rearranging them. */
+            return known->id == file && !(table & TABLE_WITNESS) ? table : 0;
         }
     }
     return FILE_NOT_KNOWN;
@@ -77,14 +81,14 @@ __noinline __u32 known_rule(struct scratch *scratch, __u64 file, __u64 offset)
     struct remembered_rules *recent = map_at(recent_rules, 0);
     const __u64 hash = hash_mix(file, offset) | 1ULL << 63;
 
-    if (!scratch || !recent || file == FILE_UNKNOWN || offset >> 32)
+    if (!scratch || !recent || offset >> 32)
         return RULE_NONE;
     volatile __u64 *entry = &recent->entries[hash % REMEMBERED_RULES];
     const __u64 remembered = *entry;
     if (!((remembered ^ hash) >> 32))
         return remembered;
 
-    const __u64 table = known_table(file);
+    const __u64 table = known_table(file, scratch->pid);
     if (!table || table == FILE_NOT_KNOWN)
         return RULE_NOT_LOADED;
     struct scratch *context = scratch;

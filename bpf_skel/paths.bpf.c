@@ -2,6 +2,7 @@
 #include "blobs.h"
 #include "cgroups.h"
 #include "known.h"
+#include "task.h"
 
 #define OVERLAYFS_SUPER_MAGIC 0x794c7630
 #define PATH_STEPS 256
@@ -78,13 +79,40 @@ __noinline int path_note_file(struct scratch *scratch, const struct mapping *map
     struct scratch *context = scratch;
     scratch->dentry = (__u64)BPF_CORE_READ(path, dentry);
     scratch->mount = (__u64)BPF_CORE_READ(path, mnt) - bpf_core_field_offset(struct mount, mnt);
-    scratch->path = (struct path_head){.inode = mapping->inode,
-                                       .start = mapping->start,
-                                       .end = mapping->end,
+    scratch->path = (struct path_head){.file = {mapping->inode, mapping->start, mapping->end},
                                        .pid = scratch->pid,
                                        .flags = PATH_CUT};
     bpf_loop(PATH_STEPS, path_step_dentry, &context, 0);
-    if (path_store(scratch, mapping->id) && known_table(mapping->id) == FILE_NOT_KNOWN)
+    if (path_store(scratch, mapping->id) && known_table(mapping->id, 0) == FILE_NOT_KNOWN)
+        bell_ring();
+    return 0;
+}
+
+__noinline int path_note_jit(struct scratch *scratch, struct mapping *mapping)
+{
+    if (!scratch || !mapping || !scratch->pid)
+        return 0;
+    struct task_struct *task = AT(task_struct, scratch->task);
+    struct task_struct *process = BPF_CORE_READ(task, group_leader);
+    const __u64 started = BPF_CORE_READ(process, start_boottime);
+    const __u64 image = BPF_CORE_READ(process, self_exec_id) << 32 | scratch->pid;
+    const __u64 id =
+        file_id_from_hash(hash_mix(hash_mix(settings.boot, started), image)) | FILE_JIT;
+    const __u64 table = known_table(id, 0);
+
+    if (table != TABLE_EMPTY) {
+        mapping->id = id;
+        mapping->bias = 0;
+    }
+    if (blob_exists(scratch->side, BLOBS_PATHS, id))
+        return 0;
+    struct pid *pid = BPF_CORE_READ(process, thread_pid);
+    struct upid *own = pid_at_level(pid, BPF_CORE_READ(pid, level));
+    const __u32 own_pid = BPF_CORE_READ(own, nr);
+    const __u32 user = BPF_CORE_READ(process, real_cred, uid.val);
+
+    scratch->path = (struct path_head){.jit = {started, own_pid, user}, .pid = scratch->pid};
+    if (path_store(scratch, id) && table == FILE_NOT_KNOWN)
         bell_ring();
     return 0;
 }

@@ -34,7 +34,7 @@ struct scratch {
     __u32 mappings_found;
     __u64 file; /* the last file named in the stack */
 
-    __u64 mm;
+    __u64 task, mm;    /* whose user stack is walked */
     __u64 copied_from; /* if not 0, the user stack is read from a copy of the memory there */
     struct registers registers; /* of the frame that the walk has reached */
     struct mapping recent[RECENT_MAPPINGS];

@@ -6,6 +6,10 @@
 /* The dynamic linker's first function has no rule, but it runs at the very top of the stack. */
 #define ENTRY_FRAME 32
 
+/* 48 83 c4 N c3, where N is a multiple of 8 below 128. */
+#define ADD_THEN_RETURN 0xc300c48348ULL
+#define ADD_THEN_RETURN_MASK 0xff87ffffffULL
+
 /* Within the ucontext that the kernel puts on the stack for a signal handler. */
 #define SIGNAL_FP 120
 #define SIGNAL_BX 128
@@ -80,6 +84,20 @@ static __always_inline enum unwind unwind_by_pointer(struct scratch *scratch)
     return UNWIND_CALLER;
 }
 
+/*
+ * Generated code has no table, and Python's trampolines keep no frame pointer. But a call that
+ * returns to "add $N, %rsp; ret" says all there is to know of its frame.
+ */
+static __always_inline __u32 rule_from_code(const struct scratch *scratch)
+{
+    const __u64 code =
+        scratch->registers.how == REACHED_EXACTLY ? 0 : unwind_read(scratch, scratch->registers.ip);
+
+    if ((code & ADD_THEN_RETURN_MASK) != ADD_THEN_RETURN)
+        return RULE_NONE;
+    return RULE(RULE_SP, SAVED_UNCHANGED, SAVED_UNCHANGED, (code >> 24 & 0xff) / 8 + 1);
+}
+
 static __always_inline __u64 rule_cfa(struct scratch *scratch, __u32 rule)
 {
     struct registers *registers = &scratch->registers;
@@ -109,7 +127,8 @@ __noinline enum unwind unwind_step(struct scratch *scratch, __u64 file, __u64 of
     if (!scratch)
         return UNWIND_UNSURE;
     struct registers *registers = &scratch->registers;
-    const __u32 rule = known_rule(scratch, file, offset);
+    const __u32 rule =
+        file == FILE_UNKNOWN ? rule_from_code(scratch) : known_rule(scratch, file, offset);
 
     if (rule == RULE_NOT_LOADED) {
         /* The frame pointer is the best there is, but it may pass over callers. */

@@ -86,7 +86,8 @@ struct side {
     struct instant start, end;
     struct side_use use;
     __u32 phase;
-    __u32 padding[15];
+    __u32 padding[13];
+    __u64 newest_module; /* at `start`; see userspace/capture/generated.h */
     struct account before[PROFILES], after[PROFILES]; /* as of `start` and `end` */
 };
 _Static_assert(sizeof(struct side) == 1152, "side has padding");
@@ -108,3 +109,11 @@ struct state {
     struct side sides[SIDES];
 };
 _Static_assert(sizeof(struct state) == 2368, "state has padding");
+
+/* One function of a BPF program. */
+struct generated_code {
+    __u64 start, size;
+    __u64 loaded; /* in nanoseconds since boot */
+    char name[104];
+};
+_Static_assert(sizeof(struct generated_code) == 128, "generated_code has padding");

@@ -45,7 +45,7 @@ struct unwind_chunk {
     struct unwind_row rows[CHUNK_ROWS];
 };
 
-/* A file that user space has heard of. Only it writes these. */
+/* A file that user space has heard of. The programs write only a witness into these. */
 struct known_file {
     __u64 id;
     __u64 table; /* its first row above how many there are; 0 while it is not loaded */
@@ -53,4 +53,6 @@ struct known_file {
 _Static_assert(sizeof(struct known_file) == 16, "known_file has padding");
 
 #define KNOWN_FILES 16384
-#define TABLE_EMPTY (1ULL << 32) /* the file has no rules */
+#define TABLE_EMPTY (1ULL << 32) /* the file has no rules; or the process has no JIT map */
+/* Its process ended before the file could be opened. The next one to run it adds its PID. */
+#define TABLE_WITNESS (1ULL << 62)

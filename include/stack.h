@@ -20,6 +20,8 @@
 #define FILE_TAG (1ULL << 62)
 #define FILE_UNKNOWN (FILE_TAG | 0) /* memory that is in no file; the offset is always 0 */
 #define FILE_VDSO (FILE_TAG | 1)
+/* With this bit, an ID stands for one process's generated code, and offsets are addresses. */
+#define FILE_JIT (1ULL << 61)
 
 static inline int word_is_marker(__u64 word)
 {
@@ -34,5 +36,10 @@ static inline int word_is_file(__u64 word)
 
 static inline __u64 file_id_from_hash(__u64 hash)
 {
-    return FILE_TAG | hash >> 2;
+    return FILE_TAG | hash >> 3;
+}
+
+static inline int file_is_jit(__u64 file)
+{
+    return (file & FILE_JIT) != 0;
 }

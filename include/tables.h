@@ -62,10 +62,23 @@ _Static_assert(sizeof(struct blob) == 16, "blob has padding");
 #define PATH_CUT 1     /* too long: the components nearest the root are missing */
 #define PATH_OUTSIDE 2 /* a cgroup that is not below aggprof's cgroup namespace */
 
+struct file_clues {
+    __u64 inode;      /* its ID with the change time left out */
+    __u64 start, end; /* where the process had it mapped */
+};
+
+struct jit_clues {
+    __u64 started; /* the process's, in nanoseconds since boot */
+    __u32 own_pid; /* as it sees itself */
+    __u32 user;
+};
+
 /* A path blob starts with this. Its components follow, last first, each ending in a zero. */
 struct path_head {
-    __u64 inode;      /* for a file: its ID with the change time left out */
-    __u64 start, end; /* for a file: where `pid` had it mapped */
+    union {
+        struct file_clues file;
+        struct jit_clues jit;
+    };
     __u32 pid;
     __u16 bytes;
     __u16 flags;

@@ -6,6 +6,7 @@ import subprocess
 import time
 from collections import Counter
 from pathlib import Path
+from signal import SIGUSR1
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / os.environ.get("AGGPROF_BUILD", "build")
@@ -36,8 +37,8 @@ def run(*command, status=0, env=None, **options):
     return result
 
 
-def aggprof(*arguments, **options):
-    return run(AGGPROF, *arguments, **options)
+def aggprof(*arguments, prefix=(), **options):
+    return run(*prefix, AGGPROF, *arguments, **options)
 
 
 def dump(*arguments, **options):
@@ -57,6 +58,15 @@ def record(path, *arguments):
 def totals(path, key, *arguments, name="cpu", field="total"):
     rows = profile(path, "--by", key, *arguments, name=name)["rows"]
     return Counter({row[key]: row[field] for row in rows})
+
+
+def hottest(path, *selection):
+    return totals(path, "function", *selection).most_common(1)[0][0]
+
+
+def whole_share(path, *selection):
+    counts = totals(path, "truncated", *selection, field="count")
+    return counts[False] / sum(counts.values())
 
 
 def functions(row):
@@ -90,6 +100,19 @@ def wait_for(condition, what):
 
 def summaries(store):
     return sorted(Path(store).glob("*.aggprof"))
+
+
+def cut(daemon, store, after=0):
+    """Returns the file of the window that it ends."""
+    time.sleep(after)
+    before = set(summaries(store))
+    daemon.send_signal(SIGUSR1)
+    return wait_for(lambda: set(summaries(store)) - before, "a window").pop()
+
+
+def load_modules(*names):
+    if IN_GUEST:
+        run("modprobe", "-a", "-d", os.environ["AGGPROF_TEST_GUEST"] + "/root", *names)
 
 
 def process_status(text):

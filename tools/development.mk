@@ -24,7 +24,8 @@ test:
 
 # Linters
 
-C_FILES := $(wildcard include/*.h bpf_skel/*.[ch] userspace/*.c userspace/*/*.[ch] tests/*/*.[ch])
+C_FILES := $(wildcard include/*.h bpf_skel/*.[ch] userspace/*.c userspace/*/*.[ch] tests/*/*.[ch] \
+	tools/*.c tools/bench/*.c)
 TIDIED := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
 $(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES)) | $(GENERATED)
@@ -37,6 +38,7 @@ lint: $(TIDIED)
 	clang-format --dry-run --Werror $(C_FILES)
 	$(PYTHON) -m flake8 tools tests
 	$(PYTHON) -m mypy tools
+	NODE_PATH=/usr/share/nodejs eslint -f unix userspace/report/page
 	shellcheck .ci/run tools/*.sh tests/fuzz/*.sh
 	! groff -man -ww -z docs/aggprof.8 2>&1 | grep .
 
@@ -54,7 +56,7 @@ $(BUILD)/sanitized/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
 	$(CC) $(USER_FLAGS) $(SANITIZE) -Wall -MD -MP -c $< -o $@
 
-$(BUILD)/sanitized/all.a: $(SANITIZED) $(UNIT_SUPPORT) $(BUILD)/generated/summary.pb-c.o
+$(BUILD)/sanitized/all.a: $(SANITIZED) $(UNIT_SUPPORT) $(MESSAGES:=.o)
 	rm -f $@ && $(AR) rcs $@ $^
 
 $(BUILD)/unit/%: $(BUILD)/sanitized/tests/unit/%.o $(BUILD)/sanitized/all.a
@@ -74,7 +76,7 @@ $(BUILD)/fuzz/objects/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
 	$(CLANG) $(USER_FLAGS) $(FUZZ_FLAGS) -fsanitize=fuzzer-no-link -MD -MP -c $< -o $@
 
-$(BUILD)/fuzz/all.a: $(SANITIZED:$(BUILD)/sanitized/%=$(BUILD)/fuzz/objects/%) $(BUILD)/generated/summary.pb-c.o
+$(BUILD)/fuzz/all.a: $(SANITIZED:$(BUILD)/sanitized/%=$(BUILD)/fuzz/objects/%) $(MESSAGES:=.o)
 	rm -f $@ && $(AR) rcs $@ $^
 
 $(BUILD)/fuzz/%-fuzzer: tests/fuzz/%.c $(BUILD)/fuzz/all.a
@@ -102,6 +104,13 @@ $(BUILD)/workloads/shapes: tests/sources/shapes.c
 	@mkdir -p $(@D)
 	$(CC) -D_GNU_SOURCE -O2 -fomit-frame-pointer -rdynamic -pthread $< -o $@
 
+$(BUILD)/workloads/handler-musl: tests/workloads/handler.c tests/workloads/work.h
+	@mkdir -p $(@D)
+	musl-gcc -O1 -fno-optimize-sibling-calls $< -o $@
+
+$(BUILD)/workloads/go-stripped: tests/sources/hot.go
+	GOCACHE=$(abspath $(BUILD))/go go build -ldflags='-s -w' -o $@ $<
+
 $(BUILD)/workloads/%.so: tests/sources/%.c
 	@mkdir -p $(@D)
 	$(CC) $(WORKLOAD_FLAGS) -shared -fPIC $< -o $@
@@ -110,12 +119,16 @@ $(BUILD)/probes/%: tests/probes/%.c $(filter-out %/main.o,$(OBJECTS))
 	@mkdir -p $(@D)
 	$(CC) $(USER_FLAGS) -O1 -g -Wall $^ $(LIBS) -o $@
 
+$(BUILD)/history: tools/history.c $(filter-out %/main.o,$(OBJECTS))
+	$(CC) $(USER_FLAGS) $(CFLAGS) $(WARNINGS) $^ $(LIBS) -o $@
+
 $(BUILD)/probes/evaluator.o: tests/probes/evaluator.bpf.c $(BUILD)/bpf_skel/evaluator.bpf.o
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_FLAGS) -c $< -o $@.part
 	$(BPFTOOL) gen object $@ $@.part $(word 2,$^) $(BUILD)/bpf_skel/shared.bpf.o
 
-test-programs: all $(BUILD)/probes/evaluator.o $(WORKLOADS) $(BUILD)/workloads/uname.so $(BUILD)/workloads/shapes \
+test-programs: all $(BUILD)/history $(BUILD)/probes/evaluator.o $(WORKLOADS) \
+	$(addprefix $(BUILD)/workloads/,uname.so shapes handler-musl go-stripped) \
 	$(patsubst tests/%.c,$(BUILD)/%,$(filter-out %.bpf.c,$(wildcard tests/probes/*.c)))
 
 PYTEST = env AGGPROF_BUILD=$(BUILD) $(PYTHON) -m pytest $(if $(ONLY),-k '$(ONLY)')

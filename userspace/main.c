@@ -2,7 +2,8 @@
 #include "base/spelling.h"
 #include "commands/options.h"
 
-static const struct command *const commands[] = {&record_command, &daemon_command, &dump_command,
+static const struct command *const commands[] = {&record_command, &daemon_command, &top_command,
+                                                 &dump_command,   &diff_command,   &compact_command,
                                                  &check_command};
 
 static void overview_print(FILE *out)

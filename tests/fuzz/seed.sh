@@ -14,7 +14,16 @@ case $1 in
 binary)
     cp /bin/true "$2/seed-elf"
     objcopy -O binary -j .eh_frame /bin/true "$2/seed-frames"
+    # The smallest of programs with a table like Go's, as a real one is too large to mutate well.
+    printf '\360\377\377\377\0\0\1\10\1\0\0\0\0\0\0\0%080d' 0 | tr 0 '\0' >"$2/table"
+    objcopy --add-section ".gopclntab=$2/table" /bin/true "$2/seed-go"
     ;;
+lines) cc -g -O2 -Wl,--build-id=none -o "$2/seed" tests/sources/inlined.c ;;
+summary)
+    cp tests/data/format-1.aggprof "$2/seed-file"
+    tail -c +17 tests/data/format-1.aggprof | zstd -d >"$2/seed-content"
+    ;;
+jit) printf '7f00 20 first\n0x7f10 0x8 JS:*second a.js:1\r\n7f30 4 _ZN1a1bEv\n7f40 1 cut' >"$2/seed" ;;
 event) lines_to_files "$2" <<'END' ;;
 cpu,page-faults/period=100/u,cs:k
 cycles/freq=199,name='hot'/ppp,L1-dcache-load-misses:GH,r01c2

@@ -1,11 +1,10 @@
 """Time in a KVM guest, inside the test guest."""
-import os
-
-from harness import KERNEL, aggprof, assert_close, functions, profile, record, run, totals, workload
+from harness import (KERNEL, aggprof, assert_close, functions, load_modules, profile, record,
+                     totals, workload)
 
 
 def test_a_guests_time_is_shown_as_such_under_its_host_process(out):
-    run("modprobe", "-d", os.environ["AGGPROF_TEST_GUEST"] + "/root", "kvm_amd")
+    load_modules("kvm_amd")
     measured = record(out, "-a", "-e", "cpu,cpu:G,cpu:H", "-e", "cpu-clock", "--filter",
                       "context == guest", "--", workload("vmm"), 0.7)
     in_guest = (measured["guest-kernel"] + measured["guest-user"]) * 1e9

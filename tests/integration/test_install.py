@@ -7,7 +7,7 @@ import pytest
 
 from harness import AGGPROF, NOBODY, ROOT, aggprof, run, workload
 
-COMMANDS = ["record", "daemon", "dump", "check"]
+COMMANDS = ["record", "daemon", "top", "dump", "diff", "compact", "check"]
 
 
 def test_an_unprivileged_build_without_git_installs_a_copy_that_records_and_dumps(public, out):

@@ -5,15 +5,11 @@ import shutil
 
 import pytest
 
-from harness import (AGGPROF, BUILD, ROOT, aggprof, compile_c, functions, in_private_mounts,
-                     profile, record, run, totals)
+from harness import (AGGPROF, BUILD, ROOT, aggprof, compile_c, functions, hottest,
+                     in_private_mounts, profile, record, run, totals)
 
 SOURCES = ROOT / "tests/sources"
 SPLIT = ROOT / "tests/workloads/split.c"
-
-
-def hottest(path):
-    return totals(path, "function").most_common(1)[0][0]
 
 
 def stripped(directory, *flags):
@@ -37,6 +33,12 @@ def test_rust_names_are_demangled_without_their_hash(out, tmp_path):
                         "-Dthirty=_RNvNtCs1234_7billing6ledger5audit", SPLIT)
     record(out, "--", program, 0.3)
     assert {"billing::ledger::settle", "billing::ledger::audit"} <= set(totals(out, "function"))
+
+
+def test_a_rust_program_shows_its_hot_function(out, tmp_path):
+    run("rustc", "-O", "-o", tmp_path / "hot", SOURCES / "hot.rs")
+    record(out, "--", tmp_path / "hot")
+    assert hottest(out) == "hot::billing::settle" and "main" in functions(profile(out)["rows"][0])
 
 
 @pytest.mark.parametrize("flags", ["-linkmode=internal", "-linkmode=external"])

@@ -9,7 +9,7 @@ from collections import Counter
 import pytest
 
 from harness import (BUILD, ROOT, compile_c, dump, finish, functions, held_objects,
-                     profile, record, release, run, tool, totals, workload)
+                     profile, record, release, run, tool, totals, whole_share, workload)
 
 CALL = "syscalls:sys_enter_getppid"
 BUILDS = ["gcc -O0", "gcc -O2", "gcc -Os", "gcc -O3 -fno-plt", "clang -O1", "clang -O2"]
@@ -28,11 +28,6 @@ def shapes():
 
 def user_frames(row):
     return [frame for frame in row["stack"] if frame["context"] == "user"]
-
-
-def whole_share(path, *selection):
-    counts = totals(path, "truncated", *selection, field="count")
-    return counts[False] / sum(counts.values())
 
 
 def assert_walks_match_backtrace(out, program, count):
@@ -72,15 +67,36 @@ def test_prologues_epilogues_stubs_and_the_vdso_are_walked_through(out, tmp_path
 
 
 @pytest.mark.kernels
-@pytest.mark.parametrize("depth, whole", [(100, True), (245, True), (2000, False)])
+@pytest.mark.parametrize("depth, whole", [(100, True), (250, True), (2000, False)])
 def test_deep_recursion_is_whole_or_keeps_its_leaf_end(out, shapes, depth, whole):
-    record(out, "-e", CALL, "--", shapes, "deep", depth)
-    [row] = dump(out)["profiles"][0]["rows"]
-    assert user_frames(row)[0]["function"] == "getppid" and row["truncated"] != whole
+    record(out, "-e", "cpu", "--", shapes, "deep", depth)
+    row = profile(out)["rows"][0]
+    assert functions(row)[0] == "shape_deep" and row["truncated"] != whole
     if whole:
         assert functions(row).count("shape_deep") == depth
-    else:  # the frames that deliver the tracepoint count towards the limit, but are not shown
-        assert 250 <= len(row["stack"]) <= 256 and functions(row)[-1] == "shape_deep"
+    else:
+        assert functions(row) == ["shape_deep"] * 256
+
+
+@pytest.mark.kernels
+def test_stubs_the_vdso_handlers_and_musl_are_walked_without_inventing_callers(out):
+    names = "stubs", "handler", "handler-musl", "go-stripped"
+    record(out, "-e", "cpu", "--", "sh", "-c", "for each; do $each 1; done", "sh",
+           *map(workload, names))
+    whole = {name: [functions(row) for row in profile(out, "--process", name)["rows"]
+                    if not row["truncated"]] for name in names}
+    assert ["__errno_location@plt", "main"] in [stack[:2] for stack in whole["stubs"]]
+    assert any("clock_gettime" in row["stack"][1]["function"] and not row["truncated"]
+               for row in profile(out, "--process", "stubs")["rows"]
+               if row["stack"][1:] and row["stack"][0]["file"] == "[vdso]")
+    assert "main.(*Ledger).Settle" in totals(out, "function")
+    chain = ["in_handler", "signal_self", "main"]
+    assert chain in [[name for name in stack if name in chain] for stack in whole["handler"]]
+    rows = profile(out, "--process", "handler-musl", "--grep", "in_handler")["rows"]
+    assert rows
+    for row in rows:
+        ours = [name for name in functions(row) if name in chain]
+        assert ours == chain or (row["truncated"] and ours in (chain[:1], chain[::2], chain[:2]))
 
 
 def test_the_unwind_rows_of_libc_agree_with_readelf():

@@ -2,7 +2,7 @@
  * Frames of many shapes, calling each other at random. Built without frame pointers.
  * shapes trace COUNT: that many times, prints backtrace()'s names and calls getppid.
  * shapes spin SECONDS: only runs, so that a timer lands on every kind of instruction.
- * shapes deep DEPTH: recurses that deep, and there calls getppid.
+ * shapes deep DEPTH: recurses that deep, and spins there.
  */
 #include <alloca.h>
 #include <dlfcn.h>
@@ -137,7 +137,8 @@ SHAPE shape_deep(int depth)
     if (depth > 1)
         shape_deep(depth - 1);
     else
-        USE(getppid());
+        for (long i = 0; i < 100000000; i++)
+            USE(i);
     USE(0);
 }
 

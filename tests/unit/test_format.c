@@ -10,7 +10,7 @@ TEST(any_summary_reads_back_as_it_was_written)
 
     for (int i = 0; i < 100; i++) {
         g_autoptr(summary_t) written = random_summary(random, FIRST_MINUTE, i % 5);
-        g_autoptr(GBytes) file = envelope_pack(written, NULL);
+        g_autoptr(GBytes) file = envelope_pack(written, PACK_QUICKLY, NULL);
         g_autoptr(summary_t) read =
             envelope_unpack(g_bytes_get_data(file, NULL), g_bytes_get_size(file), NULL);
 
@@ -57,7 +57,8 @@ TEST(every_cut_and_every_flipped_bit_is_noticed)
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
     g_autoptr(summary_t) summary = random_summary(random, FIRST_MINUTE, 1);
     size_t size;
-    g_autofree uint8_t *file = g_bytes_unref_to_data(envelope_pack(summary, NULL), &size);
+    g_autofree uint8_t *file =
+        g_bytes_unref_to_data(envelope_pack(summary, PACK_QUICKLY, NULL), &size);
 
     for (size_t length = 0; length < size; length++)
         assert_refused(file, length);

@@ -4,8 +4,6 @@
 
 #define PARTS 4
 
-static const struct selection everything;
-
 static char *query(struct summary *const *summaries, int count, const char *by)
 {
     struct report report = {0};
@@ -13,7 +11,7 @@ static char *query(struct summary *const *summaries, int count, const char *by)
     size_t size;
 
     grouping_parse(&report.by, by, NULL);
-    g_autoptr(view_t) view = view_new(&report.by, &everything, "cpu");
+    g_autoptr(view_t) view = view_new(&(struct question){.detail = report.by, .event = "cpu"});
     for (int i = 0; i < count; i++)
         view_add(view, summaries[i], summaries[i]->windows);
     report.view = view;
@@ -35,7 +33,7 @@ TEST(merging_keeps_every_window_and_changes_no_answer)
 
         for (int i = 0; i < PARTS; i++) {
             parts[i] = random_summary(random, FIRST_MINUTE + 2 * i, 2);
-            summary_merge(merged, parts[i]);
+            summary_merge(merged, parts[i], NULL);
         }
         g_autofree char *whole = summary_text(merged);
         size_t length = 0;
@@ -90,7 +88,7 @@ TEST(self_and_inclusive_totals_match_a_plain_count)
 
     for (int round = 0; round < 40; round++) {
         g_autoptr(summary_t) summary = random_summary(random, FIRST_MINUTE, 6);
-        g_autoptr(view_t) view = view_new(&by, &everything, "cpu");
+        g_autoptr(view_t) view = view_new(&(struct question){.detail = by, .event = "cpu"});
 
         view_add(view, summary, summary->windows);
         view_add(view, summary, summary->windows); /* repeated windows count once */

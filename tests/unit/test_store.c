@@ -1,3 +1,4 @@
+#include "profile/view.h"
 #include "store/envelope.h"
 #include "store/reader.h"
 #include "store/store.h"
@@ -5,15 +6,18 @@
 
 #define WRITES 40
 
-static const struct selection everything;
-static const struct grouping by_nothing;
+static void view_visit(void *view, struct summary *summary, const GPtrArray *windows)
+{
+    view_add(view, summary, windows);
+}
 
 static struct view *range_read(char *directory, int64_t start, int64_t end)
 {
     g_autoptr(reader_t) reader = reader_open((char *[]){directory, NULL}, NULL);
-    struct view *view = view_new(&by_nothing, &everything, "cpu");
+    struct view *view = view_new(&(struct question){.event = "cpu"});
 
-    reader_fill(reader, view, (struct span){start, end}, BY_MIDPOINT);
+    reader_visit(reader, (struct span){start, end}, BY_MIDPOINT,
+                 (struct visitor){view_visit, NULL, view, false});
     assert_int_equal(reader_skipped(reader)->len, 0);
     return view;
 }
@@ -37,7 +41,7 @@ TEST(the_store_holds_exactly_the_newest_windows_that_its_limits_allow)
 
         for (int i = 0; i < WRITES; i++) {
             g_autoptr(summary_t) summary = random_summary(random, FIRST_MINUTE + i, 1);
-            g_autoptr(GBytes) file = envelope_pack(summary, NULL);
+            g_autoptr(GBytes) file = envelope_pack(summary, PACK_QUICKLY, NULL);
 
             if (!store || !g_rand_int_range(random, 0, 8)) {
                 g_clear_pointer(&store, store_close);
@@ -68,6 +72,9 @@ TEST(adjoining_ranges_add_up_to_their_union)
         g_autoptr(summary_t) summary = random_summary(random, FIRST_MINUTE + 3 * i, 3);
 
         assert_true(store_write(store, summary, NULL));
+        if (i == 4)
+            assert_true(store_compact(
+                store, &(struct compaction){INT64_MAX, COMPACTION_ITEMS, NULL}, 0, NULL));
     }
     g_autoptr(view_t) all = range_read(directory, 0, INT64_MAX);
     assert_int_equal(all->windows, 24);

@@ -14,12 +14,16 @@ enum status {
     STATUS_DONE,
     STATUS_FAILED,
     STATUS_USAGE,
-    STATUS_SKIPPED
+    STATUS_SKIPPED,
+    STATUS_REGRESSION,
+    STATUS_BUSY /* another aggprof holds a lock; it exits as STATUS_FAILED */
 };
 
 /* Each sets `error` and is false, so that a caller can return it. */
 #define fail(error, ...) (g_set_error(error, ERROR_DOMAIN, STATUS_FAILED, __VA_ARGS__), false)
 #define fail_usage(error, ...) (g_set_error(error, ERROR_DOMAIN, STATUS_USAGE, __VA_ARGS__), false)
+
+#define fail_busy(error, ...) (g_set_error(error, ERROR_DOMAIN, STATUS_BUSY, __VA_ARGS__), false)
 
 /* A usage error that goes on to show `text`, with a mark under the place `at` in it. */
 #define fail_at(error, text, at, ...) (error_set_marked(error, text, at, __VA_ARGS__), false)

@@ -1,9 +1,12 @@
 #include "base/files.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
+
+#define FIRST_LISTING_BYTES (128 << 10)
 
 void descriptor_close(int *fd)
 {
@@ -80,4 +83,46 @@ int directory_open_writable(const char *path, mode_t mode)
         return -1;
     unlinkat(directory, name, 0);
     return g_steal_fd(&directory);
+}
+
+static int entry_compare(const void *a, const void *b)
+{
+    return strcmp((*(struct directory_entry *const *)a)->name,
+                  (*(struct directory_entry *const *)b)->name);
+}
+
+static void entries_add(GPtrArray *entries, const char *records, size_t size)
+{
+    for (const struct dirent64 *record; size;
+         records += record->d_reclen, size -= record->d_reclen) {
+        record = (const struct dirent64 *)records;
+        if (g_str_equal(record->d_name, ".") || g_str_equal(record->d_name, ".."))
+            continue;
+        const size_t bytes = strlen(record->d_name) + 1;
+        struct directory_entry *entry = g_malloc(sizeof(*entry) + bytes);
+
+        entry->type = record->d_type;
+        memcpy(entry->name, record->d_name, bytes);
+        g_ptr_array_add(entries, entry);
+    }
+}
+
+/* The kernel holds the directory's lock for one call, so the buffer grows until one is enough. */
+GPtrArray *directory_list(int directory)
+{
+    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(g_free);
+    size_t room = FIRST_LISTING_BYTES / 4;
+    g_autofree char *records = NULL;
+    ssize_t got;
+
+    do {
+        room *= 4;
+        records = g_realloc(records, room);
+        lseek(directory, 0, SEEK_SET);
+        got = getdents64(directory, records, room);
+    } while (got > (ssize_t)(room - sizeof(struct dirent64)));
+    for (; got > 0; got = getdents64(directory, records, room))
+        entries_add(entries, records, got);
+    g_ptr_array_sort(entries, entry_compare);
+    return got ? NULL : g_steal_pointer(&entries);
 }

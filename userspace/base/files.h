@@ -37,3 +37,14 @@ bool file_replace(int directory, const char *name, GBytes *content,
  * Returns -1 with errno set.
  */
 int directory_open_writable(const char *path, mode_t mode);
+
+struct directory_entry {
+    unsigned char type; /* a DT_ value */
+    char name[];
+};
+
+/*
+ * Its entries but for . and .., sorted by name; NULL with errno set. On a local file system they
+ * are those of one moment.
+ */
+GPtrArray *directory_list(int directory);

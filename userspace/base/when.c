@@ -171,3 +171,20 @@ int when_poll(struct pollfd *fds, size_t count, int64_t deadline)
 
     return ppoll(fds, count, &(struct timespec){left / SECOND, left % SECOND}, NULL);
 }
+
+static int64_t local_offset(int64_t when)
+{
+    const time_t seconds = when / SECOND;
+    struct tm parts;
+
+    return localtime_r(&seconds, &parts) ? parts.tm_gmtoff * SECOND : 0;
+}
+
+int64_t when_floor(int64_t when, int64_t step)
+{
+    const int64_t offset = local_offset(when);
+    const int64_t local = when + offset - ((when + offset) % step + step) % step;
+
+    /* A long step can hold a change to or from summer time. */
+    return MAX(local - (step > HOUR ? local_offset(local - offset) : offset), 0);
+}

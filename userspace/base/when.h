@@ -19,5 +19,8 @@ char *when_local(int64_t when, const char *pattern);
 /* "2026-03-01 10:00:00 to 10:01:00 CET" */
 char *when_span(int64_t start, int64_t end);
 
+/* The start of the step that holds `when`. Steps are counted from a local midnight. */
+int64_t when_floor(int64_t when, int64_t step);
+
 /* poll(), until a time on the monotonic clock. */
 int when_poll(struct pollfd *fds, size_t count, int64_t deadline);

@@ -187,7 +187,11 @@ static bool capture_pass_filters(const struct capture *capture, GError **error)
 
 bool capture_attach(struct capture *capture, GError **error)
 {
+    struct programs *programs = capture->programs;
+
     return capture_pass_filters(capture, error) && counters_open(capture, error) &&
+           program_attach(programs->progs.aggprof_programs, &programs->links.aggprof_programs,
+                          error) &&
            scope_attach(capture, error) && hooks_attach(capture, error);
 }
 

@@ -117,6 +117,27 @@ bool capture_has_table(const struct capture *capture, uint64_t id)
     return g_hash_table_contains(capture->known->tables, &id);
 }
 
+void capture_note_map(struct capture *capture, uint64_t id, bool found)
+{
+    known_publish(capture->known, id, found ? 0 : TABLE_EMPTY);
+}
+
+void capture_seek_witness(struct capture *capture, uint64_t id)
+{
+    known_publish(capture->known, id, TABLE_WITNESS);
+}
+
+uint32_t capture_take_witness(struct capture *capture, uint64_t id)
+{
+    const struct known_file *slot = known_slot(capture->known, id);
+    const uint64_t table = slot && slot->id ? __atomic_load_n(&slot->table, __ATOMIC_ACQUIRE) : 0;
+
+    if (table <= TABLE_WITNESS)
+        return 0;
+    known_publish(capture->known, id, 0);
+    return (uint32_t)table;
+}
+
 static void chunks_free_empty(struct capture *capture)
 {
     struct known *known = capture->known;

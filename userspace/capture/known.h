@@ -18,6 +18,15 @@ bool capture_know_file(struct capture *capture, uint64_t id);
 
 bool capture_has_table(const struct capture *capture, uint64_t id);
 
+/* For a process that generates code: without a map, the programs no longer keep its addresses. */
+void capture_note_map(struct capture *capture, uint64_t id, bool found);
+
+/* Has the programs ring the bell when a process next runs the file. */
+void capture_seek_witness(struct capture *capture, uint64_t id);
+
+/* That process's PID, once; else 0. */
+uint32_t capture_take_witness(struct capture *capture, uint64_t id);
+
 /* Evicts the longest unused tables if it must. If there is still no room, the file goes without. */
 void capture_load_table(struct capture *capture, uint64_t id, const struct unwind_row *rows,
                         size_t count);

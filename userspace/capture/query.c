@@ -38,7 +38,7 @@ bool capture_finds_files(const struct capture *capture, GError **error)
 
 static bool query_verify(int program, const void *mapped, const struct sighting *sighting)
 {
-    return program_run(program, (uintptr_t)mapped, sighting->id, sighting->inode) == 1;
+    return program_run(program, (uintptr_t)mapped, sighting->id, sighting->file.inode) == 1;
 }
 
 struct verifier capture_verifier(const struct capture *capture)

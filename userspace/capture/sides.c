@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/when.h"
 #include "capture/counters.h"
+#include "capture/generated.h"
 #include "capture/hooks.h"
 #include "capture/host.h"
 #include "capture/internal.h"
@@ -44,6 +45,7 @@ static void sides_account(const struct capture *capture, struct account *account
 void sides_begin(struct capture *capture)
 {
     sides_account(capture, capture->state->sides[0].before);
+    capture->state->sides[0].newest_module = generated_newest_module();
     capture->state->sides[0].start = instant_now();
     capture->state->sides[0].phase = SIDE_ACTIVE;
 }
@@ -83,6 +85,7 @@ bool sides_swap(struct capture *capture, GError **error)
     sides_account(capture, old->after);
     memcpy(next->before, old->after, sizeof(next->before));
     next->sequence = old->sequence + 1;
+    next->newest_module = generated_newest_module();
     __atomic_thread_fence(
         __ATOMIC_SEQ_CST); /* waits go to the next side as soon as this one has an end */
     old->end = instant_now();
@@ -138,6 +141,9 @@ struct snapshot *sides_snapshot(const struct capture *capture, enum side_phase p
     snapshot->slots = side_map(programs->maps.blob_slots, side, slots_bytes(layout));
     snapshot->words = side_map(programs->maps.blob_words, side, words_bytes(layout));
     snapshot->tallies = side_map(programs->maps.tallies, side, tallies_bytes(layout));
+    if (phase != SIDE_ACTIVE)
+        snapshot->generated =
+            generated_list(bpf_link__fd(programs->links.aggprof_programs), &snapshot->side);
     if (snapshot->rows && snapshot->slots && snapshot->words && snapshot->tallies)
         return g_steal_pointer(&snapshot);
     (void)fail(error, "cannot map a window's tables: %s; lower --max-memory", g_strerror(errno));
@@ -150,6 +156,7 @@ void snapshot_close(struct snapshot *snapshot)
     capture_unmap(snapshot->slots, slots_bytes(&snapshot->layout));
     capture_unmap(snapshot->words, words_bytes(&snapshot->layout));
     capture_unmap(snapshot->tallies, tallies_bytes(&snapshot->layout));
+    g_clear_pointer(&snapshot->generated, g_array_unref);
     g_free(snapshot);
 }
 

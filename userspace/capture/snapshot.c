@@ -105,8 +105,8 @@ GArray *snapshot_sightings(const struct snapshot *snapshot)
         const struct path_head *head = (const void *)blob_words(snapshot, blob, &length);
 
         if (head && word_is_file(blob->id)) {
-            const struct sighting sighting = {blob->id,  head->inode, head->start,
-                                              head->end, head->pid,   path_text(head)};
+            const struct sighting sighting = {blob->id, head->file, head->jit, head->pid,
+                                              path_text(head)};
 
             g_array_append_val(sightings, sighting);
         }

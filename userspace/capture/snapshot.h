@@ -9,8 +9,9 @@
 
 /* A file that a sample was in, and where to look for it. */
 struct sighting {
-    uint64_t id, inode;
-    uint64_t start, end; /* where `pid` had it mapped */
+    uint64_t id;
+    struct file_clues file;
+    struct jit_clues jit; /* in place of those, if the ID is of generated code */
     uint32_t pid;
     char *path; /* in that process's mount namespace */
 };
@@ -33,6 +34,7 @@ typedef struct snapshot {
     struct blob *slots;
     uint64_t *words;
     struct tally *tallies;
+    GArray *generated; /* see generated.h; only the retired side has it */
 } snapshot_t;
 
 void snapshot_close(struct snapshot *snapshot);

@@ -17,6 +17,10 @@ void arguments_init(struct arguments *arguments)
         .now = when_now(CLOCK_REALTIME),
         .range = {UNSET, UNSET},
         .order = -1,
+        .debug_directories = g_ptr_array_new(),
+        .base_range = {UNSET, UNSET},
+        .normalization = -1,
+        .fail_above = -1,
     };
     request_init(&arguments->request);
 }
@@ -25,5 +29,6 @@ void arguments_clear(struct arguments *arguments)
 {
     request_clear(&arguments->request);
     selection_clear(&arguments->selection);
+    g_ptr_array_unref(arguments->debug_directories);
     g_free(arguments->words);
 }

@@ -24,6 +24,7 @@ struct arguments {
     bool quiet;
 
     struct store_options store;
+    bool all;
 
     int64_t now;
     struct span range; /* either end may be UNSET */
@@ -31,7 +32,13 @@ struct arguments {
     struct selection selection;
     struct grouping by;
     int order; /* an enum order, or -1 */
-    int64_t top;
+    int64_t top, step;
+    bool lines;
+    GPtrArray *debug_directories;
+
+    struct span base_range;
+    int normalization; /* an enum normalization, or -1 */
+    double fail_above; /* negative unless it was given */
 };
 
 /* Sets the defaults, from the environment too. */

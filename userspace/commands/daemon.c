@@ -12,7 +12,10 @@
 
 static bool store_take(void *store, const struct summary *summary, GError **error)
 {
-    return store_write(store, summary, error);
+    if (!store_write(store, summary, error))
+        return false;
+    store_compact_aside(store);
+    return true;
 }
 
 /*

@@ -114,7 +114,7 @@ struct loop *loop_start(struct arguments *arguments, uint64_t privileges, GError
 {
     g_autoptr(loop_t) loop = g_new0(struct loop, 1);
 
-    loop->supply.awaited = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    supply_init(&loop->supply);
     loop->signals = signals_open(error);
     if (loop->signals < 0)
         return NULL;
@@ -138,9 +138,7 @@ struct loop *loop_start(struct arguments *arguments, uint64_t privileges, GError
 
 void loop_close(struct loop *loop)
 {
-    g_clear_pointer(&loop->supply.library, library_free);
-    g_clear_pointer(&loop->supply.capture, capture_close);
-    g_array_unref(loop->supply.awaited);
+    supply_clear(&loop->supply);
     descriptor_close(&loop->signals);
     g_free(loop);
 }
@@ -165,7 +163,7 @@ enum wake loop_wait(struct loop *loop, int64_t deadline, int watched,
         const bool filling =
             capture_is_filling(loop->supply.capture) && !sides_have_retired(loop->supply.capture);
         const int64_t early = filling ? loop->last_cut + BETWEEN_EARLY_CUTS : INT64_MAX;
-        const int64_t chores = jobs_deadline(jobs);
+        const int64_t chores = supply_deadline(&loop->supply);
 
         when_poll(fds, DESCRIPTORS, MIN(deadline, MIN(early, chores)));
         if (fds[BELL].revents)

@@ -33,6 +33,7 @@ OPTION_SETTER(option_text);
 OPTION_SETTER(option_number);
 OPTION_SETTER(option_size);
 OPTION_SETTER(option_duration);
+OPTION_SETTER(option_time);
 
 #define OPTION_GROUPS 4
 
@@ -51,7 +52,8 @@ struct command {
     int (*run)(struct arguments *arguments); /* returns the exit status */
 };
 
-extern const struct command record_command, daemon_command, check_command, dump_command;
+extern const struct command record_command, daemon_command, top_command, dump_command, diff_command,
+    compact_command, check_command;
 
 /* `argv` starts at the command's name. Fails with a usage error. */
 bool options_parse(const struct command *command, int argc, char **argv,

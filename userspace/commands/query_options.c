@@ -1,8 +1,9 @@
 /* The options that choose, group and print rows. */
+#include "base/error.h"
 #include "base/when.h"
 #include "commands/options.h"
 
-static OPTION_SETTER(time_set)
+OPTION_SETTER(option_time)
 {
     return when_parse(text, arguments->now, G_STRUCT_MEMBER_P(arguments, option->slot), error);
 }
@@ -29,12 +30,19 @@ static OPTION_SETTER(format_set)
     return arguments->format;
 }
 
+static OPTION_SETTER(directory_add)
+{
+    g_ptr_array_add(arguments->debug_directories, (void *)text);
+    return g_file_test(text, G_FILE_TEST_EXISTS) ||
+           fail_usage(error, "there is no %s; name a directory of debug files", text);
+}
+
 const struct option_group query_options = {
     "Query options",
     (const struct option_spec[]){
-        {"since", 0, "TIME", time_set, SLOT(range.start),
+        {"since", 0, "TIME", option_time, SLOT(range.start),
          .help = "Start of the range: 10m, '2h ago', 14:30, 'yesterday 14:00', '2026-03-01 14:30'"},
-        {"until", 0, "TIME", time_set, SLOT(range.end), .help = "End of the range"},
+        {"until", 0, "TIME", option_time, SLOT(range.end), .help = "End of the range"},
         {"event", 'e', "NAME", option_text, SLOT(event), .help = "Only this profile"},
         {"pid", 0, "N", selector_add, SELECT_PID, .help = "Only rows of this process"},
         {"tid", 0, "N", selector_add, SELECT_TID,
@@ -45,6 +53,11 @@ const struct option_group query_options = {
          .help = "Only rows with this thread name"},
         {"cgroup", 0, "GLOB", selector_add, SELECT_CGROUP,
          .help = "Only rows in this cgroup or below it"},
+        {"unit", 0, "GLOB", selector_add, SELECT_UNIT, .help = "Only rows in this systemd unit"},
+        {"pod", 0, "GLOB", selector_add, SELECT_POD,
+         .help = "Only rows in the pod whose UID starts so"},
+        {"container", 0, "GLOB", selector_add, SELECT_CONTAINER,
+         .help = "Only rows in the container whose ID starts so"},
         {"host", 0, "GLOB", selector_add, SELECT_HOST, .help = "Only windows from this host"},
         {"lock", 0, "GLOB", selector_add, SELECT_LOCK, .help = "Only waits for this lock"},
         {"state", 0, "NAME", selector_add, SELECT_STATE,
@@ -56,13 +69,22 @@ const struct option_group query_options = {
          .help = "Only rows with a matching function anywhere in their stack"},
         {"by", 0, "KEYS", by_add,
          .help = "Group by any of function, file, context, stack, truncated, process, pid, thread, "
-                 "tid, cgroup, host, time; for waits also lock_type, lock, instance, caller, "
-                 "owner, state"},
+                 "tid, cgroup, unit, pod, container, host, time; for waits also lock_type, lock, "
+                 "instance, caller, owner, state; with --lines also source, line"},
+        {"step", 0, "DURATION", option_duration, SLOT(step), MILLISECOND, 366 * DAY,
+         "Group by time, in steps of this length"},
         {"sort", 0, "ORDER", order_set,
          .help = "total (the default), count, max, avg or inclusive"},
         {"top", 'n', "N", option_number, SLOT(top), 1, INT32_MAX,
          "Rows per profile (default 20 in text, else all)"},
-        {"format", 'f', "NAME", format_set, .help = "text, json or folded"},
+        {"lines", 0, NULL, option_flag, SLOT(lines),
+         .help = "Add source lines and inlined frames, from debug files or debuginfod"},
+        {"debug-dir", 0, "DIR", directory_add,
+         .help = "Look here for debug files, and in them for missing names; repeatable"},
+        {"dir", 0, "DIR", option_text, SLOT(store.directory),
+         .help = "The store to read if no path is given (default $AGGPROF_DIR, else " DEFAULT_STORE
+                 ")"},
+        {"format", 'f', "NAME", format_set, .help = "text, json, csv, folded, pprof or html"},
         {"output", 'o', "FILE", option_text, SLOT(output),
          .help = "Write to this file; without -f, its ending decides"},
         {0},

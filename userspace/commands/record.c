@@ -8,6 +8,7 @@
 #include "commands/watch.h"
 #include "commands/workload.h"
 #include "profile/merge.h"
+#include "store/codec.h"
 #include "store/envelope.h"
 
 #include <signal.h>
@@ -15,14 +16,13 @@
 #define DEFAULT_FREQUENCY 99
 #define PREVIEW_ROWS 10
 /* A recording stops here, while it is still sure to fit in one file. */
-#define MOST_ITEMS 10000000
+#define MOST_ITEMS (MOST_SUMMARY_ITEMS / 2)
 
 struct recording {
     struct arguments *arguments;
     struct workload workload; /* its PID is 0 without a command */
     bool cannot_run;
     struct summary *summary;
-    uint64_t rows;
 };
 
 static bool recording_take(void *context, const struct summary *summary,
@@ -30,15 +30,8 @@ static bool recording_take(void *context, const struct summary *summary,
 {
     struct recording *recording = context;
 
-    summary_merge(recording->summary, summary);
-    recording->rows += dictionary_length(&summary->dictionary, KEYS);
+    summary_merge(recording->summary, summary, NULL);
     return true;
-}
-
-static bool recording_is_full(const struct recording *recording)
-{
-    return recording->rows + dictionary_length(&recording->summary->dictionary, STACKS) >
-           MOST_ITEMS;
 }
 
 /* Captures until something ends it. `signal` is then what to tell a command that still runs. */
@@ -63,7 +56,7 @@ static bool recording_run(struct recording *recording, struct loop *loop, struct
         cut = when_now(CLOCK_MONOTONIC) + MINUTE;
         if (!loop_cut(loop, sink, MIN(cut, end), error))
             return false;
-        if (recording_is_full(recording)) {
+        if (summary_items(recording->summary) > MOST_ITEMS) {
             error_say(
                 "the recording ends here: its file is full; use aggprof daemon for long runs");
             signal->ssi_signo = 0;
@@ -74,7 +67,6 @@ static bool recording_run(struct recording *recording, struct loop *loop, struct
 
 static void recording_preview(const struct recording *recording, const char *path, size_t bytes)
 {
-    const struct selection everything = {0};
     struct report report = {.top = PREVIEW_ROWS};
     g_autofree char *size = size_text(bytes);
     g_autofree char *word = g_strconcat(*path == '-' ? "./" : "", path, NULL);
@@ -83,8 +75,8 @@ static void recording_preview(const struct recording *recording, const char *pat
                                   : g_shell_quote(word);
     g_autofree char *shown = printable(quoted);
 
-    const struct grouping detail = format_detail(&text_format, &report.by);
-    g_autoptr(view_t) view = view_new(&detail, &everything, NULL);
+    g_autoptr(view_t) view =
+        view_new(&(struct question){.detail = format_detail(&text_format, &report)});
     view_add(view, recording->summary, recording->summary->windows);
     report.view = view;
     output_attach(&report, stderr);
@@ -128,7 +120,8 @@ static bool recording_make(struct recording *recording, GError **error)
                           loop_finish(loop, (struct sink){recording_take, recording}, error);
     if (workload && signal.ssi_signo)
         workload_forward(workload, &signal);
-    g_autoptr(GBytes) bytes = finished ? envelope_pack(recording->summary, error) : NULL;
+    g_autoptr(GBytes) bytes =
+        finished ? envelope_pack(recording->summary, PACK_QUICKLY, error) : NULL;
     if (!bytes || !output_write(output, bytes, error))
         return false;
     if (!arguments->quiet)

@@ -1,13 +1,13 @@
 #include "profile/dictionary.h"
 
-#define WIDTH(type) (sizeof(struct type) / sizeof(uint32_t))
+#define WIDTH(type) TABLE_WIDTH(struct type)
 
 static const struct {
     uint32_t width;
     enum part columns[WIDEST_TABLE];
 } schema[TABLES] = {
     [FILES] = {WIDTH(file), {STRINGS, STRINGS}},
-    [FRAMES] = {WIDTH(frame), {STRINGS, FILES, NUMBER, NUMBER, NUMBER}},
+    [FRAMES] = {WIDTH(frame), {STRINGS, FILES, NUMBER, NUMBER, NUMBER, STRINGS, NUMBER, NUMBER}},
     [STACKS] = {WIDTH(stack), {STACKS, FRAMES}},
     [TASKS] = {WIDTH(task), {NUMBER, NUMBER, STRINGS, STRINGS, STRINGS}},
     [WAITS] = {WIDTH(wait), {STRINGS, STRINGS, STRINGS, STRINGS, STRINGS, NUMBER}},

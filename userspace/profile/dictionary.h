@@ -19,8 +19,10 @@ struct file {
 
 struct frame {
     uint32_t function, file, context;
-    uint32_t offset;  /* into the file; for the kernel and its modules, from their first function */
+    uint32_t address; /* as its file has it; in the kernel or a module, from their first function */
     uint32_t unnamed; /* no symbol covers it, so `function` is a stand-in */
+    /* Only a query for source lines fills these in, so they are never stored. */
+    uint32_t source, line, inlined;
 };
 
 /* Stacks form a tree: a stack is its leaf frame and the stack of its callers. */
@@ -52,7 +54,7 @@ enum part {
     NUMBER
 };
 
-#define WIDEST_TABLE 6
+#define WIDEST_TABLE 8
 
 struct dictionary {
     struct table tables[TABLES];
@@ -100,6 +102,13 @@ DICTIONARY_ACCESSOR(key, KEYS)
 static inline const struct frame *leaf_of(const struct dictionary *dictionary, uint32_t stack)
 {
     return frame_at(dictionary, stack_at(dictionary, stack)->frame);
+}
+
+static inline const char *path_base(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    return slash ? slash + 1 : path;
 }
 
 #define COLUMN(type, field) (offsetof(struct type, field) / sizeof(uint32_t))

@@ -1,16 +1,22 @@
 #include "profile/fields.h"
 #include "base/spelling.h"
+#include "profile/home.h"
 
 const struct field fields[FIELDS] = {
     [BY_FUNCTION] = {"function", FIELD_TEXT, FRAMES, COLUMN(frame, function)},
     [BY_FILE] = {"file", FIELD_TEXT, FILES, COLUMN(file, path)},
     [BY_CONTEXT] = {"context", FIELD_CONTEXT, FRAMES, COLUMN(frame, context)},
+    [BY_SOURCE] = {"source", FIELD_NAME, FRAMES, COLUMN(frame, source)},
+    [BY_LINE] = {"line", FIELD_NUMBER, FRAMES, COLUMN(frame, line)},
     [BY_STACK] = {"stack", FIELD_STACK, KEYS, COLUMN(key, stack)},
     [BY_PROCESS] = {"process", FIELD_TEXT, TASKS, COLUMN(task, process)},
     [BY_PID] = {"pid", FIELD_NUMBER, TASKS, COLUMN(task, pid)},
     [BY_THREAD] = {"thread", FIELD_TEXT, TASKS, COLUMN(task, thread)},
     [BY_TID] = {"tid", FIELD_NUMBER, TASKS, COLUMN(task, tid)},
     [BY_CGROUP] = {"cgroup", FIELD_TEXT, TASKS, COLUMN(task, cgroup)},
+    [BY_UNIT] = {"unit", FIELD_NAME, FROM_CGROUP, HOME_UNIT},
+    [BY_POD] = {"pod", FIELD_NAME, FROM_CGROUP, HOME_POD},
+    [BY_CONTAINER] = {"container", FIELD_NAME, FROM_CGROUP, HOME_CONTAINER},
     [BY_HOST] = {"host", FIELD_TEXT, FROM_WINDOW, 0},
     [BY_TIME] = {"time", FIELD_TIME, FROM_WINDOW, 0},
     [BY_LOCK_TYPE] = {"lock_type", FIELD_NAME, WAITS, COLUMN(wait, lock_type)},
@@ -54,7 +60,7 @@ struct projection grouping_projection(const struct grouping *grouping)
 {
     struct projection projection = {{
         [FILES] = 1U << COLUMN(file, build_id),
-        [FRAMES] = 1U << COLUMN(frame, offset),
+        [FRAMES] = 1U << COLUMN(frame, address),
         [TASKS] = ~0U,
         [WAITS] = ~0U,
         [KEYS] = 1U << COLUMN(key, stack),
@@ -63,6 +69,8 @@ struct projection grouping_projection(const struct grouping *grouping)
     for (uint32_t i = 0; i < grouping->length; i++) {
         const struct field *field = &fields[grouping->by[i]];
 
+        if (field->table == FROM_CGROUP)
+            field = &fields[BY_CGROUP];
         if (field->table != FROM_WINDOW)
             projection.dropped[field->table] &= ~(1U << field->column);
         if (field->table == FRAMES || field->table == FILES)

@@ -18,12 +18,17 @@ enum field_id {
     BY_FUNCTION,
     BY_FILE,
     BY_CONTEXT,
+    BY_SOURCE,
+    BY_LINE,
     BY_STACK,
     BY_PROCESS,
     BY_PID,
     BY_THREAD,
     BY_TID,
     BY_CGROUP,
+    BY_UNIT,
+    BY_POD,
+    BY_CONTAINER,
     BY_HOST,
     BY_TIME,
     BY_LOCK_TYPE,
@@ -38,6 +43,7 @@ enum field_id {
 
 /* Where a field is read from, when it is in none of the dictionary's tables. */
 #define FROM_WINDOW NUMBER
+#define FROM_CGROUP STRINGS /* its column is an enum home */
 
 struct field {
     const char *name;
@@ -56,6 +62,12 @@ struct grouping {
 
 /* Where the field is in the grouping, or -1. */
 int grouping_find(const struct grouping *grouping, enum field_id field);
+
+static inline bool grouping_has(const struct grouping *grouping, enum field_id field)
+{
+    return grouping_find(grouping, field) >= 0;
+}
+
 void grouping_add(struct grouping *grouping, enum field_id field);
 /* Adds a list such as "process,function". Fails with a usage error. */
 bool grouping_parse(struct grouping *grouping, const char *list, GError **error);

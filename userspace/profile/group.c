@@ -2,8 +2,6 @@
 #include "base/spelling.h"
 #include "profile/context.h"
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 struct grouper {
     const struct view *view;
     const struct grouping *grouping;
@@ -32,10 +30,10 @@ const char *group_text(const struct view *view, enum field_id field, uint32_t va
     return string_at(&view->dictionary, value);
 }
 
-/* A cell's value for a field. The fields of a frame are those of `stack`'s leaf. */
-static uint32_t field_value(const struct dictionary *dictionary, enum field_id id,
-                            const struct cell *cell, uint32_t stack)
+uint32_t group_value(const struct view *view, enum field_id id, const struct cell *cell,
+                     uint32_t stack)
 {
+    const struct dictionary *dictionary = &view->dictionary;
     const struct key *key = key_at(dictionary, cell->key);
     const uint32_t frame = stack_at(dictionary, stack)->frame;
     const uint32_t items[TABLES] = {[FILES] = frame_at(dictionary, frame)->file,
@@ -45,21 +43,30 @@ static uint32_t field_value(const struct dictionary *dictionary, enum field_id i
                                     [KEYS] = cell->key};
     const struct field *field = &fields[id];
 
+    if (field->table == FROM_CGROUP)
+        return g_array_index(view->homes, uint32_t, key->task * HOMES + field->column);
     if (field->table == FROM_WINDOW)
         return id == BY_HOST ? cell->host : cell->time;
     return table_at(&dictionary->tables[field->table], items[field->table])[field->column];
 }
 
+uint32_t group_number(struct table *numbers, const uint32_t *values)
+{
+    uint32_t words[FIELDS + 1] = {1}; /* so that none is the table's tuple of zeros */
+
+    memcpy(words + 1, values, (numbers->width - 1) * sizeof(*values));
+    return table_intern(numbers, words) - 1;
+}
+
 static uint32_t group_find(struct grouper *grouper, const struct cell *cell, uint32_t stack)
 {
     const uint32_t length = grouper->grouping->length;
-    uint32_t values[FIELDS + 1];
+    uint32_t values[FIELDS];
 
     for (uint32_t i = 0; i < length; i++)
-        values[i] = field_value(&grouper->view->dictionary, grouper->grouping->by[i], cell, stack);
-    values[length] = 1; /* so that no group is the table's tuple of zeros */
+        values[i] = group_value(grouper->view, grouper->grouping->by[i], cell, stack);
+    const uint32_t index = group_number(&grouper->values, values);
 
-    const uint32_t index = table_intern(&grouper->values, values) - 1;
     if (index == grouper->groups->len) {
         g_array_set_size(grouper->groups, index + 1);
         g_array_set_size(grouper->last_cell, index + 1);
@@ -101,6 +108,8 @@ static int stack_compare(const struct dictionary *dictionary, uint32_t a, uint32
                            string_at(dictionary, file_at(dictionary, right->file)->path));
         if (!order)
             order = COMPARE(left->context, right->context);
+        if (!order)
+            order = COMPARE(left->line, right->line);
     }
     return order;
 }
@@ -163,14 +172,14 @@ GArray *group_rows(const struct view *view, const struct view_profile *profile,
                               .order = order,
                               .groups = g_array_new(FALSE, TRUE, sizeof(struct group)),
                               .last_cell = g_array_new(FALSE, TRUE, sizeof(uint32_t))};
-    const bool inclusive = grouping_find(grouping, BY_FUNCTION) >= 0;
+    const bool inclusive = grouping_has(grouping, BY_FUNCTION);
 
     table_init(&grouper.values, grouping->length + 1);
     for (uint32_t i = 0; i < profile->amounts->len; i++) {
-        const struct cell *cell = (const struct cell *)table_at(&profile->cells, i);
-        const struct amount *amount = &g_array_index(profile->amounts, struct amount, i);
+        const struct cell *cell = cell_at(profile, i);
+        const struct amount *amount = amount_at(profile, i);
 
-        if (!amount->count && !amount->total && !amount->open)
+        if (amount_is_empty(amount))
             continue;
         const uint32_t own =
             group_find(&grouper, cell, key_at(&view->dictionary, cell->key)->stack);

@@ -30,5 +30,12 @@ int order_find(const char *name, GError **error);
 GArray *group_rows(const struct view *view, const struct view_profile *profile,
                    const struct grouping *grouping, enum order order);
 
+/* A cell's value for a field. The fields of a frame are those of `stack`'s leaf. */
+uint32_t group_value(const struct view *view, enum field_id field, const struct cell *cell,
+                     uint32_t stack);
+
+/* Numbers distinct lists of values from 0 on. The table is one wider than they are long. */
+uint32_t group_number(struct table *numbers, const uint32_t *values);
+
 /* The text of a FIELD_TEXT, FIELD_NAME or FIELD_CONTEXT value. */
 const char *group_text(const struct view *view, enum field_id field, uint32_t value);

@@ -14,13 +14,17 @@ static void profile_merge(struct import *import, struct profile *into, const str
     profile_tidy(into);
 }
 
-void summary_merge(struct summary *into, const struct summary *from)
+static void summary_copy(struct summary *into, const struct summary *from, struct table *seen,
+                         const struct projection *projection)
 {
     struct import import;
 
-    import_init(&import, &from->dictionary, &into->dictionary, NULL);
+    import_init(&import, &from->dictionary, &into->dictionary, projection);
     for (guint i = 0; i < from->windows->len; i++) {
         const struct window *window = from->windows->pdata[i];
+
+        if (seen && !window_ids_add(seen, &window->id))
+            continue;
         struct window *copy = summary_add_window(into);
         GPtrArray *profiles = copy->profiles;
 
@@ -32,4 +36,18 @@ void summary_merge(struct summary *into, const struct summary *from)
             profile_merge(&import, window_add_profile(copy), window->profiles->pdata[j]);
     }
     import_clear(&import);
+}
+
+void summary_merge(struct summary *into, const struct summary *from, struct table *seen)
+{
+    summary_copy(into, from, seen, NULL);
+}
+
+struct summary *summary_digest(const struct summary *summary)
+{
+    const struct projection without_stacks = {{[KEYS] = 1U << COLUMN(key, stack)}};
+    struct summary *digest = summary_new();
+
+    summary_copy(digest, summary, NULL, &without_stacks);
+    return digest;
 }

@@ -3,4 +3,8 @@
 
 #include "profile/summary.h"
 
-void summary_merge(struct summary *into, const struct summary *from);
+/* Unless `seen` is NULL, windows whose IDs are in it are left out, and the others added to it. */
+void summary_merge(struct summary *into, const struct summary *from, struct table *seen);
+
+/* A copy whose rows have no stacks, and so are far fewer. */
+struct summary *summary_digest(const struct summary *summary);

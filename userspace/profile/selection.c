@@ -3,6 +3,7 @@
 #include "base/spelling.h"
 #include "base/units.h"
 #include "profile/context.h"
+#include "profile/home.h"
 
 #include <fnmatch.h>
 
@@ -57,6 +58,7 @@ bool selection_add(struct selection *selection, enum selector selector, const ch
     static const GDestroyNotify destructors[SELECTORS] = {
         [SELECT_PROCESS] = g_free, [SELECT_THREAD] = g_free, [SELECT_CGROUP] = g_free,
         [SELECT_HOST] = g_free,    [SELECT_LOCK] = g_free,   [SELECT_STATE] = g_free,
+        [SELECT_UNIT] = g_free,    [SELECT_POD] = g_free,    [SELECT_CONTAINER] = g_free,
         [SELECT_GREP] = regex_free};
 
     if (!selection->values[selector])
@@ -83,6 +85,12 @@ bool selection_add(struct selection *selection, enum selector selector, const ch
         return context >= 0;
     }
     g_ptr_array_add(values, selector == SELECT_CGROUP ? cgroup_pattern(value) : g_strdup(value));
+    /* As systemctl and docker take them. */
+    if (selector == SELECT_UNIT)
+        g_ptr_array_add(values, g_strconcat(value, ".service", NULL));
+    if ((selector == SELECT_POD || selector == SELECT_CONTAINER) && *value &&
+        !value[strspn(value, "0123456789abcdef-")])
+        g_ptr_array_add(values, g_strconcat(value, "*", NULL));
     /* The kernel keeps only the start of a name, so the whole name should find it too. */
     if ((selector == SELECT_PROCESS || selector == SELECT_THREAD) && !strpbrk(value, "*?[") &&
         strlen(value) > COMM_LENGTH)
@@ -129,6 +137,13 @@ static bool *tasks_kept(GPtrArray *const *values, const struct dictionary *dicti
                   name_is_kept(values[SELECT_THREAD], string_at(dictionary, task->thread), 0) &&
                   name_is_kept(values[SELECT_CGROUP], string_at(dictionary, task->cgroup),
                                FNM_LEADING_DIR);
+        for (enum home home = 0; kept[i] && home < HOMES; home++) {
+            const GPtrArray *globs = values[SELECT_UNIT + home];
+            g_autofree char *name =
+                globs ? home_of(string_at(dictionary, task->cgroup), home) : NULL;
+
+            kept[i] = name_is_kept(globs, name, 0);
+        }
     }
     return kept;
 }

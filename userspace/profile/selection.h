@@ -9,6 +9,9 @@ enum selector {
     SELECT_PROCESS,
     SELECT_THREAD,
     SELECT_CGROUP,
+    SELECT_UNIT, /* these three are in the order of enum home */
+    SELECT_POD,
+    SELECT_CONTAINER,
     SELECT_HOST,
     SELECT_LOCK,
     SELECT_STATE,

@@ -64,6 +64,53 @@ struct profile *window_add_profile(struct window *window)
     return profile;
 }
 
+struct span summary_span(const struct summary *summary)
+{
+    struct span span = {INT64_MAX, INT64_MIN};
+
+    for (guint i = 0; i < summary->windows->len; i++) {
+        const struct window *window = summary->windows->pdata[i];
+
+        span = span_union(span, (struct span){window->start, window->end});
+    }
+    return span;
+}
+
+uint64_t summary_items(const struct summary *summary)
+{
+    uint64_t items = 0;
+
+    for (enum part part = 0; part <= STRINGS; part++)
+        items += dictionary_length(&summary->dictionary, part);
+    for (guint i = 0; i < summary->windows->len; i++) {
+        const struct window *window = summary->windows->pdata[i];
+
+        for (guint j = 0; j < window->profiles->len; j++)
+            items += ITEMS_PER_PROFILE + ((struct profile *)window->profiles->pdata[j])->rows->len;
+    }
+    return items;
+}
+
+void window_ids_init(struct table *ids)
+{
+    table_init(ids, TABLE_WIDTH(struct window_id) + 1);
+}
+
+bool window_ids_add(struct table *ids, const struct window_id *id)
+{
+    uint32_t words[TABLE_WIDTH(*id) + 1] = {1}; /* so that none is the table's tuple of zeros */
+    const uint32_t before = ids->length;
+
+    memcpy(words + 1, id, sizeof(*id));
+    return table_intern(ids, words) == before;
+}
+
+bool profile_is_like(const struct profile *first, const struct profile *second)
+{
+    return first->name == second->name && first->filter == second->filter &&
+           first->kind == second->kind && first->unit == second->unit;
+}
+
 static int entry_compare(const void *a, const void *b)
 {
     const struct entry *left = a, *right = b;

@@ -48,6 +48,10 @@ struct profile {
     GArray *rows;            /* of struct entry; see profile_tidy */
 };
 
+struct span {
+    int64_t start, end;
+};
+
 struct window_id {
     uint8_t boot[ID_BYTES];
     uint64_t capture, sequence;
@@ -57,6 +61,7 @@ struct window {
     struct window_id id;
     int64_t start, end;     /* by the wall clock */
     int64_t duration;       /* by a clock that is never stepped */
+    int64_t clock_step;     /* how far the wall clock was set during it; never stored */
     uint32_t host, machine; /* strings */
     uint32_t cpus;
     bool command;        /* it covers one command and its descendants, and nothing else */
@@ -79,8 +84,37 @@ struct profile *window_add_profile(struct window *window);
 void profile_init(struct profile *profile);
 void profile_clear(struct profile *profile);
 
+/* Whether two profiles of one dictionary measure the same thing, if perhaps at other rates. */
+bool profile_is_like(const struct profile *first, const struct profile *second);
+
 /* Sorts the rows by key, and merges those that share one. Only tidy rows can be stored. */
 void profile_tidy(struct profile *profile);
+
+/* The summary must have a window. */
+struct span summary_span(const struct summary *summary);
+
+/* Its rows and dictionary items together: a measure of its memory. */
+#define ITEMS_PER_PROFILE 32
+uint64_t summary_items(const struct summary *summary);
+
+/* A set of window IDs. Adding returns whether the ID is new. */
+void window_ids_init(struct table *ids);
+bool window_ids_add(struct table *ids, const struct window_id *id);
+
+static inline int64_t window_midpoint(const struct window *window)
+{
+    return window->start + (window->end - window->start) / 2;
+}
+
+static inline struct span span_union(struct span first, struct span second)
+{
+    return (struct span){MIN(first.start, second.start), MAX(first.end, second.end)};
+}
+
+static inline bool amount_is_empty(const struct amount *amount)
+{
+    return !amount->count && !amount->total && !amount->open;
+}
 
 void amount_add(struct amount *sum, const struct amount *more);
 

@@ -1,7 +1,7 @@
 #include "profile/table.h"
 #include "hash.h"
 
-#include <glib.h>
+#include <stdbool.h>
 
 void table_init(struct table *table, uint32_t width)
 {
@@ -23,17 +23,27 @@ void table_resize(struct table *table, uint32_t length)
     table->capacity = length;
 }
 
+static bool items_are_equal(const uint32_t *first, const uint32_t *second, uint32_t width)
+{
+    uint32_t difference = 0;
+
+    for (uint32_t i = 0; i < width; i++)
+        difference |= first[i] ^ second[i];
+    return !difference;
+}
+
 /* A slot holds an index plus one, or 0 if it is free. */
 static uint32_t *table_probe(const struct table *table, const uint32_t *item)
 {
     uint64_t hash = HASH_SEED;
 
     for (uint32_t i = 0; i < table->width; i++)
-        hash = hash_mix(hash, item[i]);
+        hash = (hash ^ item[i]) * 0x9e3779b97f4a7c15 + (hash >> 32);
+    hash = hash_mix(hash, 0);
     for (;; hash++) {
         uint32_t *slot = &table->slots[hash & (table->slot_count - 1)];
 
-        if (!*slot || !memcmp(table_at(table, *slot - 1), item, table->width * sizeof(*item)))
+        if (!*slot || items_are_equal(table_at(table, *slot - 1), item, table->width))
             return slot;
     }
 }

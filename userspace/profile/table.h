@@ -4,8 +4,12 @@
  */
 #pragma once
 
+#include <glib.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#define TABLE_WIDTH(type) (sizeof(type) / sizeof(uint32_t))
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 struct table {
     uint32_t *items;
@@ -27,3 +31,13 @@ static inline uint32_t *table_at(const struct table *table, uint32_t index)
 {
     return table->items + (size_t)index * table->width;
 }
+
+/* For an array that runs beside a table: an element, once the array has grown to hold it. */
+static inline void *array_grown_to(GArray *array, guint index, size_t size)
+{
+    if (index >= array->len)
+        g_array_set_size(array, index + 1);
+    return array->data + index * size;
+}
+
+#define ARRAY_AT(array, type, index) ((type *)array_grown_to(array, index, sizeof(type)))

@@ -1,38 +1,79 @@
 #include "profile/view.h"
 
+#include "base/when.h"
+
+/* The waits that were open at the end of one capture's latest window so far. */
+struct ending {
+    uint64_t sequence;
+    GArray *open; /* of struct entry, whose key is a cell */
+};
+
+/* Where a key's last row went. Most of a file's rows go to the same place again. */
+struct shortcut {
+    const struct view_profile *sum;
+    uint32_t cell;
+};
+
+/* One summary on its way into a view. */
+struct intake {
+    struct view *view;
+    struct import import;
+    bool *kept;                 /* for each of its keys */
+    struct shortcut *shortcuts; /* the same */
+};
+
+static void ending_clear(void *ending)
+{
+    g_clear_pointer(&((struct ending *)ending)->open, g_array_unref);
+}
+
+static struct view_profile *view_profile_new(struct intake *intake, const struct profile *about)
+{
+    struct view_profile *sum = g_new0(struct view_profile, 1);
+
+    profile_init(&sum->about);
+    import_definition(&intake->import, &sum->about, about);
+    sum->rank = UINT32_MAX;
+    sum->covered_at = g_array_new(FALSE, TRUE, sizeof(uint64_t));
+    table_init(&sum->cells, TABLE_WIDTH(struct cell));
+    sum->amounts = g_array_new(FALSE, TRUE, sizeof(struct amount));
+    table_init(&sum->streams, 3);
+    sum->endings = g_array_new(FALSE, TRUE, sizeof(struct ending));
+    g_array_set_clear_func(sum->endings, ending_clear);
+    g_ptr_array_add(intake->view->profiles, sum);
+    return sum;
+}
+
 static void view_profile_free(void *item)
 {
     struct view_profile *profile = item;
 
     profile_clear(&profile->about);
+    g_array_unref(profile->covered_at);
     table_clear(&profile->cells);
     g_array_unref(profile->amounts);
-    for (guint i = 0; i < profile->endings->len; i++)
-        g_array_unref(g_array_index(profile->endings, struct ending, i).open);
+    table_clear(&profile->streams);
     g_array_unref(profile->endings);
     g_free(profile);
 }
 
-static void id_free(void *id)
+struct view *view_new(const struct question *question)
 {
-    g_bytes_unref(id);
-}
-
-struct view *view_new(const struct grouping *detail, const struct selection *selection,
-                      const char *event)
-{
+    static const struct selection everything;
     struct view *view = g_new0(struct view, 1);
 
+    view->question = *question;
+    if (!question->selection)
+        view->question.selection = &everything;
     dictionary_init(&view->dictionary);
-    table_init(&view->times, sizeof(int64_t) / sizeof(uint32_t));
+    table_init(&view->times, TABLE_WIDTH(int64_t) + 1);
+    view->homes = g_array_new(FALSE, TRUE, sizeof(uint32_t));
+    view->commands = true;
     view->hosts = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     view->profiles = g_ptr_array_new_with_free_func(view_profile_free);
     view->skipped = g_ptr_array_new_with_free_func(g_free);
-    view->selection = selection;
-    view->event = event;
-    view->detail = *detail;
-    view->seen = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, id_free, NULL);
     view->names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    window_ids_init(&view->seen);
     return view;
 }
 
@@ -40,12 +81,21 @@ void view_free(struct view *view)
 {
     dictionary_clear(&view->dictionary);
     table_clear(&view->times);
+    g_array_unref(view->homes);
     g_array_unref(view->hosts);
     g_ptr_array_unref(view->profiles);
     g_ptr_array_unref(view->skipped);
-    g_hash_table_unref(view->seen);
     g_hash_table_unref(view->names);
+    table_clear(&view->seen);
     g_free(view);
+}
+
+bool view_needs_stacks(const struct view *view)
+{
+    GPtrArray *const *values = view->question.selection->values;
+
+    return !grouping_projection(&view->question.detail).dropped[KEYS] || values[SELECT_GREP] ||
+           values[SELECT_CONTEXT];
 }
 
 int64_t view_time(const struct view *view, uint32_t time)
@@ -56,52 +106,45 @@ int64_t view_time(const struct view *view, uint32_t time)
     return when;
 }
 
-/* The view's profile with the same definition. Different events or filters are never added up. */
-static struct view_profile *view_profile_for(struct view *view, struct import *import,
-                                             const struct profile *profile)
+static uint32_t view_add_time(struct view *view, const struct window *window)
 {
-    const uint32_t name = import_item(import, STRINGS, profile->name);
-    const uint32_t event = import_item(import, STRINGS, profile->event);
-    const uint32_t filter = import_item(import, STRINGS, profile->filter);
-    struct view_profile *sum;
+    const int64_t step = view->question.step;
+    const int64_t when = step ? when_floor(window_midpoint(window), step) : window->start;
 
-    for (guint i = 0; i < view->profiles->len; i++) {
-        sum = view->profiles->pdata[i];
-        if (sum->about.name == name && sum->about.event == event && sum->about.filter == filter &&
-            sum->about.kind == profile->kind && sum->about.unit == profile->unit) {
+    return table_intern(&view->times, (uint32_t[]){when, (uint64_t)when >> 32, 1});
+}
+
+static struct view_profile *view_profile_for(struct intake *intake, const struct profile *profile)
+{
+    const GPtrArray *profiles = intake->view->profiles;
+    struct profile wanted;
+
+    import_definition(&intake->import, &wanted, profile);
+    for (guint i = 0; i < profiles->len; i++) {
+        struct view_profile *sum = profiles->pdata[i];
+
+        if (profile_is_like(&sum->about, &wanted) && sum->about.event == wanted.event) {
             if (sum->about.period != profile->period)
                 sum->about.period = 0;
             return sum;
         }
     }
-    sum = g_new0(struct view_profile, 1);
-    profile_init(&sum->about);
-    import_definition(import, &sum->about, profile);
-    table_init(&sum->cells, sizeof(struct cell) / sizeof(uint32_t));
-    sum->amounts = g_array_new(FALSE, TRUE, sizeof(struct amount));
-    sum->endings = g_array_new(FALSE, FALSE, sizeof(struct ending));
-    g_ptr_array_add(view->profiles, sum);
-    return sum;
+    return view_profile_new(intake, profile);
 }
 
 /*
- * A wait that is open at the end of ten windows in a row is still one wait. So unless windows are
- * kept apart, only a capture's latest counts. Returns NULL for any other.
+ * A wait that is open at the end of ten windows in a row is still one wait. So of the windows that
+ * are summed, only a capture's latest counts. Returns NULL for any other.
  */
-static GArray *view_replace_ending(struct view_profile *sum, const struct window_id *id)
+static GArray *view_replace_ending(struct view_profile *sum, const struct window_id *id,
+                                   uint32_t time)
 {
-    struct ending *ending = NULL;
+    const uint32_t stream =
+        table_intern(&sum->streams, (uint32_t[]){id->capture, id->capture >> 32, time});
+    struct ending *ending = ARRAY_AT(sum->endings, struct ending, stream);
 
-    for (guint i = sum->endings->len; !ending && i-- > 0;)
-        if (g_array_index(sum->endings, struct ending, i).capture == id->capture)
-            ending = &g_array_index(sum->endings, struct ending, i);
-    if (!ending) {
-        const struct ending first = {id->capture, id->sequence,
-                                     g_array_new(FALSE, FALSE, sizeof(struct entry))};
-
-        g_array_append_val(sum->endings, first);
-        return first.open;
-    }
+    if (!ending->open)
+        ending->open = g_array_new(FALSE, FALSE, sizeof(struct entry));
     if (ending->sequence > id->sequence)
         return NULL;
     for (guint i = 0; i < ending->open->len; i++) {
@@ -114,88 +157,183 @@ static GArray *view_replace_ending(struct view_profile *sum, const struct window
     return g_array_set_size(ending->open, 0);
 }
 
-static void view_add_profile(struct view_profile *sum, struct import *import, const bool *kept,
+/* `cell` has the key that the intake's source gives it. Returns the index of ours. */
+static uint32_t view_add_amount(struct intake *intake, struct view_profile *sum, struct cell cell,
+                                const struct amount *amount)
+{
+    struct shortcut *last = &intake->shortcuts[cell.key];
+
+    if (last->sum != sum || cell_at(sum, last->cell)->time != cell.time ||
+        cell_at(sum, last->cell)->host != cell.host) {
+        cell.key = import_item(&intake->import, KEYS, cell.key);
+        *last = (struct shortcut){sum, table_intern(&sum->cells, &cell)};
+    }
+    amount_add(ARRAY_AT(sum->amounts, struct amount, last->cell), amount);
+    amount_add(&sum->selected, amount);
+    return last->cell;
+}
+
+static void view_add_profile(struct intake *intake, struct view_profile *sum,
                              const struct window *window, const struct profile *profile,
                              struct cell cell)
 {
-    const bool merges_open = profile->kind == KIND_WAITS && !cell.time;
-    GArray *ending = merges_open ? view_replace_ending(sum, &window->id) : NULL;
+    GArray *ending =
+        profile->kind == KIND_WAITS ? view_replace_ending(sum, &window->id, cell.time) : NULL;
 
-    import_losses(import, &sum->about, profile);
+    sum->covered += window->duration;
+    *ARRAY_AT(sum->covered_at, uint64_t, cell.time) += window->duration;
+    import_losses(&intake->import, &sum->about, profile);
     for (guint i = 0; i < profile->rows->len; i++) {
         struct entry row = g_array_index(profile->rows, struct entry, i);
 
         sum->total_all += row.amount.total;
-        if (!kept[row.key])
+        if (!intake->kept[row.key])
             continue;
-        cell.key = import_item(import, KEYS, row.key);
-        row.key = table_intern(&sum->cells, &cell);
-        if (row.key >= sum->amounts->len)
-            g_array_set_size(sum->amounts, row.key + 1);
-        if (merges_open && !ending)
+        if (!ending)
             row.amount.open = 0;
-        if (ending && row.amount.open)
+        cell.key = row.key;
+        row.key = view_add_amount(intake, sum, cell, &row.amount);
+        if (row.amount.open)
             g_array_append_val(ending, row);
-        amount_add(&g_array_index(sum->amounts, struct amount, row.key), &row.amount);
-        amount_add(&sum->selected, &row.amount);
     }
+}
+
+static int string_compare(const void *a, const void *b, void *dictionary)
+{
+    return strcmp(string_at(dictionary, *(const uint32_t *)a),
+                  string_at(dictionary, *(const uint32_t *)b));
 }
 
 static void view_add_host(struct view *view, uint32_t host)
 {
-    /* From the end, as one host's files come together. */
-    for (guint i = view->hosts->len; i-- > 0;)
+    for (guint i = 0; i < view->hosts->len; i++)
         if (g_array_index(view->hosts, uint32_t, i) == host)
             return;
     g_array_append_val(view->hosts, host);
+    g_array_sort_with_data(view->hosts, string_compare, &view->dictionary);
 }
 
-static void view_add_window(struct view *view, struct import *import, const bool *kept,
-                            const struct window *window)
+static void view_add_window(struct intake *intake, const struct window *window)
 {
-    const uint32_t host = import_item(import, STRINGS, window->host);
+    struct view *view = intake->view;
+    const struct question *question = &view->question;
+    const uint32_t host = import_item(&intake->import, STRINGS, window->host);
     struct cell cell = {0};
 
     view->start = view->windows ? MIN(view->start, window->start) : window->start;
     view->end = MAX(view->end, window->end);
     view->windows++;
+    view->commands &= window->command;
     view_add_host(view, host);
-    if (grouping_find(&view->detail, BY_HOST) >= 0)
+    if (grouping_has(&question->detail, BY_HOST))
         cell.host = host;
-    if (grouping_find(&view->detail, BY_TIME) >= 0) {
-        uint32_t halves[2];
-
-        memcpy(halves, &window->start, sizeof(halves));
-        cell.time = table_intern(&view->times, halves);
-    }
+    if (grouping_has(&question->detail, BY_TIME))
+        cell.time = view_add_time(view, window);
     for (guint i = 0; i < window->profiles->len; i++) {
         const struct profile *profile = window->profiles->pdata[i];
-        const char *name = string_at(import->from, profile->name);
+        const char *name = string_at(intake->import.from, profile->name);
 
         if (!g_hash_table_contains(view->names, name))
             g_hash_table_add(view->names, g_strdup(name));
-        if (view->event && g_ascii_strcasecmp(view->event, name))
+        if (question->event && g_ascii_strcasecmp(question->event, name))
             continue;
-        struct view_profile *sum = view_profile_for(view, import, profile);
-        sum->covered += (uint64_t)window->duration;
-        view_add_profile(sum, import, kept, window, profile, cell);
+        struct view_profile *sum = view_profile_for(intake, profile);
+
+        sum->rank = MIN(sum->rank, i);
+        view_add_profile(intake, sum, window, profile, cell);
     }
+}
+
+static void intake_begin(struct intake *intake, struct view *view, const struct dictionary *from)
+{
+    struct projection projection = grouping_projection(&view->question.detail);
+
+    if (view->question.build_ids)
+        projection.dropped[FILES] = 0;
+    intake->view = view;
+    intake->kept = selection_apply(view->question.selection, from);
+    intake->shortcuts = g_new0(struct shortcut, dictionary_length(from, KEYS));
+    import_init(&intake->import, from, &view->dictionary, &projection);
+}
+
+static void intake_end(struct intake *intake)
+{
+    struct view *view = intake->view;
+    struct dictionary *dictionary = &view->dictionary;
+
+    import_clear(&intake->import);
+    g_free(intake->kept);
+    g_free(intake->shortcuts);
+    for (uint32_t i = view->homes->len; i < HOMES * dictionary_length(dictionary, TASKS); i++) {
+        g_autofree char *name =
+            home_of(string_at(dictionary, task_at(dictionary, i / HOMES)->cgroup), i % HOMES);
+
+        *ARRAY_AT(view->homes, uint32_t, i) = dictionary_add_string(dictionary, name);
+    }
+}
+
+static int profile_compare(const void *a, const void *b, void *dictionary)
+{
+    const struct view_profile *left = *(void *const *)a, *right = *(void *const *)b;
+    int order = COMPARE(left->rank, right->rank);
+
+    if (!order)
+        order = string_compare(&left->about.name, &right->about.name, dictionary);
+    if (!order)
+        order = string_compare(&left->about.event, &right->about.event, dictionary);
+    return order ? order : string_compare(&left->about.filter, &right->about.filter, dictionary);
 }
 
 void view_add(struct view *view, const struct summary *summary, const GPtrArray *windows)
 {
     const struct dictionary *from = &summary->dictionary;
-    const struct projection projection = grouping_projection(&view->detail);
-    g_autofree bool *kept = selection_apply(view->selection, from);
-    struct import import;
+    struct intake intake;
 
-    import_init(&import, from, &view->dictionary, &projection);
+    intake_begin(&intake, view, from);
     for (guint i = 0; i < windows->len; i++) {
         const struct window *window = windows->pdata[i];
 
-        if (selection_keeps_host(view->selection, string_at(from, window->host)) &&
-            g_hash_table_add(view->seen, g_bytes_new(&window->id, sizeof(window->id))))
-            view_add_window(view, &import, kept, window);
+        if (selection_keeps_host(view->question.selection, string_at(from, window->host)) &&
+            window_ids_add(&view->seen, &window->id))
+            view_add_window(&intake, window);
     }
-    import_clear(&import);
+    intake_end(&intake);
+    for (guint i = 0; i < view->profiles->len; i++) {
+        const struct profile *about = &((struct view_profile *)view->profiles->pdata[i])->about;
+
+        /* A cause starts with its name. */
+        g_array_sort_with_data(about->degraded, string_compare, &view->dictionary);
+        g_array_sort_with_data(about->lost, string_compare, &view->dictionary);
+    }
+    g_ptr_array_sort_with_data(view->profiles, profile_compare, &view->dictionary);
+}
+
+void view_absorb(struct view *view, const struct view *other)
+{
+    struct intake intake;
+
+    intake_begin(&intake, view, &other->dictionary);
+    for (guint i = 0; i < other->profiles->len; i++) {
+        const struct view_profile *from = other->profiles->pdata[i];
+        struct view_profile *sum = view_profile_new(&intake, &from->about);
+
+        sum->covered = from->covered;
+        sum->total_all = from->total_all;
+        import_losses(&intake.import, &sum->about, &from->about);
+        for (uint32_t j = 0; j < from->amounts->len; j++) {
+            const struct cell *cell = cell_at(from, j);
+            const uint32_t host = import_item(&intake.import, STRINGS, cell->host);
+
+            view_add_amount(&intake, sum, (struct cell){cell->key, host, 0}, amount_at(from, j));
+        }
+    }
+    for (guint i = 0; i < other->hosts->len; i++)
+        view_add_host(
+            view, import_item(&intake.import, STRINGS, g_array_index(other->hosts, uint32_t, i)));
+    if (other->windows) {
+        view->start = view->windows ? MIN(view->start, other->start) : other->start;
+        view->end = MAX(view->end, other->end);
+        view->windows += other->windows;
+    }
+    intake_end(&intake);
 }

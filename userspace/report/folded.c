@@ -1,4 +1,6 @@
 /* One line per stack, as flame graph tools read them: process;outermost;…;leaf VALUE. */
+#include "report/folded.h"
+
 #include "base/printable.h"
 #include "base/units.h"
 #include "profile/context.h"
@@ -7,11 +9,11 @@
 #include <inttypes.h>
 
 /* The other keys take the place of the process, as the roots of the graph. */
-static void folded_complete(struct grouping *by, G_GNUC_UNUSED enum shape shape)
+static void folded_complete(struct report *report, G_GNUC_UNUSED enum shape shape)
 {
-    if (!by->length)
-        grouping_add(by, BY_PROCESS);
-    grouping_add(by, BY_STACK);
+    if (!report->by.length)
+        grouping_add(&report->by, BY_PROCESS);
+    grouping_add(&report->by, BY_STACK);
 }
 
 static void part_append(GString *line, char *name, const char *suffix)
@@ -29,6 +31,14 @@ static void stack_append(GString *line, const struct dictionary *dictionary, uin
         stack_append(line, dictionary, stack_at(dictionary, stack)->callers);
     part_append(line, printable(stack ? string_at(dictionary, frame->function) : NO_STACK_NAME),
                 frame->context == CONTEXT_KERNEL ? "_[k]" : "");
+}
+
+char *folded_stack(const struct dictionary *dictionary, uint32_t stack)
+{
+    GString *line = g_string_new(NULL);
+
+    stack_append(line, dictionary, stack);
+    return g_string_free(line, FALSE);
 }
 
 static char *line_of(const struct report *report, const struct group *row)
@@ -54,40 +64,82 @@ static uint64_t value_of(const struct view *view, const struct profile *about,
     return cpu ? amount->count : amount->total;
 }
 
-static void lines_print(const struct report *report, const struct view_profile *profile)
+/* A line's amounts: the second is the only one, unless there is a comparison. */
+struct folded_line {
+    char *text;
+    struct amount amounts[VERSIONS];
+};
+
+/* Stacks that differ only in their files make the same line. */
+static void lines_add(const struct report *report, const struct view_profile *profile,
+                      enum version version, GPtrArray *lines, GHashTable *by_text)
 {
-    g_autoptr(GArray) rows = report_rows(report, profile, report->top);
-    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
-    /* Stacks that differ only in their files make the same line. */
-    g_autoptr(GHashTable) sums = g_hash_table_new(g_str_hash, g_str_equal);
+    const struct report own = report_for(report, &folded_format, profile);
+    g_autoptr(GArray) rows = report_rows(&own, profile, own.top);
 
     for (guint i = 0; i < rows->len; i++) {
-        struct group *row = &g_array_index(rows, struct group, i);
-        g_autofree char *line = line_of(report, row);
-        struct amount *sum = g_hash_table_lookup(sums, line);
+        const struct group *row = &g_array_index(rows, struct group, i);
+        g_autofree char *text = line_of(&own, row);
+        struct folded_line *line = g_hash_table_lookup(by_text, text);
 
-        if (sum) {
-            amount_add(sum, &row->amount);
-        } else {
-            g_hash_table_insert(sums, line, &row->amount);
-            g_ptr_array_add(lines, g_steal_pointer(&line));
+        if (!line) {
+            line = g_new0(struct folded_line, 1);
+            line->text = g_steal_pointer(&text);
+            g_hash_table_insert(by_text, line->text, line);
+            g_ptr_array_add(lines, line);
         }
+        amount_add(&line->amounts[version], &row->amount);
     }
-    for (guint i = 0; i < lines->len; i++)
-        fprintf(
-            report->out, "%s %" PRIu64 "\n", (const char *)lines->pdata[i],
-            value_of(report->view, &profile->about, g_hash_table_lookup(sums, lines->pdata[i])));
+}
+
+/* The base is scaled to what it would have been in the new side's place. */
+static uint64_t base_value(const struct report *report, const struct pair *pair,
+                           const struct amount *amount)
+{
+    const struct view_profile *next = pair->profiles[NEW];
+    const double total = (double)amount->total * comparison_factor(report->comparison, pair, BASE) /
+                         comparison_factor(report->comparison, pair, NEW);
+    const double each = (double)MAX(next->about.period, amount_average(&next->selected));
+
+    return value_of(report->view, &next->about,
+                    &(struct amount){.count = total / MAX(each, 1) + 0.5, .total = total + 0.5});
+}
+
+static void pair_print(const struct report *report, const struct pair *pair)
+{
+    g_autoptr(GPtrArray) lines = g_ptr_array_new();
+    g_autoptr(GHashTable) by_text = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+
+    lines_add(report, pair->profiles[NEW], NEW, lines, by_text);
+    if (report->of_changes)
+        lines_add(report, pair->profiles[BASE], BASE, lines, by_text);
+    for (guint i = 0; i < lines->len; i++) {
+        const struct folded_line *line = lines->pdata[i];
+
+        fputs(line->text, report->out);
+        if (report->of_changes)
+            fprintf(report->out, " %" PRIu64, base_value(report, pair, &line->amounts[BASE]));
+        fprintf(report->out, " %" PRIu64 "\n",
+                value_of(report->view, &pair->profiles[NEW]->about, &line->amounts[NEW]));
+    }
 }
 
 /* It holds one profile: the first. */
 static void folded_print(const struct report *report)
 {
-    if (report->view->profiles->len) {
-        const struct report own =
-            report_for(report, &folded_format, report->view->profiles->pdata[0]);
-
-        lines_print(&own, report->view->profiles->pdata[0]);
-    }
+    if (report->view->profiles->len)
+        pair_print(report, &(struct pair){{[NEW] = report->view->profiles->pdata[0]}});
 }
 
-const struct format folded_format = {"folded", ".folded", true, folded_complete, folded_print};
+static void folded_print_changes(const struct report *report)
+{
+    if (report->comparison->pairs->len)
+        pair_print(report, &g_array_index(report->comparison->pairs, struct pair, 0));
+}
+
+const struct format folded_format = {.name = "folded",
+                                     .endings = {".folded", ".collapsed"},
+                                     .whole_stacks = true,
+                                     .complete = folded_complete,
+                                     .print = folded_print,
+                                     .print_changes = folded_print_changes};

@@ -48,21 +48,23 @@ void grid_add_cell(struct grid *grid, char *text)
     g_ptr_array_add(grid->cells, text);
 }
 
-static void line_shorten(GString *line, int width)
+char *grid_fit(const char *line, int width)
 {
-    const char *end = line->str;
+    const char *end = line;
 
+    if (!width || printable_width(line) <= width)
+        return g_strdup(line);
     for (int used = 0; *end; end = g_utf8_next_char(end)) {
         used += g_unichar_iswide(g_utf8_get_char(end)) ? 2 : 1;
         if (used >= width)
             break;
     }
-    g_string_append(g_string_truncate(line, (gsize)(end - line->str)), ELLIPSIS);
+    return g_strdup_printf("%.*s" ELLIPSIS, (int)(end - line), line);
 }
 
-void grid_print_row(const struct grid *grid, guint row, int width, FILE *out)
+char *grid_line(const struct grid *grid, guint row)
 {
-    g_autoptr(GString) line = g_string_new(NULL);
+    GString *line = g_string_new(NULL);
 
     for (guint i = 0; i < grid->columns->len; i++) {
         const struct column *column = &g_array_index(grid->columns, struct column, i);
@@ -72,8 +74,5 @@ void grid_print_row(const struct grid *grid, guint row, int width, FILE *out)
         g_string_append_printf(line, GAP "%*s%s%*s", column->right_aligned ? padding : 0, "", text,
                                column->right_aligned ? 0 : padding, "");
     }
-    g_string_truncate(line, strlen(g_strchomp(line->str)));
-    if (width && printable_width(line->str) > width)
-        line_shorten(line, width);
-    fputs(line->str, out);
+    return g_strchomp(g_string_free(line, FALSE));
 }

@@ -3,7 +3,6 @@
 
 #include <glib.h>
 #include <stdbool.h>
-#include <stdio.h>
 
 typedef struct grid grid_t;
 
@@ -15,5 +14,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(grid_t, grid_free)
 void grid_add_column(struct grid *grid, const char *title, bool right_aligned);
 void grid_add_cell(struct grid *grid, char *text);
 
-/* Row 0 is the titles. If `width` is not 0, the line is shortened to fit in it. */
-void grid_print_row(const struct grid *grid, guint row, int width, FILE *out);
+/* Row 0 is the titles. The caller frees it. */
+char *grid_line(const struct grid *grid, guint row);
+
+/* A copy of a line that is at most `width` wide, unless that is 0. */
+char *grid_fit(const char *line, int width);

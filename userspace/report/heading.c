@@ -3,9 +3,9 @@
 #include "base/units.h"
 #include "base/when.h"
 #include "report/quality.h"
+#include "report/text.h"
 
-#define BOLD "\033[1m"
-#define PLAIN "\033[0m"
+#include <math.h>
 
 static const struct {
     const char *name, *meaning;
@@ -29,7 +29,19 @@ char *heading_amount(const struct view_profile *profile, uint64_t total)
     return profile->about.unit == UNIT_EVENTS ? number_text(total) : duration_text(total);
 }
 
-static void causes_print(const struct report *report, const char *label, const GArray *causes)
+const char *heading_rate_name(const struct view_profile *profile)
+{
+    return profile->about.unit == UNIT_EVENTS  ? "per second"
+           : profile->about.kind == KIND_WAITS ? "threads waiting"
+                                               : "CPUs busy";
+}
+
+int heading_rate_places(double rate)
+{
+    return rate >= 1e-7 ? MAX(1 - (int)floor(log10(rate)), 2) : 2;
+}
+
+void heading_print_causes(const struct report *report, const char *label, const GArray *causes)
 {
     for (guint i = 0; i < causes->len; i++) {
         const struct cause *cause = &g_array_index(causes, struct cause, i);
@@ -57,8 +69,8 @@ static void span_print(const struct report *report, const struct view_profile *p
             ? printable(string_at(&view->dictionary, g_array_index(view->hosts, uint32_t, 0)))
             : g_strdup_printf("%u hosts", view->hosts->len);
 
-    fprintf(report->out, "%s%s%s on %s, %s (%s in %s window%s)\n", report->colour ? BOLD : "", name,
-            report->colour ? PLAIN : "", hosts, span, covered, windows,
+    text_styled(report, STYLE_BOLD, name);
+    fprintf(report->out, " on %s, %s (%s in %s window%s)\n", hosts, span, covered, windows,
             view->windows == 1 ? "" : "s");
 }
 
@@ -74,8 +86,8 @@ static void total_print(const struct report *report, const struct view_profile *
     if (profile->about.unit == UNIT_EVENTS)
         fprintf(report->out, "  %.1f per second: %s events", rate * SECOND, total);
     else
-        fprintf(report->out, "  %.*f %s: %s", rate > 0 && rate < 0.1 ? 3 : 2, rate,
-                waits ? "threads waiting" : "CPUs busy", total);
+        fprintf(report->out, "  %.*f %s: %s", heading_rate_places(rate), rate,
+                heading_rate_name(profile), total);
     fprintf(report->out, " in %s %s%s", count, waits ? "wait" : "sample",
             selected->count == 1 ? "" : "s");
     if (selected->open)
@@ -104,6 +116,6 @@ void heading_print(const struct report *report, const struct view_profile *profi
     total_print(report, profile);
     definition_print(report, &profile->about);
     quality_print(report, profile);
-    causes_print(report, "degraded", profile->about.degraded);
-    causes_print(report, "lost", profile->about.lost);
+    heading_print_causes(report, "degraded", profile->about.degraded);
+    heading_print_causes(report, "lost", profile->about.lost);
 }

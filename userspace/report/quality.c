@@ -27,9 +27,10 @@ static double blame_sound_percent(const struct blame *blame)
 }
 
 static void blame_print(const struct report *report, struct blame *blame, const char *what,
-                        const char *remedy)
+                        const char *remedy, const char *jit_remedy)
 {
     const struct dictionary *dictionary = &report->view->dictionary;
+    bool generated = false;
     int named = 0;
 
     for (; named < FILES_BLAMED; named++) {
@@ -39,15 +40,17 @@ static void blame_print(const struct report *report, struct blame *blame, const 
             worst = blame->files[i] > blame->files[worst] ? i : worst;
         if (blame->files[worst] < NOTABLE_SHARE * blame->all)
             break;
-        g_autofree char *base =
-            g_path_get_basename(string_at(dictionary, file_at(dictionary, worst)->path));
-        g_autofree char *name = printable(base);
+        g_autofree char *name =
+            printable(path_base(string_at(dictionary, file_at(dictionary, worst)->path)));
+
+        generated |= g_str_equal(name, UNKNOWN_NAME);
         fprintf(report->out, "%s %s (%.0f%%)", named ? "," : what, name,
                 100 * blame->files[worst] / blame->all);
         blame->files[worst] = 0;
     }
     if (named)
-        fprintf(report->out, "; %s\n", remedy);
+        fprintf(report->out, "; %s%s%s\n", named > generated ? remedy : "",
+                named > 1 && generated ? "; " : "", generated ? jit_remedy : "");
 }
 
 void quality_print(const struct report *report, const struct view_profile *profile)
@@ -58,9 +61,8 @@ void quality_print(const struct report *report, const struct view_profile *profi
                  frames = {.files = weights + dictionary_length(dictionary, FILES)};
 
     for (uint32_t i = 0; i < profile->amounts->len; i++) {
-        const struct key *key =
-            key_at(dictionary, ((const struct cell *)table_at(&profile->cells, i))->key);
-        const double weight = (double)g_array_index(profile->amounts, struct amount, i).total;
+        const struct key *key = key_at(dictionary, cell_at(profile, i)->key);
+        const double weight = (double)amount_at(profile, i)->total;
 
         for (uint32_t at = key->stack; at; at = stack_at(dictionary, at)->callers) {
             blame_add(&frames, leaf_of(dictionary, at), leaf_of(dictionary, at)->unnamed, weight);
@@ -72,7 +74,9 @@ void quality_print(const struct report *report, const struct view_profile *profi
         return;
     fprintf(report->out, "  %g%% of stacks are whole, and %g%% of frames are named\n",
             blame_sound_percent(&stacks), blame_sound_percent(&frames));
-    blame_print(report, &stacks, "  stacks stop in", "build with unwind tables or frame pointers");
+    blame_print(report, &stacks, "  stacks stop in", "build with unwind tables or frame pointers",
+                "have the JIT keep frame pointers");
     blame_print(report, &frames, "  names are missing in",
-                "install debug symbols before capturing");
+                "install debug symbols, and add --lines or --debug-dir",
+                "have the JIT write a perf map");
 }

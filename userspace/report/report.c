@@ -3,8 +3,10 @@
 #include "base/printable.h"
 #include "base/spelling.h"
 #include "base/when.h"
+#include "report/folded.h"
 
-static const struct format *const formats[] = {&text_format, &json_format, &folded_format};
+static const struct format *const formats[] = {&text_format,   &json_format,  &csv_format,
+                                               &folded_format, &pprof_format, &html_format};
 
 const struct format *format_find(const char *name, GError **error)
 {
@@ -18,28 +20,28 @@ const struct format *format_find(const char *name, GError **error)
 
 const struct format *format_for_file(const char *path, GError **error)
 {
-    g_autofree char *name = g_path_get_basename(path);
-    const char *ending = strrchr(name, '.');
+    g_autofree char *name = g_ascii_strdown(path_base(path), -1);
 
-    if (!ending)
+    if (!strchr(name, '.'))
         return &text_format;
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        if (!g_ascii_strcasecmp(ending, formats[i]->ending))
-            return formats[i];
+        for (size_t j = 0; j < G_N_ELEMENTS(formats[i]->endings); j++)
+            if (formats[i]->endings[j] && g_str_has_suffix(name, formats[i]->endings[j]))
+                return formats[i];
     (void)fail_usage(error, "the ending of %s names no format; choose one with --format", path);
     return NULL;
 }
 
-struct grouping format_detail(const struct format *format, const struct grouping *by)
+struct grouping format_detail(const struct format *format, const struct report *report)
 {
     struct grouping detail = {0};
 
     for (enum shape shape = 0; shape < SHAPES; shape++) {
-        struct grouping own = *by;
+        struct report own = *report;
 
         format->complete(&own, shape);
-        for (uint32_t i = 0; i < own.length; i++)
-            grouping_add(&detail, own.by[i]);
+        for (uint32_t i = 0; i < own.by.length; i++)
+            grouping_add(&detail, own.by.by[i]);
     }
     return detail;
 }
@@ -60,7 +62,7 @@ struct report report_for(const struct report *report, const struct format *forma
 {
     struct report own = *report;
 
-    format->complete(&own.by, report_shape(report->view, profile));
+    format->complete(&own, report_shape(report->view, profile));
     return own;
 }
 
@@ -73,6 +75,21 @@ GArray *report_rows(const struct report *report, const struct view_profile *prof
     return rows;
 }
 
+GArray *report_changes(const struct report *report, const struct pair *pair, uint64_t top)
+{
+    GArray *rows =
+        comparison_rows(report->comparison, pair, &report->by, report->order == ORDER_INCLUSIVE);
+
+    if (top && rows->len > top)
+        g_array_set_size(rows, top);
+    return rows;
+}
+
+const char *report_unit(const struct profile *about)
+{
+    return about->unit == UNIT_EVENTS ? "events" : "nanoseconds";
+}
+
 char *report_value(const struct view *view, enum field_id field, uint32_t value)
 {
     switch (fields[field].type) {
@@ -80,6 +97,8 @@ char *report_value(const struct view *view, enum field_id field, uint32_t value)
         return value ? g_strdup_printf("%u", value) : g_strdup("-");
     case FIELD_NAME:
         return printable(value ? group_text(view, field, value) : "-");
+    case FIELD_STACK:
+        return folded_stack(&view->dictionary, value);
     case FIELD_FLAG:
         return g_strdup(value ? "yes" : "no");
     case FIELD_TIME:

@@ -1,12 +1,15 @@
 /* Prints a view. Each format is one file, and one entry in the table in report.c. */
 #pragma once
 
-#include "profile/group.h"
+#include "profile/comparison.h"
 
 #include <stdio.h>
 
 struct report {
     const struct view *view;
+    bool of_changes;
+    const struct comparison *comparison; /* if so; `view` is then its own */
+    bool lines;
     struct grouping by; /* empty for the format's default */
     enum order order;
     uint64_t top; /* rows per profile; 0 for the format's default */
@@ -26,21 +29,25 @@ enum shape {
 
 struct format {
     const char *name;
-    const char *ending; /* of a file that is meant to be in this format */
-    bool whole_stacks;  /* it cannot be grouped by function */
-    /* Completes `by` with what the format groups by. */
-    void (*complete)(struct grouping *by, enum shape shape);
+    const char *endings[3]; /* of a file that is meant to be in this format */
+    bool whole_stacks;      /* it cannot be grouped by function */
+    bool binary, build_ids;
+    int steps; /* how many steps of time it always has at most, or 0 */
+    /* Completes the report's `by` with what the format groups by. */
+    void (*complete)(struct report *report, enum shape shape);
     void (*print)(const struct report *report);
+    void (*print_changes)(const struct report *report); /* or NULL */
 };
 
-extern const struct format text_format, json_format, folded_format;
+extern const struct format text_format, json_format, csv_format, folded_format, pprof_format,
+    html_format;
 
 /* These return NULL with a usage error. */
 const struct format *format_find(const char *name, GError **error);
 const struct format *format_for_file(const char *path, GError **error);
 
-/* Every field that a view needs, to be printed in a format with `by` as the keys asked for. */
-struct grouping format_detail(const struct format *format, const struct grouping *by);
+/* Every field that a view needs, to be printed in a format with the report's keys. */
+struct grouping format_detail(const struct format *format, const struct report *report);
 
 /* A copy of the report whose `by` is complete for one profile. */
 struct report report_for(const struct report *report, const struct format *format,
@@ -51,5 +58,10 @@ enum shape report_shape(const struct view *view, const struct view_profile *prof
 /* The rows of one profile, as an array of struct group; at most `top` of them, if that is not 0. */
 GArray *report_rows(const struct report *report, const struct view_profile *profile, uint64_t top);
 
-/* A value as people read it, safe for a terminal; not for FIELD_STACK. The caller frees it. */
+/* The same for a comparison, of struct change. */
+GArray *report_changes(const struct report *report, const struct pair *pair, uint64_t top);
+
+const char *report_unit(const struct profile *about);
+
+/* A value as people read it, safe for a terminal; a stack is folded. The caller frees it. */
 char *report_value(const struct view *view, enum field_id field, uint32_t value);

@@ -1,38 +1,68 @@
 /* Text for people: a heading and a table for each profile. Its layout may change. */
+#include "report/text.h"
+
 #include "base/printable.h"
 #include "base/units.h"
 #include "profile/context.h"
-#include "report/grid.h"
+#include "report/changes.h"
 #include "report/heading.h"
 #include "report/shorten.h"
+#include "report/timeline.h"
 
-#define DEFAULT_ROWS 20
-#define DIM "\033[2m"
-#define PLAIN "\033[0m"
 #define STACK_INDENT "        "
+#define SHORT_ID 12
+#define LONG_ID 64
 
-static void text_complete(struct grouping *by, enum shape shape)
+static void text_complete(struct report *report, enum shape shape)
 {
     static const char *const defaults[SHAPES] = {[SHAPE_SAMPLES] = "process,function",
                                                  [SHAPE_LOCK] = "lock_type,lock,caller",
                                                  [SHAPE_OFFCPU] = "process,state,caller",
                                                  [SHAPE_FUTEX] = "process,caller"};
+    struct grouping *by = &report->by;
 
-    if (!by->length)
+    if (!by->length && report->of_changes && shape == SHAPE_SAMPLES)
+        grouping_add(by, BY_FUNCTION);
+    else if (!by->length && report->lines && shape == SHAPE_SAMPLES)
+        grouping_parse(by, "process,function,source,line", NULL);
+    else if (!by->length)
         grouping_parse(by, defaults[shape], NULL);
     /* A function is shown with its context, and a stack with whether it is whole. */
-    if (grouping_find(by, BY_FUNCTION) >= 0)
+    if (grouping_has(by, BY_FUNCTION))
         grouping_add(by, BY_CONTEXT);
-    if (grouping_find(by, BY_STACK) >= 0)
+    if (grouping_has(by, BY_STACK))
         grouping_add(by, BY_TRUNCATED);
+    if (by->length == 1 && by->by[0] == BY_TIME)
+        grouping_add(by, BY_PROCESS); /* for the timeline */
+}
+
+void text_styled(const struct report *report, enum style style, const char *text)
+{
+    static const int codes[] = {
+        [STYLE_BOLD] = 1, [STYLE_DIM] = 2, [STYLE_RED] = 31, [STYLE_BLUE] = 34};
+
+    if (report->colour && style != STYLE_PLAIN)
+        fprintf(report->out, "\033[%dm%s\033[0m", codes[style], text);
+    else
+        fputs(text, report->out);
+}
+
+void text_print_row(const struct report *report, const struct grid *grid, guint row,
+                    enum style style)
+{
+    g_autofree char *line = grid_line(grid, row);
+    g_autofree char *fitted = grid_fit(line, report->width);
+
+    text_styled(report, style, fitted);
+    fputc('\n', report->out);
 }
 
 static bool has_column(const struct grouping *by, enum field_id field)
 {
     if (field == BY_CONTEXT)
-        return grouping_find(by, BY_FUNCTION) < 0;
+        return !grouping_has(by, BY_FUNCTION);
     if (field == BY_TRUNCATED)
-        return grouping_find(by, BY_STACK) < 0;
+        return !grouping_has(by, BY_STACK);
     return field != BY_STACK;
 }
 
@@ -41,20 +71,38 @@ static char *share_text(uint64_t part, uint64_t whole)
     return g_strdup_printf("%.1f%%", 100 * (double)part / (double)MAX(whole, 1));
 }
 
-static char *cell_text(const struct report *report, const struct group *row, uint32_t column)
+static char *cell_text(const struct report *report, const uint32_t *values, uint32_t column)
 {
     const enum field_id field = report->by.by[column];
-    g_autofree char *text = report_value(report->view, field, row->values[column]);
+    g_autofree char *text = report_value(report->view, field, values[column]);
 
     if (field == BY_FUNCTION || field == BY_CALLER)
         text = name_shorten(text);
-    if (field == BY_FUNCTION && row->values[column]) {
-        const uint32_t context = row->values[grouping_find(&report->by, BY_CONTEXT)];
+    if (field == BY_CONTAINER && strlen(text) == LONG_ID && g_str_is_ascii(text))
+        text[SHORT_ID] = '\0';
+    if (field == BY_FUNCTION && values[column]) {
+        const uint32_t context = values[grouping_find(&report->by, BY_CONTEXT)];
 
         if (context != CONTEXT_USER)
             return g_strdup_printf("%s [%s]", text, context_name(context));
     }
     return g_steal_pointer(&text);
+}
+
+void text_add_key_columns(struct grid *grid, const struct report *report)
+{
+    const struct grouping *by = &report->by;
+
+    for (uint32_t i = 0; i < by->length; i++)
+        if (has_column(by, by->by[i]))
+            grid_add_column(grid, fields[by->by[i]].name, fields[by->by[i]].type == FIELD_NUMBER);
+}
+
+void text_add_key_cells(struct grid *grid, const struct report *report, const uint32_t *values)
+{
+    for (uint32_t i = 0; i < report->by.length; i++)
+        if (has_column(&report->by, report->by.by[i]))
+            grid_add_cell(grid, cell_text(report, values, i));
 }
 
 static void wait_columns_add(struct grid *grid, bool any_open)
@@ -77,11 +125,11 @@ static void wait_cells_add(struct grid *grid, const struct amount *amount, bool 
     grid_add_cell(grid, amount->total ? duration_text(amount_average(amount)) : g_strdup("-"));
 }
 
-static struct grid *grid_of(const struct report *report, const struct view_profile *profile,
-                            const struct group *rows, guint length)
+struct grid *text_grid(const struct report *report, const struct view_profile *profile,
+                       const struct group *rows, guint length)
 {
     const struct grouping *by = &report->by;
-    const bool inclusive = grouping_find(by, BY_FUNCTION) >= 0;
+    const bool inclusive = grouping_has(by, BY_FUNCTION);
     const bool waits = profile->about.kind == KIND_WAITS;
     struct grid *grid = grid_new();
 
@@ -92,9 +140,7 @@ static struct grid *grid_of(const struct report *report, const struct view_profi
         wait_columns_add(grid, profile->selected.open);
     else
         grid_add_column(grid, profile->about.unit == UNIT_EVENTS ? "events" : "CPU time", true);
-    for (uint32_t i = 0; i < by->length; i++)
-        if (has_column(by, by->by[i]))
-            grid_add_column(grid, fields[by->by[i]].name, fields[by->by[i]].type == FIELD_NUMBER);
+    text_add_key_columns(grid, report);
 
     for (const struct group *row = rows; row < rows + length; row++) {
         grid_add_cell(grid, share_text(row->amount.total, profile->selected.total));
@@ -105,17 +151,28 @@ static struct grid *grid_of(const struct report *report, const struct view_profi
         else
             grid_add_cell(grid, row->amount.total ? heading_amount(profile, row->amount.total)
                                                   : g_strdup("-"));
-        for (uint32_t i = 0; i < by->length; i++)
-            if (has_column(by, by->by[i]))
-                grid_add_cell(grid, cell_text(report, row, i));
+        text_add_key_cells(grid, report, row->values);
     }
     return grid;
 }
 
 static void note_print(const struct report *report, const char *indent, const char *text)
 {
-    fprintf(report->out, "%s%s%s%s\n", indent, report->colour ? DIM : "", text,
-            report->colour ? PLAIN : "");
+    fputs(indent, report->out);
+    text_styled(report, STYLE_DIM, text);
+    fputc('\n', report->out);
+}
+
+static void place_print(const struct report *report, const struct frame *frame)
+{
+    g_autofree char *source = printable(string_at(&report->view->dictionary, frame->source));
+    g_autofree char *place =
+        g_strdup_printf("%s:%u%s", source, frame->line, frame->inlined ? " (inlined)" : "");
+
+    if (frame->source)
+        note_print(report, "  ", place);
+    else
+        fputc('\n', report->out);
 }
 
 /* Leaf first. The frames below a line such as "- - kernel - -" ran in that context. */
@@ -136,31 +193,34 @@ static void stack_print(const struct report *report, uint32_t stack, bool trunca
             note_print(report, STACK_INDENT, change);
             context = frame->context;
         }
-        fprintf(report->out, STACK_INDENT "%s\n", function);
+        fprintf(report->out, STACK_INDENT "%s", function);
+        place_print(report, frame);
     }
     if (stack && truncated)
         note_print(report, STACK_INDENT, "[truncated]");
+}
+
+void text_print_stack(const struct report *report, const uint32_t *values)
+{
+    if (grouping_has(&report->by, BY_STACK))
+        stack_print(report, values[grouping_find(&report->by, BY_STACK)],
+                    values[grouping_find(&report->by, BY_TRUNCATED)]);
 }
 
 static void rows_print(const struct report *report, const struct view_profile *profile)
 {
     g_autoptr(GArray) all = report_rows(report, profile, 0);
     const struct group *rows = (const struct group *)all->data;
-    const guint shown = MIN(all->len, report->top ? report->top : DEFAULT_ROWS);
-    const int stack = grouping_find(&report->by, BY_STACK);
+    const guint shown = MIN(all->len, report->top ? report->top : TEXT_ROWS);
 
     if (!shown)
         return;
-    g_autoptr(grid_t) grid = grid_of(report, profile, rows, shown);
-    fprintf(report->out, "\n%s", report->colour ? DIM : "");
-    grid_print_row(grid, 0, report->width, report->out);
-    fprintf(report->out, "%s\n", report->colour ? PLAIN : "");
+    g_autoptr(grid_t) grid = text_grid(report, profile, rows, shown);
+    fputc('\n', report->out);
+    text_print_row(report, grid, 0, STYLE_DIM);
     for (guint i = 0; i < shown; i++) {
-        grid_print_row(grid, i + 1, report->width, report->out);
-        fputc('\n', report->out);
-        if (stack >= 0)
-            stack_print(report, rows[i].values[stack],
-                        rows[i].values[grouping_find(&report->by, BY_TRUNCATED)]);
+        text_print_row(report, grid, i + 1, STYLE_PLAIN);
+        text_print_stack(report, rows[i].values);
     }
     if (shown < all->len) {
         uint64_t rest = 0;
@@ -183,8 +243,15 @@ static void text_print(const struct report *report)
         if (i)
             fputc('\n', report->out);
         heading_print(&own, report->view->profiles->pdata[i]);
-        rows_print(&own, report->view->profiles->pdata[i]);
+        if (report->by.length == 1 && report->by.by[0] == BY_TIME)
+            timeline_print(&own, report->view->profiles->pdata[i]);
+        else
+            rows_print(&own, report->view->profiles->pdata[i]);
     }
 }
 
-const struct format text_format = {"text", ".txt", false, text_complete, text_print};
+const struct format text_format = {.name = "text",
+                                   .endings = {".txt"},
+                                   .complete = text_complete,
+                                   .print = text_print,
+                                   .print_changes = changes_print_text};

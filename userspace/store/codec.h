@@ -3,6 +3,9 @@
 
 #include "profile/summary.h"
 
+/* As summary_items counts them. */
+#define MOST_SUMMARY_ITEMS 8000000
+
 GBytes *summary_encode(const struct summary *summary);
 
 /* Trusts nothing in `data`. What it returns is safe to index without further checks. */

@@ -6,6 +6,7 @@
 /* A few bytes of protobuf can stand for a large empty message. Real files stay far below this. */
 #define MEMORY_PER_BYTE 24
 #define MEMORY_AT_LEAST MIB
+#define MEMORY_AT_MOST (512 * MIB)
 #define MOST_CAUSES 64
 #define MOST_PROFILES 256
 #define LATEST_TIME (INT64_C(250) * 365 * DAY)
@@ -42,11 +43,11 @@ static bool strings_decode(struct dictionary *dictionary, ProtobufCBinaryData st
 
 static bool table_decode(struct table *table, enum part part, const Stored__Table *stored)
 {
-    bool backed = false;
+    bool backed = stored && !stored->items;
 
-    if (!stored || stored->n_columns != table->width)
+    if (!stored || stored->n_columns > table->width)
         return false;
-    for (uint32_t c = 0; c < table->width; c++) {
+    for (uint32_t c = 0; c < stored->n_columns; c++) {
         if (stored->columns[c]->n_values && stored->columns[c]->n_values != stored->items)
             return false;
         backed |= stored->columns[c]->n_values == stored->items;
@@ -56,7 +57,7 @@ static bool table_decode(struct table *table, enum part part, const Stored__Tabl
         return false;
 
     table_resize(table, stored->items + 1);
-    for (uint32_t c = 0; c < table->width; c++)
+    for (uint32_t c = 0; c < stored->n_columns; c++)
         for (uint32_t i = 1; i <= stored->columns[c]->n_values; i++)
             table_at(table, i)[c] = stored_value(part, c, i, stored->columns[c]->values[i - 1]);
     return true;
@@ -150,6 +151,21 @@ static bool window_decode(struct summary *summary, const Stored__Window *stored)
     return true;
 }
 
+/* Counts no more than summary_items will, before any of them takes memory. */
+static bool message_is_too_large(Stored__Summary *message)
+{
+    uint64_t items = 0;
+
+    for (size_t i = 0; i < message->strings.len; i++)
+        items += !message->strings.data[i];
+    for (enum part table = 0; table < TABLES; table++)
+        items += *stored_table(message, table) ? (*stored_table(message, table))->items : 0;
+    for (size_t i = 0; i < message->n_windows; i++)
+        for (size_t j = 0; j < message->windows[i]->n_profiles; j++)
+            items += ITEMS_PER_PROFILE + message->windows[i]->profiles[j]->n_key_step;
+    return items > MOST_SUMMARY_ITEMS;
+}
+
 static bool message_decode(struct summary *summary, Stored__Summary *message)
 {
     struct dictionary *dictionary = &summary->dictionary;
@@ -165,15 +181,20 @@ static bool message_decode(struct summary *summary, Stored__Summary *message)
 
 struct summary *summary_decode(const void *data, size_t size, GError **error)
 {
-    size_t budget = MEMORY_AT_LEAST + MEMORY_PER_BYTE * size;
+    size_t budget = MIN(MEMORY_AT_LEAST + MEMORY_PER_BYTE * size, MEMORY_AT_MOST);
     ProtobufCAllocator allocator = {budget_take, budget_free, &budget};
     Stored__Summary *message = stored__summary__unpack(&allocator, size, data);
     g_autoptr(summary_t) summary = summary_new();
-    const bool sound = message && message_decode(summary, message);
+    const bool large = message && message_is_too_large(message);
+    const bool sound = message && !large && message_decode(summary, message);
 
     stored__summary__free_unpacked(message, &allocator);
     if (sound)
         return g_steal_pointer(&summary);
-    (void)fail(error, "its content is not a valid summary");
+    if (large)
+        (void)fail(error, "it would expand past the limit of %d rows and names",
+                   MOST_SUMMARY_ITEMS);
+    else
+        (void)fail(error, "its content is not a valid summary");
     return NULL;
 }

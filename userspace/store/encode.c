@@ -1,29 +1,12 @@
+#include "base/pool.h"
 #include "store/codec.h"
 #include "store/columns.h"
-
-/* The message's parts are all freed together, with the pool. */
-static void *pool_take(GPtrArray *pool, size_t count, size_t size)
-{
-    void *memory = g_malloc0_n(count, size);
-
-    g_ptr_array_add(pool, memory);
-    return memory;
-}
-
-static void *message_new(GPtrArray *pool, const ProtobufCMessageDescriptor *descriptor)
-{
-    void *message = pool_take(pool, 1, descriptor->sizeof_message);
-
-    protobuf_c_message_init(descriptor, message);
-    return message;
-}
 
 static Stored__Table *table_encode(GPtrArray *pool, const struct table *table, enum part part)
 {
     Stored__Table *out = message_new(pool, &stored__table__descriptor);
 
     out->items = table->length - 1;
-    out->n_columns = table->width;
     out->columns = pool_take(pool, table->width, sizeof(void *));
     for (uint32_t c = 0; c < table->width; c++) {
         Stored__Column *column = message_new(pool, &stored__column__descriptor);
@@ -35,6 +18,8 @@ static Stored__Table *table_encode(GPtrArray *pool, const struct table *table, e
                 column->n_values = out->items;
         }
         out->columns[c] = column;
+        if (column->n_values)
+            out->n_columns = c + 1;
     }
     return out;
 }
@@ -118,7 +103,7 @@ static Stored__Window *window_encode(GPtrArray *pool, struct window *window)
 GBytes *summary_encode(const struct summary *summary)
 {
     const struct dictionary *dictionary = &summary->dictionary;
-    g_autoptr(GPtrArray) pool = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) pool = pool_new();
     g_autoptr(GString) strings = g_string_new(NULL);
     Stored__Summary message = STORED__SUMMARY__INIT;
 
@@ -132,6 +117,5 @@ GBytes *summary_encode(const struct summary *summary)
     for (guint i = 0; i < summary->windows->len; i++)
         message.windows[i] = window_encode(pool, summary->windows->pdata[i]);
 
-    uint8_t *data = g_malloc(stored__summary__get_packed_size(&message));
-    return g_bytes_new_take(data, stored__summary__pack(&message, data));
+    return message_pack(&message.base);
 }

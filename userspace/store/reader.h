@@ -1,7 +1,10 @@
-/* The reader's side: finds summary files, and adds the windows of a range to a view. No locks. */
+/*
+ * The reader's side: finds summary files, and hands over the windows of a range. It takes no lock,
+ * and misses no window that a writer moves to another file meanwhile. It may then hand one over
+ * twice.
+ */
 #pragma once
 
-#include "profile/view.h"
 #include "store/filename.h"
 
 typedef struct reader reader_t;
@@ -16,15 +19,32 @@ enum belonging {
     BY_OVERLAP
 };
 
-/* Returns how many windows belonged to the range, whether or not the view then kept them. */
-uint64_t reader_fill(struct reader *reader, struct view *view, struct span range,
-                     enum belonging belonging);
+struct visitor {
+    /* It may change the summary, which is freed afterwards. */
+    void (*visit)(void *context, struct summary *summary, const GPtrArray *windows);
+    void (*progress)(void *context, guint done, guint files); /* or NULL */
+    void *context;
+    bool needs_stacks;
+};
 
-/* The time that all the files cover, to the second. Returns false if there are none. */
-bool reader_span(struct reader *reader, struct span *span);
+/* Returns how many windows it handed over. */
+uint64_t reader_visit(struct reader *reader, struct span range, enum belonging belonging,
+                      struct visitor visitor);
 
-/* What reader_fill could not read. */
+/*
+ * The time that is covered, to the second, by the files that start before `until`. Returns false if
+ * there are none.
+ */
+bool reader_span(struct reader *reader, int64_t until, struct span *span);
+
+/* What could not be read. */
 struct skipped_file {
     char *path, *reason;
 };
+
 const GArray *reader_skipped(const struct reader *reader);
+
+/* The same, but only what is new since the last call. Its texts are still the reader's. */
+GArray *reader_take_skipped(struct reader *reader);
+
+const char *reader_first_path(const struct reader *reader);

@@ -1,30 +1,42 @@
 #include "store/store.h"
+
+#include "base/children.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "store/envelope.h"
-#include "store/filename.h"
+#include "store/steps.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/file.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define DIRECTORY_MODE 0750
-#define FILE_MODE 0640
-
-struct stored_file {
-    int64_t end, size;
-    char name[];
-};
 
 struct store {
     struct store_options options;
     int directory;
-    GQueue files; /* of struct stored_file, oldest first */
-    int64_t size;
-    struct timespec listed; /* the directory's change time when `files` was last known right */
+    struct shelf shelf;
+    struct timespec listed; /* the directory's change time when the shelf was last known right */
+    GArray *steps;
+    int64_t written, compacted; /* hours: of the last write, and of the last look for work */
+    pid_t compactor;
 };
+
+/* Only the holder of the lock writes here, so these were left by one that was killed. */
+static void temporaries_remove(int directory)
+{
+    g_autoptr(GPtrArray) entries = directory_list(directory);
+
+    for (guint i = 0; entries && i < entries->len; i++) {
+        const struct directory_entry *entry = entries->pdata[i];
+
+        if (g_str_has_suffix(entry->name, FILE_TEMPORARY))
+            unlinkat(directory, entry->name, 0);
+    }
+}
 
 static bool store_lock(struct store *store, GError **error)
 {
@@ -37,13 +49,21 @@ static bool store_lock(struct store *store, GError **error)
                     "cannot write to the store %s: %s; choose another with --dir, or fix "
                     "its permissions",
                     path, g_strerror(errno));
-    if (!flock(store->directory, LOCK_EX | LOCK_NB))
+    if (!flock(store->directory, LOCK_EX | LOCK_NB)) {
+        temporaries_remove(store->directory);
+        store->listed = (struct timespec){0};
         return true;
+    }
     const int cause = errno;
+
     descriptor_close(&store->directory);
-    return fail(error, "cannot lock the store %s: %s; stop that one, or choose another with --dir",
-                path,
-                cause == EWOULDBLOCK ? "another aggprof is writing to it" : g_strerror(cause));
+    if (cause == EWOULDBLOCK)
+        return fail_busy(error,
+                         "cannot lock the store %s: another aggprof is writing to it; stop "
+                         "that one, or choose another with --dir",
+                         path);
+    return fail(error, "cannot lock the store %s: %s; choose another with --dir", path,
+                g_strerror(cause));
 }
 
 struct store *store_open(const struct store_options *options, GError **error)
@@ -52,90 +72,71 @@ struct store *store_open(const struct store_options *options, GError **error)
 
     store->options = *options;
     store->directory = -1;
-    return store_lock(store, error) ? g_steal_pointer(&store) : NULL;
+    if (!store_lock(store, error))
+        return NULL;
+    store->steps = steps_load(store->directory);
+    return g_steal_pointer(&store);
 }
 
 void store_close(struct store *store)
 {
+    if (store->compactor > 0) {
+        kill(store->compactor, SIGKILL);
+        waitpid(store->compactor, NULL, 0);
+        temporaries_remove(store->directory);
+    }
     descriptor_close(&store->directory);
-    g_queue_clear_full(&store->files, g_free);
+    shelf_clear(&store->shelf);
+    g_clear_pointer(&store->steps, g_array_unref);
     g_free(store);
 }
 
-static void store_note(struct store *store, const char *name, int64_t end, int64_t size)
-{
-    const size_t bytes = strlen(name) + 1;
-    struct stored_file *file = g_malloc(sizeof(*file) + bytes);
-
-    file->end = end;
-    file->size = size;
-    memcpy(file->name, name, bytes);
-    g_queue_push_tail(&store->files, file);
-    store->size += size;
-}
-
-static int file_compare(const void *a, const void *b, G_GNUC_UNUSED void *context)
-{
-    return strcmp(((const struct stored_file *)a)->name, ((const struct stored_file *)b)->name);
-}
-
-static void store_list(struct store *store)
-{
-    DIR *listing = fdopendir(openat(store->directory, ".", O_RDONLY | O_CLOEXEC));
-    struct span span;
-    struct stat status;
-
-    g_queue_clear_full(&store->files, g_free);
-    store->size = 0;
-    if (!listing)
-        return;
-    for (const struct dirent *entry; (entry = readdir(listing));) {
-        if (g_str_has_suffix(entry->d_name, FILE_TEMPORARY))
-            unlinkat(store->directory, entry->d_name, 0);
-        else if (filename_parse(entry->d_name, &span) &&
-                 !fstatat(store->directory, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) &&
-                 S_ISREG(status.st_mode))
-            store_note(store, entry->d_name, span.end, status.st_size);
-    }
-    closedir(listing);
-    g_queue_sort(&store->files, file_compare, NULL);
-}
-
-/* A month of windows is too many to list at every write, so list only after others' changes. */
+/* With short windows there are too many files to list at every write, so it waits for a change. */
 static bool store_refresh(struct store *store, GError **error)
 {
-    struct stat status;
+    struct stat status = {0};
 
-    if (fstat(store->directory, &status) || !status.st_nlink) {
-        if (!store_lock(store, error)) /* someone removed the directory */
-            return false;
-        store_list(store);
-    } else if (memcmp(&status.st_ctim, &store->listed, sizeof(store->listed)) != 0) {
-        store_list(store);
+    if (store->compactor > 0 && waitpid(store->compactor, NULL, WNOHANG)) {
+        store->compactor = 0;
+        store->listed = (struct timespec){0};
     }
+    /* Someone may have removed the directory. */
+    if ((fstat(store->directory, &status) || !status.st_nlink) && !store_lock(store, error))
+        return false;
+    if (!store->listed.tv_sec ||
+        memcmp(&status.st_ctim, &store->listed, sizeof(store->listed)) != 0)
+        shelf_list(&store->shelf, store->directory);
     return true;
+}
+
+const struct shelf *store_shelf(struct store *store)
+{
+    store_refresh(store, NULL);
+    return &store->shelf;
 }
 
 static void store_expire(struct store *store, int64_t now, int64_t incoming)
 {
-    for (const struct stored_file *oldest; (oldest = g_queue_peek_head(&store->files));) {
-        if (store->size + incoming <= store->options.max_size &&
-            now - oldest->end <= store->options.max_age)
+    struct shelf *shelf = &store->shelf;
+
+    for (const struct stored_file *oldest; (oldest = g_queue_peek_head(&shelf->files));) {
+        if (shelf->size + incoming <= store->options.max_size &&
+            steps_age(store->steps, oldest->span.end, now) <= store->options.max_age)
             return;
-        auto_close int fd =
-            openat(store->directory, oldest->name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+        auto_close int fd = shelf_open(store->directory, oldest);
+
         if (fd >= 0 && envelope_has_magic(fd))
             unlinkat(store->directory, oldest->name, 0);
-        store->size -= oldest->size;
-        g_free(g_queue_pop_head(&store->files));
+        shelf->size -= oldest->size;
+        g_free(g_queue_pop_head(&shelf->files));
     }
 }
 
 bool store_write(struct store *store, const struct summary *summary, GError **error)
 {
-    const struct file_attributes attributes = {.mode = FILE_MODE, .durable = true};
-    g_autoptr(GBytes) bytes = envelope_pack(summary, error);
-    g_autofree char *name = filename_of(summary);
+    const struct file_attributes attributes = {.mode = STORE_FILE_MODE, .durable = true};
+    g_autoptr(GBytes) bytes = envelope_pack(summary, PACK_QUICKLY, error);
+    g_autofree char *name = filename_of(summary, false);
     struct span span;
     struct stat status;
 
@@ -145,13 +146,55 @@ bool store_write(struct store *store, const struct summary *summary, GError **er
         return fail(error, "cannot name a summary after the time %s; set the clock", name);
     const int64_t size = (int64_t)g_bytes_get_size(bytes);
     const bool again = !faccessat(store->directory, name, F_OK, 0);
+
+    for (guint i = 0; i < summary->windows->len; i++)
+        steps_note(store->steps, store->directory, summary->windows->pdata[i]);
     store_expire(store, span.end, again ? 0 : size);
     if (!file_replace(store->directory, name, bytes, &attributes))
         return fail(error, "cannot write %s/%s: %s; free some space or fix the directory",
                     store->options.directory, name, g_strerror(errno));
     if (!again && !fstat(store->directory, &status)) {
-        store_note(store, name, span.end, size);
+        shelf_add(&store->shelf, name, size);
         store->listed = status.st_ctim;
     }
+    store->written = summary_span(summary).end / HOUR;
     return true;
+}
+
+bool store_compact(struct store *store, const struct compaction *compaction, int64_t now,
+                   GError **error)
+{
+    /* By age first, so that nothing is merged only to be deleted; by size last, as merging saves.
+     */
+    if (!store_refresh(store, error))
+        return false;
+    store_expire(store, now, -store->shelf.size);
+    const bool done = compaction_run(compaction, store->directory, error);
+
+    shelf_list(&store->shelf, store->directory);
+    store_expire(store, now, 0);
+    return done;
+}
+
+void store_compact_aside(struct store *store)
+{
+    const struct compaction compaction = {store->written * HOUR, COMPACTION_ITEMS, NULL};
+
+    if (store->compactor > 0 || store->compacted == store->written)
+        return;
+    store->compacted = store->written;
+    if (!compaction_is_due(&store->shelf, compaction.before))
+        return;
+    /* A descriptor of its own, so that the lock goes as soon as we do. */
+    auto_close int directory = openat(store->directory, ".", O_RDONLY | O_CLOEXEC);
+
+    store->compactor = child_fork("aggprof-compact", directory, STDERR_FILENO);
+    if (!store->compactor) {
+        GError *error = NULL;
+
+        (void)!nice(10);
+        if (!compaction_run(&compaction, directory, &error))
+            error_say("cannot compact the store %s: %s", store->options.directory, error->message);
+        _exit(0);
+    }
 }

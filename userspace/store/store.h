@@ -1,7 +1,7 @@
 /* The writer's side of a store: a directory of summaries, held to a size and an age. */
 #pragma once
 
-#include "profile/summary.h"
+#include "store/compaction.h"
 
 struct store_options {
     const char *directory;
@@ -20,3 +20,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(store_t, store_close)
  * `summary`. Writing the same summary again, as after a failure, replaces its file.
  */
 bool store_write(struct store *store, const struct summary *summary, GError **error);
+
+/* Compacts, then expires as of `now`. */
+bool store_compact(struct store *store, const struct compaction *compaction, int64_t now,
+                   GError **error);
+
+/*
+ * Has a child compact the hours before that of the last write, unless one is still at it. Call it
+ * after each write: it looks for work once an hour. Closing the store ends the child.
+ */
+void store_compact_aside(struct store *store);
+
+/* What it holds now. */
+const struct shelf *store_shelf(struct store *store);

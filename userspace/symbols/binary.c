@@ -11,15 +11,6 @@
 
 #define LARGEST_MINI_DEBUG_INFO (256 * MIB)
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
-
-static Elf *image_parse(struct image image)
-{
-    elf_version(EV_CURRENT);
-    g_autoptr(Elf) elf = elf_memory((char *)image.memory, image.size);
-    return elf_kind(elf) == ELF_K_ELF ? g_steal_pointer(&elf) : NULL;
-}
-
 static void segments_read(struct builder *builder, Elf *elf)
 {
     GElf_Phdr header;
@@ -69,18 +60,6 @@ static void mini_debug_info_read(struct builder *builder, Elf *elf)
     g_autoptr(Elf) symbols = image_parse((struct image){inner, size});
     if (symbols)
         symbols_read(builder, symbols, ".symtab");
-}
-
-static char *build_id_of(Elf *elf)
-{
-    const void *id = NULL;
-    const ssize_t length = dwelf_elf_gnu_build_id(elf, &id);
-    GString *hex = g_string_new(NULL);
-
-    for (ssize_t i = 0; i < length && hex->len + 2 < sizeof(((struct debug_clues *)NULL)->build_id);
-         i++)
-        g_string_append_printf(hex, "%02x", ((const uint8_t *)id)[i]);
-    return g_string_free(hex, FALSE);
 }
 
 void binary_read(struct builder *builder, struct image image)

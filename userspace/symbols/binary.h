@@ -2,18 +2,14 @@
 #pragma once
 
 #include "symbols/builder.h"
-
-struct image {
-    const void *memory;
-    size_t size;
-};
+#include "symbols/image.h"
 
 /* Takes what it can from a damaged file, and nothing from one that is not ELF. */
 void binary_read(struct builder *builder, struct image image);
 
 /* What leads to a stripped file's separate debug file. Both are empty if it has its own symbols. */
 struct debug_clues {
-    char build_id[129]; /* in hex */
+    char build_id[2 * LONGEST_BUILD_ID + 1]; /* in hex */
     char link[256];
 };
 

@@ -14,6 +14,7 @@ struct builder {
     GArray *segments, *candidates, *functions, *locking, *rules;
     GString *names;
     uint32_t build_id;
+    uint64_t stamp;
 };
 
 struct builder *builder_new(void)
@@ -52,6 +53,11 @@ static uint32_t builder_add_name(struct builder *builder, const char *name)
 void builder_set_build_id(struct builder *builder, const char *hex)
 {
     builder->build_id = builder_add_name(builder, hex);
+}
+
+void builder_set_stamp(struct builder *builder, uint64_t stamp)
+{
+    builder->stamp = stamp;
 }
 
 void builder_add_segment(struct builder *builder, struct segment segment, const char *name)
@@ -143,17 +149,15 @@ static int candidate_compare(const void *a, const void *b, void *names)
     return order ? order : strcmp(first, second);
 }
 
-/* C++ and both of Rust's schemes. A stub keeps its ending. */
-static uint32_t name_demangle(struct builder *builder, uint32_t name)
+/* A stub keeps its ending. */
+char *name_demangled(const char *name)
 {
-    const char *text = builder->names->str + name;
-
-    if (!g_str_has_prefix(text, "_Z") && !g_str_has_prefix(text, "_R"))
-        return name;
-    g_autofree char *mangled = g_strndup(text, strcspn(text, "@"));
+    if (!g_str_has_prefix(name, "_Z") && !g_str_has_prefix(name, "_R"))
+        return NULL;
+    g_autofree char *mangled = g_strndup(name, strcspn(name, "@"));
     g_autofree char *plain = cplus_demangle(mangled, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI);
-    g_autofree char *whole = plain ? g_strconcat(plain, text + strlen(mangled), NULL) : NULL;
-    return whole ? builder_add_name(builder, whole) : name;
+
+    return plain ? g_strconcat(plain, name + strlen(mangled), NULL) : NULL;
 }
 
 static GArray *symbols_choose(struct builder *builder)
@@ -169,7 +173,10 @@ static GArray *symbols_choose(struct builder *builder)
 
         if (i && symbol.address == candidate[-1].symbol.address)
             continue;
-        symbol.name = name_demangle(builder, symbol.name);
+        g_autofree char *plain = name_demangled(builder->names->str + symbol.name);
+
+        if (plain)
+            symbol.name = builder_add_name(builder, plain);
         g_array_append_val(symbols, symbol);
     }
     return symbols;
@@ -193,7 +200,7 @@ static void section_append_array(GByteArray *out, enum section section, GArray *
 GBytes *builder_finish(struct builder *builder, uint64_t id)
 {
     const struct index_header header = {
-        .magic = INDEX_MAGIC, .id = id, .build_id = builder->build_id};
+        .magic = INDEX_MAGIC, .id = id, .build_id = builder->build_id, .stamp = builder->stamp};
     g_autoptr(GArray) symbols = symbols_choose(builder);
     GByteArray *out = g_byte_array_new();
 

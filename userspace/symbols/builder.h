@@ -19,6 +19,7 @@ void builder_free(struct builder *builder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(builder_t, builder_free)
 
 void builder_set_build_id(struct builder *builder, const char *hex);
+void builder_set_stamp(struct builder *builder, uint64_t stamp);
 void builder_add_segment(struct builder *builder, struct segment segment, const char *name);
 void builder_add_symbol(struct builder *builder, uint64_t address, uint64_t size, const char *name,
                         enum binding binding);
@@ -29,6 +30,9 @@ void builder_add_range(struct builder *builder, enum section section, uint64_t a
 /* From `address` on. Its segment must have been added. A RULE_NONE yields to another at its
  * address. */
 void builder_add_rule(struct builder *builder, uint64_t address, uint32_t rule);
+
+/* C++ and both of Rust's schemes; NULL for any other name. The caller frees it. */
+char *name_demangled(const char *name);
 
 /* It demangles the names, which is parsing too: call it only in the sandbox. */
 GBytes *builder_finish(struct builder *builder, uint64_t id);

@@ -1,5 +1,8 @@
 #include "symbols/child.h"
+#include "base/children.h"
 #include "base/files.h"
+#include "hash.h"
+#include "symbols/jit.h"
 #include "symbols/kallsyms.h"
 #include "symbols/locate.h"
 #include "symbols/sandbox.h"
@@ -12,12 +15,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define OUTCOME_FAILED 2
-
 static void child_confine(const struct verifier *verifier)
 {
     close(verifier->fd);
-    if (!sandbox_enter())
+    if (!sandbox_enter(0))
         _exit(OUTCOME_FAILED);
 }
 
@@ -38,77 +39,89 @@ static void clues_find(struct image image, const struct verifier *verifier,
     *clues = reader > 0 && waitpid(reader, NULL, 0) == reader ? *shared : (struct debug_clues){0};
 }
 
-static bool file_read(struct builder *builder, const struct sighting *sighting,
-                      const struct verifier *verifier)
+static enum outcome file_read(struct builder *builder, const struct errand *errand,
+                              const struct verifier *verifier)
 {
     struct opened file, debug_files[DEBUG_CANDIDATES];
     struct debug_clues clues;
+    bool intact = true;
 
-    if (!locate_file(sighting, verifier, &file))
-        return false;
+    if (!locate_file(&errand->sighting, verifier, &file))
+        return OUTCOME_MISSING;
     clues_find(file.image, verifier, &clues);
-    const int candidates = locate_debug_files(sighting, &file, &clues, debug_files);
+    const int candidates = locate_debug_files(&errand->sighting, &file, &clues, debug_files);
+
     child_confine(verifier);
     binary_read(builder, file.image);
-    for (int i = 0; i < candidates; i++)
-        if (binary_read_debug(builder, file.image, debug_files[i].image))
-            return opened_is_unchanged(&file) && opened_is_unchanged(&debug_files[i]);
-    return opened_is_unchanged(&file);
+    for (int i = 0; i < candidates; i++) {
+        if (binary_read_debug(builder, file.image, debug_files[i].image)) {
+            intact = opened_is_unchanged(&debug_files[i]);
+            break;
+        }
+    }
+    return intact && opened_is_unchanged(&file) ? OUTCOME_INDEXED : OUTCOME_FAILED;
+}
+
+static enum outcome map_read(struct builder *builder, const struct errand *errand,
+                             const struct verifier *verifier)
+{
+    struct opened map;
+
+    if (!locate_jit_map(&errand->sighting, &map))
+        return OUTCOME_MISSING;
+    const uint64_t stamp =
+        hash_mix(map.status.st_size, map.status.st_mtime * SECOND + map.status.st_mtim.tv_nsec);
+
+    if (stamp == errand->stamp)
+        return OUTCOME_UNCHANGED;
+    child_confine(verifier);
+    builder_set_stamp(builder, stamp);
+    jit_read(builder, map.image);
+    return OUTCOME_INDEXED;
 }
 
 /* Every 64-bit process has the same vDSO, so ours will do. Its section headers come last. */
-static bool vdso_read(struct builder *builder, G_GNUC_UNUSED const struct sighting *sighting,
-                      const struct verifier *verifier)
+static enum outcome vdso_read(struct builder *builder, G_GNUC_UNUSED const struct errand *errand,
+                              const struct verifier *verifier)
 {
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
 
     child_confine(verifier);
-    if (header)
-        binary_read(builder, (struct image){header, header->e_shoff + (size_t)header->e_shnum *
-                                                                          header->e_shentsize});
-    return header;
+    if (!header)
+        return OUTCOME_FAILED;
+    binary_read(builder, (struct image){header, header->e_shoff +
+                                                    (size_t)header->e_shnum * header->e_shentsize});
+    return OUTCOME_INDEXED;
 }
 
-static bool kernel_read(struct builder *builder, G_GNUC_UNUSED const struct sighting *sighting,
-                        const struct verifier *verifier)
+static enum outcome kernel_read(struct builder *builder, G_GNUC_UNUSED const struct errand *errand,
+                                const struct verifier *verifier)
 {
     FILE *kallsyms = fopen(KALLSYMS_PATH, "r");
 
+    kallsyms_read_build_id(builder);
     child_confine(verifier);
-    return kallsyms && kallsyms_read(builder, kallsyms);
+    return kallsyms && kallsyms_read(builder, kallsyms) ? OUTCOME_INDEXED : OUTCOME_FAILED;
 }
 
-/* A child that hangs must not keep programs attached, the store locked or a pipe open. */
-static void descriptors_close_except(int first, int second)
+pid_t child_start(const struct errand *errand, const struct verifier *verifier, int output)
 {
-    const int low = MIN(first, second), high = MAX(first, second);
-
-    if (low > 0)
-        close_range(0, low - 1, 0);
-    close_range(low + 1, high - 1, 0);
-    close_range(high + 1, ~0U, 0);
-}
-
-pid_t child_start(enum subject subject, const struct sighting *sighting,
-                  const struct verifier *verifier, int output)
-{
-    static bool (*const readers[])(struct builder *, const struct sighting *,
-                                   const struct verifier *) = {
-        [SUBJECT_FILE] = file_read, [SUBJECT_VDSO] = vdso_read, [SUBJECT_KERNEL] = kernel_read};
-    const pid_t parent = getpid();
-    const pid_t child = fork();
+    static enum outcome (*const readers[])(struct builder *, const struct errand *,
+                                           const struct verifier *) = {[SUBJECT_FILE] = file_read,
+                                                                       [SUBJECT_JIT] = map_read,
+                                                                       [SUBJECT_VDSO] = vdso_read,
+                                                                       [SUBJECT_KERNEL] =
+                                                                           kernel_read};
+    const pid_t child = child_fork("aggprof-index", verifier->fd, output);
 
     if (child)
         return child;
-    descriptors_close_except(verifier->fd, output);
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent)
-        _exit(OUTCOME_FAILED);
-    prctl(PR_SET_NAME, "aggprof-index");
-
     struct builder *builder = builder_new();
-    if (!readers[subject](builder, sighting, verifier))
-        _exit(OUTCOME_NOT_FOUND);
-    GBytes *index = builder_finish(builder, sighting->id);
+    const enum outcome outcome = readers[errand->subject](builder, errand, verifier);
+
+    if (outcome != OUTCOME_INDEXED)
+        _exit(outcome);
+    GBytes *index = builder_finish(builder, errand->sighting.id);
     _exit(file_write_all(output, g_bytes_get_data(index, NULL), g_bytes_get_size(index))
               ? OUTCOME_INDEXED
               : OUTCOME_FAILED);

@@ -10,16 +10,26 @@
 
 enum subject {
     SUBJECT_FILE,
+    SUBJECT_JIT,
     SUBJECT_VDSO,
     SUBJECT_KERNEL
 };
 
-/* Its exit statuses. Any other end means that reading the file failed. */
-enum outcome {
-    OUTCOME_INDEXED,
-    OUTCOME_NOT_FOUND /* the file is gone, or changed while it was read */
+/* Only the first two subjects use more of the sighting than its ID. */
+struct errand {
+    enum subject subject;
+    struct sighting sighting;
+    uint64_t stamp; /* of the index that there is already, or 0 */
 };
 
-/* Returns the child's PID, or -1. Only SUBJECT_FILE uses more of the sighting than its ID. */
-pid_t child_start(enum subject subject, const struct sighting *sighting,
-                  const struct verifier *verifier, int output);
+/* Its exit statuses. */
+enum outcome {
+    OUTCOME_INDEXED,
+    OUTCOME_MISSING,   /* the file is not to be found */
+    OUTCOME_UNCHANGED, /* the index with that stamp is still right */
+    OUTCOME_FAILED,    /* also any end by a signal */
+    OUTCOME_STUCK      /* it ran out of time */
+};
+
+/* Returns the child's PID, or -1. */
+pid_t child_start(const struct errand *errand, const struct verifier *verifier, int output);

@@ -2,6 +2,8 @@
 #include "symbols/cursor.h"
 #include "symbols/sections.h"
 
+#define MAGIC_1_2 0xfffffffb
+#define MAGIC_1_16 0xfffffffa
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1
 #define WORD 8
@@ -12,7 +14,9 @@ struct go_table {
     const uint8_t *data;
     size_t size;
     uint64_t address;
-    uint64_t functions, text, names, entries;
+    uint64_t functions, text, names, entries, details;
+    size_t
+        field; /* the size of an entry's fields: from 1.18 they are offsets, before it addresses */
 };
 
 static struct cursor table_at(const struct go_table *table, uint64_t offset)
@@ -60,18 +64,25 @@ static bool table_open(Elf *elf, struct go_table *table)
                                .address = section.header.sh_addr};
     struct cursor header = table_at(table, 0);
     const uint64_t magic = cursor_unsigned(&header, 4);
+    const bool relative = magic == MAGIC_1_18 || magic == MAGIC_1_20;
+
     cursor_take(&header, 3);
-    if ((magic != MAGIC_1_18 && magic != MAGIC_1_20) || cursor_unsigned(&header, 1) != WORD)
+    if (cursor_unsigned(&header, 1) != WORD)
         return false;
     table->functions = cursor_unsigned(&header, WORD);
+    table->field = relative ? 4 : WORD;
+    if (magic == MAGIC_1_2) {
+        table->entries = 2 * WORD;
+        return true;
+    }
     cursor_take(&header, WORD); /* how many files */
-    table->text = cursor_unsigned(&header, WORD);
+    table->text = relative ? cursor_unsigned(&header, WORD) : 0;
     table->names = cursor_unsigned(&header, WORD);
     cursor_take(&header, 3 * WORD); /* the tables of units, files and lines */
-    table->entries = cursor_unsigned(&header, WORD);
-    if (!table->text)
+    table->entries = table->details = cursor_unsigned(&header, WORD);
+    if (relative && !table->text)
         table->text = text_find(elf, table);
-    return !header.failed && table->text;
+    return !header.failed && (table->text || magic == MAGIC_1_16);
 }
 
 void golang_read(struct builder *builder, Elf *elf)
@@ -82,10 +93,12 @@ void golang_read(struct builder *builder, Elf *elf)
         return;
     /* Each entry is a function's start and where its details are. One more start ends the last. */
     struct cursor entries = table_at(&table, table.entries);
-    uint64_t start = cursor_unsigned(&entries, 4);
+    uint64_t start = cursor_unsigned(&entries, table.field);
+
     for (uint64_t i = 0; i < table.functions && !entries.failed; i++) {
-        struct cursor details = table_at(&table, table.entries + cursor_unsigned(&entries, 4) + 4);
-        const uint64_t end = cursor_unsigned(&entries, 4);
+        const uint64_t place = table.details + cursor_unsigned(&entries, table.field);
+        struct cursor details = table_at(&table, place + table.field);
+        const uint64_t end = cursor_unsigned(&entries, table.field);
         const struct cursor text = table_at(&table, table.names + cursor_unsigned(&details, 4));
 
         if (!entries.failed && !details.failed && !text.failed && end > start) {

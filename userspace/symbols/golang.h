@@ -1,4 +1,4 @@
-/* Reads the function table that a program built by Go 1.18 or later keeps even when stripped. */
+/* Reads the function table that a Go program keeps even when stripped. */
 #pragma once
 
 #include "symbols/builder.h"

@@ -11,7 +11,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define INDEX_MAGIC UINT64_C(0x3478646966727061) /* changes with the layout */
+#define INDEX_MAGIC UINT64_C(0x3578646966727061) /* changes with the layout */
 
 #define KERNEL_FILE "[kernel]"
 
@@ -42,6 +42,7 @@ enum section {
 struct index_header {
     uint64_t magic, id;
     uint64_t build_id; /* a name: in hex */
+    uint64_t stamp;    /* of a JIT map: changes when that does */
     uint64_t bytes[SECTIONS];
 };
 

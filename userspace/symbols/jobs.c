@@ -22,8 +22,7 @@
 #define MOST_CHILDREN 16
 
 struct job {
-    enum subject subject;
-    struct sighting sighting;
+    struct errand errand;
     pid_t child;
     int pidfd, output;
     int64_t started;
@@ -47,7 +46,7 @@ static void job_free(void *item)
         kill(job->child, SIGKILL);
     descriptor_close(&job->pidfd);
     descriptor_close(&job->output);
-    g_free(job->sighting.path);
+    g_free(job->errand.sighting.path);
     g_free(job);
 }
 
@@ -73,12 +72,12 @@ void jobs_free(struct jobs *jobs)
     g_free(jobs);
 }
 
-void jobs_add(struct jobs *jobs, enum subject subject, const struct sighting *sighting)
+void jobs_add(struct jobs *jobs, const struct errand *errand)
 {
     struct job *job = g_new(struct job, 1);
 
-    *job = (struct job){.subject = subject, .sighting = *sighting, .pidfd = -1, .output = -1};
-    job->sighting.path = g_strdup(sighting->path);
+    *job = (struct job){.errand = *errand, .pidfd = -1, .output = -1};
+    job->errand.sighting.path = g_strdup(errand->sighting.path);
     g_queue_push_tail(&jobs->waiting, job);
 }
 
@@ -119,7 +118,7 @@ static bool job_start(struct jobs *jobs, struct job *job)
     job->output = memfd_create("index", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (job->output < 0)
         return false;
-    job->child = child_start(job->subject, &job->sighting, &jobs->verifier, job->output);
+    job->child = child_start(&job->errand, &jobs->verifier, job->output);
     if (job->child < 0)
         return false;
     job->pidfd = (int)syscall(SYS_pidfd_open, job->child, 0);
@@ -139,14 +138,13 @@ static GBytes *job_output(const struct job *job)
 /* Returns whether the job's child has gone. */
 static bool job_check(struct jobs *jobs, struct job *job, int64_t now)
 {
-    struct job_result result = {.id = job->sighting.id};
+    struct job_result result = {job->errand.sighting.id, NULL, OUTCOME_STUCK};
     int status = -1;
 
     if (!waitpid(job->child, &status, WNOHANG)) {
         if (!job->killed && now - job->started >= TIME_LIMIT) {
             job->killed = true;
             kill(job->child, SIGKILL);
-            result.stuck = true;
             jobs->done(jobs->context, &result);
         }
         return false;
@@ -154,8 +152,8 @@ static bool job_check(struct jobs *jobs, struct job *job, int64_t now)
     job->child = 0;
     epoll_ctl(jobs->epoll, EPOLL_CTL_DEL, job->pidfd, NULL);
     if (!job->killed) {
-        g_autoptr(GBytes) index =
-            WIFEXITED(status) && WEXITSTATUS(status) == OUTCOME_INDEXED ? job_output(job) : NULL;
+        result.outcome = WIFEXITED(status) ? WEXITSTATUS(status) : OUTCOME_FAILED;
+        g_autoptr(GBytes) index = result.outcome == OUTCOME_INDEXED ? job_output(job) : NULL;
 
         result.index = index;
         jobs->done(jobs->context, &result);
@@ -176,7 +174,8 @@ void jobs_advance(struct jobs *jobs)
         if (jobs->running->len < MOST_CHILDREN && job_start(jobs, job)) {
             g_ptr_array_add(jobs->running, job);
         } else {
-            jobs->done(jobs->context, &(struct job_result){.id = job->sighting.id});
+            jobs->done(jobs->context,
+                       &(struct job_result){job->errand.sighting.id, NULL, OUTCOME_FAILED});
             job_free(job);
         }
     }

@@ -6,7 +6,7 @@
 struct job_result {
     uint64_t id;
     GBytes *index; /* NULL if there is none. It is unchecked, but can no longer change. */
-    bool stuck;    /* the child ran out of time */
+    enum outcome outcome;
 };
 
 struct jobs;
@@ -17,7 +17,7 @@ struct jobs *jobs_new(struct verifier verifier,
                       GError **error);
 void jobs_free(struct jobs *jobs);
 
-void jobs_add(struct jobs *jobs, enum subject subject, const struct sighting *sighting);
+void jobs_add(struct jobs *jobs, const struct errand *errand);
 
 /* Call jobs_advance when this descriptor is readable, and by this monotonic time. */
 int jobs_fd(const struct jobs *jobs);

@@ -1,7 +1,7 @@
 #include "symbols/kallsyms.h"
 #include "base/error.h"
-#include "base/files.h"
-#include "hash.h"
+#include "symbols/cursor.h"
+#include "symbols/sections.h"
 
 #define PAGE_BYTES 4096
 #define FEW_VARIABLES 1000
@@ -32,21 +32,26 @@ bool kallsyms_is_readable(GError **error)
                        "addresses; add CAP_SYSLOG, and set kernel.kptr_restrict to 0 or 1");
 }
 
-uint64_t kallsyms_id(uint64_t boot)
+void kallsyms_read_build_id(struct builder *builder)
 {
-    g_autofree char *modules = file_text("/proc/modules");
-    g_auto(GStrv) lines = g_strsplit(modules ? modules : "", "\n", -1);
-    uint64_t id = boot;
+    g_autofree char *notes = NULL;
+    size_t size = 0;
 
-    /* "name size users dependents state address": the three in the middle come and go. */
-    for (char **line = lines; *line; line++) {
-        g_auto(GStrv) words = g_strsplit(*line, " ", -1);
+    if (!g_file_get_contents("/sys/kernel/notes", &notes, &size, NULL))
+        return;
+    for (struct cursor cursor = cursor_over(notes, size); cursor_has_more(&cursor);) {
+        const uint64_t name_size = cursor_unsigned(&cursor, 4);
+        const uint64_t id_size = cursor_unsigned(&cursor, 4);
+        const uint64_t type = cursor_unsigned(&cursor, 4);
+        const uint8_t *name = cursor_take(&cursor, (name_size + 3) & ~3);
+        const uint8_t *id = cursor_take(&cursor, (id_size + 3) & ~3);
 
-        if (g_strv_length(words) >= 6)
-            id = hash_mix(hash_mix(id, g_str_hash(words[0]) ^ (uint64_t)g_str_hash(words[1]) << 32),
-                          g_ascii_strtoull(words[5], NULL, 16));
+        if (id && type == NT_GNU_BUILD_ID && name_size == 4 && !memcmp(name, "GNU", 4)) {
+            g_autofree char *hex = build_id_text(id, id_size);
+
+            builder_set_build_id(builder, hex);
+        }
     }
-    return id;
 }
 
 /* "address type name", and for a module a tab and "[module]". */

@@ -11,8 +11,8 @@
 /* Fails, with the remedy, if the kernel hides its addresses from this process. */
 bool kallsyms_is_readable(GError **error);
 
-/* An ID for the kernel's index, which changes with the boot and with the loaded modules. */
-uint64_t kallsyms_id(uint64_t boot);
+/* From the kernel's own notes, which takes no sandbox. */
+void kallsyms_read_build_id(struct builder *builder);
 
 /* Returns false if no function has an address. */
 bool kallsyms_read(struct builder *builder, FILE *kallsyms);

@@ -1,11 +1,13 @@
 #include "symbols/library.h"
 #include "base/when.h"
+#include "capture/generated.h"
 #include "hash.h"
 #include "stack.h"
-#include "symbols/kallsyms.h"
 
 #define FIRST_RETRY (100 * MILLISECOND)
 #define LAST_RETRY HOUR
+/* A process that lives for milliseconds is often gone before its file has been opened. */
+#define QUICK_RETRIES 32
 #define MOST_RECORDS 16384
 /* Of indexes that are held because the cache could not take them. */
 #define MOST_HELD (64 * MIB)
@@ -14,6 +16,7 @@
 struct record {
     uint64_t id;
     bool pending;
+    uint32_t misses; /* in a row */
     int64_t retry_at, patience;
     GBytes *held;
 };
@@ -48,6 +51,19 @@ static void library_forget_if_full(struct library *library)
     }
 }
 
+static void record_fail(struct record *record, enum outcome outcome)
+{
+    record->pending = false;
+    record->misses = outcome == OUTCOME_MISSING ? record->misses + 1 : 0;
+    if (outcome == OUTCOME_UNCHANGED ||
+        (record->misses && (record->misses <= QUICK_RETRIES || file_is_jit(record->id))))
+        return;
+    record->patience = outcome == OUTCOME_STUCK
+                           ? LAST_RETRY
+                           : CLAMP(4 * record->patience, FIRST_RETRY, LAST_RETRY);
+    record->retry_at = when_now(CLOCK_MONOTONIC) + record->patience;
+}
+
 static void library_take(void *context, const struct job_result *result)
 {
     struct library *library = context;
@@ -55,19 +71,19 @@ static void library_take(void *context, const struct job_result *result)
     struct index *index = result->index ? index_open(result->index, result->id) : NULL;
 
     if (!index) {
-        record->patience =
-            result->stuck ? LAST_RETRY : CLAMP(4 * record->patience, FIRST_RETRY, LAST_RETRY);
-        record->retry_at = when_now(CLOCK_MONOTONIC) + record->patience;
-        record->pending = false;
+        record_fail(record, result->outcome);
         return;
     }
     index_close(index);
+    g_hash_table_remove(library->open, &result->id);
     if (library->cache && cache_put(library->cache, result->id, result->index)) {
         g_hash_table_remove(library->records, &result->id);
         return;
     }
     library_forget_if_full(library);
+    g_clear_pointer(&record->held, g_bytes_unref);
     record->held = g_bytes_ref(result->index);
+    record->misses = 0;
     record->pending = false;
     library->held_bytes += g_bytes_get_size(record->held);
 }
@@ -113,8 +129,8 @@ static const struct index *library_get(struct library *library, uint64_t id)
 
     if (index)
         return index;
-    if (record)
-        index = record->held ? index_open(record->held, id) : NULL;
+    if (record && record->held)
+        index = index_open(record->held, id);
     else if (library->cache)
         index = cache_get(library->cache, id);
     if (index)
@@ -125,7 +141,10 @@ static const struct index *library_get(struct library *library, uint64_t id)
 static void library_want(struct library *library, enum subject subject,
                          const struct sighting *sighting)
 {
-    if (library_get(library, sighting->id))
+    const struct index *index = library_get(library, sighting->id);
+    const struct errand errand = {subject, *sighting, index ? index->header->stamp : 0};
+
+    if (index && subject != SUBJECT_JIT)
         return;
     library_forget_if_full(library);
 
@@ -137,13 +156,13 @@ static void library_want(struct library *library, enum subject subject,
     }
     if (record && !record->pending && when_now(CLOCK_MONOTONIC) >= record->retry_at) {
         record->pending = true;
-        jobs_add(library->jobs, subject, sighting);
+        jobs_add(library->jobs, &errand);
     }
 }
 
 void library_want_file(struct library *library, const struct sighting *sighting)
 {
-    library_want(library, SUBJECT_FILE, sighting);
+    library_want(library, file_is_jit(sighting->id) ? SUBJECT_JIT : SUBJECT_FILE, sighting);
 }
 
 static uint64_t vdso_id(const struct library *library)
@@ -153,7 +172,7 @@ static uint64_t vdso_id(const struct library *library)
 
 void library_want_kernel(struct library *library)
 {
-    library->kernel = kallsyms_id(library->boot);
+    library->kernel = hash_mix(library->boot, ~generated_newest_module());
     library_want(library, SUBJECT_KERNEL, &(struct sighting){.id = library->kernel});
     library_want(library, SUBJECT_VDSO, &(struct sighting){.id = vdso_id(library)});
 }
@@ -169,6 +188,20 @@ bool library_is_indexing(const struct library *library, uint64_t file)
     const struct record *record = g_hash_table_lookup(library->records, &id);
 
     return record && record->pending;
+}
+
+bool library_was_missing(const struct library *library, uint64_t file)
+{
+    const struct record *record = g_hash_table_lookup(library->records, &file);
+
+    return record && record->misses;
+}
+
+bool library_wants_witness(const struct library *library, uint64_t file)
+{
+    const struct record *record = g_hash_table_lookup(library->records, &file);
+
+    return record && record->misses && when_now(CLOCK_MONOTONIC) >= record->retry_at;
 }
 
 const struct index *library_kernel(struct library *library)

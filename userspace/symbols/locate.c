@@ -1,14 +1,18 @@
 #include "symbols/locate.h"
 #include "base/files.h"
+#include "base/units.h"
+#include "base/when.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <linux/openat2.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define DEBUG_DIRECTORY "/usr/lib/debug"
+/* In /proc/PID/stat, counted from the end of the name. */
+#define STAT_START_WORD 20
+/* Start times and files' times go by the tick. */
+#define CLOCK_SLACK (20 * MILLISECOND)
 
 /* Not glibc's fstat, which uses a system call that also takes paths and so is refused. */
 static bool status_of(int fd, struct stat *status)
@@ -64,14 +68,54 @@ static int place_find(uint32_t pid, const char *path, uint64_t restrictions)
 bool locate_file(const struct sighting *sighting, const struct verifier *verifier,
                  struct opened *out)
 {
-    g_autofree char *mapping = g_strdup_printf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64,
-                                               sighting->pid, sighting->start, sighting->end);
+    g_autofree char *mapping = g_strdup_printf("/proc/%u/map_files/%llx-%llx", sighting->pid,
+                                               sighting->file.start, sighting->file.end);
+    g_autofree char *program = g_strdup_printf("/proc/%u/exe", sighting->pid);
 
     return place_is_sighted(open(mapping, O_PATH), sighting, verifier, out) ||
            place_is_sighted(place_find(sighting->pid, sighting->path, RESOLVE_NO_SYMLINKS),
                             sighting, verifier, out) ||
            place_is_sighted(place_find(0, sighting->path, RESOLVE_NO_SYMLINKS), sighting, verifier,
-                            out);
+                            out) ||
+           place_is_sighted(open(program, O_PATH), sighting, verifier, out);
+}
+
+bool locate_path(const char *path, struct opened *out)
+{
+    return place_open(open(path, O_PATH), PROT_READ | PROT_WRITE, out);
+}
+
+/* When the process with that PID started, in nanoseconds since boot; -1 if there is none. */
+static int64_t process_start(uint32_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%u/stat", pid);
+    g_autofree char *text = file_text(path);
+    const char *name_end = text ? strrchr(text, ')') : NULL;
+    g_auto(GStrv) words = g_strsplit(name_end ? name_end : "", " ", -1);
+
+    if (g_strv_length(words) <= STAT_START_WORD)
+        return -1;
+    return g_ascii_strtoll(words[STAT_START_WORD], NULL, 10) * (SECOND / sysconf(_SC_CLK_TCK));
+}
+
+/* Anyone can write to /tmp, and a map can be left there by an earlier process with the same PID. */
+bool locate_jit_map(const struct sighting *sighting, struct opened *out)
+{
+    const struct jit_clues *process = &sighting->jit;
+    g_autofree char *name = g_strdup_printf("perf-%u.map", process->own_pid);
+    auto_close int directory = place_find(sighting->pid, "/tmp", RESOLVE_NO_MAGICLINKS);
+    const int64_t started = process_start(sighting->pid);
+    const int64_t boot = when_now(CLOCK_REALTIME) - when_now(CLOCK_BOOTTIME);
+
+    if (started >= 0 && ABS(started - (int64_t)process->started) > CLOCK_SLACK)
+        return false;
+    if (directory < 0 && process->own_pid == sighting->pid)
+        directory = open("/tmp", O_PATH);
+    return place_open(openat(directory, name, O_PATH | O_NOFOLLOW), PROT_READ, out) &&
+           (!out->status.st_uid || out->status.st_uid == process->user) &&
+           out->status.st_nlink == 1 &&
+           out->status.st_mtime * SECOND + out->status.st_mtim.tv_nsec + CLOCK_SLACK >=
+               boot + (int64_t)process->started;
 }
 
 /* Where debuggers look. The clues came out of the sandbox, so they must prove to be mere names. */

@@ -6,6 +6,7 @@
 
 #include <sys/stat.h>
 
+#define DEBUG_DIRECTORY "/usr/lib/debug"
 #define DEBUG_CANDIDATES 8
 
 struct opened {
@@ -17,6 +18,12 @@ struct opened {
 /* Returns false unless it finds the very file that the kernel saw. */
 bool locate_file(const struct sighting *sighting, const struct verifier *verifier,
                  struct opened *out);
+
+/* Returns false unless the process has a map that is its own: see docs/stacks.md. */
+bool locate_jit_map(const struct sighting *sighting, struct opened *out);
+
+/* Any regular file, in a private copy that may be written to. */
+bool locate_path(const char *path, struct opened *out);
 
 /* Fills in up to DEBUG_CANDIDATES files that may be its debug file, and returns how many. */
 int locate_debug_files(const struct sighting *sighting, const struct opened *file,

@@ -1,4 +1,5 @@
 #include "symbols/namer.h"
+#include "capture/generated.h"
 #include "profile/context.h"
 #include "stack.h"
 
@@ -6,6 +7,8 @@
 
 #define GUEST_NAME "[guest]"
 #define VDSO_FILE "[vdso]"
+#define BPF_FILE "[bpf]"
+#define JIT_FILE "[jit]"
 
 /* A frame before it is named. */
 struct place {
@@ -39,7 +42,7 @@ struct namer *namer_new(const struct snapshot *snapshot, struct library *library
     namer->snapshot = snapshot;
     namer->library = library;
     namer->dictionary = dictionary;
-    table_init(&namer->places, sizeof(struct place) / sizeof(uint32_t));
+    table_init(&namer->places, TABLE_WIDTH(struct place));
     namer->frames = g_array_new(FALSE, TRUE, sizeof(uint32_t));
     namer->chains = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
     namer->paths = g_hash_table_new(NULL, NULL);
@@ -77,29 +80,49 @@ static uint32_t file_add(struct namer *namer, uint32_t path, const struct index 
     return dictionary_add(namer->dictionary, FILES, &file);
 }
 
-static void frame_name_as(struct namer *namer, struct frame *frame, const char *function,
-                          const char *file)
+static void frame_name_from(struct namer *namer, struct frame *frame, const char *function,
+                            const char *file, const struct index *with_build_id)
 {
     frame->function = dictionary_add_string(namer->dictionary, function);
-    frame->file = file_add(namer, dictionary_add_string(namer->dictionary, file), NULL);
+    frame->file = file_add(namer, dictionary_add_string(namer->dictionary, file), with_build_id);
+}
+
+static void frame_name_as(struct namer *namer, struct frame *frame, const char *stand_in,
+                          const char *file)
+{
+    frame_name_from(namer, frame, stand_in, file, NULL);
     frame->unnamed = true;
 }
 
 /* No kernel address goes into a summary, only its distance from the start of its code. */
 static void frame_name_kernel(struct namer *namer, struct frame *frame, uint64_t address)
 {
-    const struct index *index = library_kernel(namer->library);
+    const struct generated_code *code = generated_function(namer->snapshot, address);
+    const struct index *index = code ? NULL : library_kernel(namer->library);
     const struct segment *segment = index ? index_segment_at_address(index, address) : NULL;
     const struct symbol *symbol = segment ? index_lookup(index, SECTION_SYMBOLS, address) : NULL;
+    const char *module = symbol && segment->name ? index_name(index, segment->name) : NULL;
 
-    if (!symbol) {
+    if (code && *code->name) {
+        frame_name_from(namer, frame, code->name, BPF_FILE, NULL);
+    } else if (symbol && (!module || generated_module_lasted(namer->snapshot, module))) {
+        frame_name_from(namer, frame, index_name(index, symbol->name),
+                        module ? module : KERNEL_FILE, module ? NULL : index);
+        frame->address = address - segment->address;
+    } else {
         frame_name_as(namer, frame, UNKNOWN_NAME, KERNEL_FILE);
-        return;
     }
-    const char *file = segment->name ? index_name(index, segment->name) : KERNEL_FILE;
-    frame->function = dictionary_add_string(namer->dictionary, index_name(index, symbol->name));
-    frame->file = file_add(namer, dictionary_add_string(namer->dictionary, file), NULL);
-    frame->offset = address - segment->address;
+}
+
+static void frame_name_jit(struct namer *namer, struct frame *frame, uint64_t id, uint64_t address)
+{
+    const struct index *index = library_file(namer->library, id);
+    const struct symbol *symbol = index ? index_lookup(index, SECTION_SYMBOLS, address) : NULL;
+
+    if (symbol)
+        frame_name_from(namer, frame, index_name(index, symbol->name), JIT_FILE, NULL);
+    else
+        frame_name_as(namer, frame, UNKNOWN_NAME, UNKNOWN_NAME);
 }
 
 static void frame_name_user(struct namer *namer, struct frame *frame, uint64_t file,
@@ -112,14 +135,14 @@ static void frame_name_user(struct namer *namer, struct frame *frame, uint64_t f
     const uint32_t path = namer_path(namer, file);
 
     frame->file = file_add(namer, path, index);
-    frame->offset = offset <= UINT32_MAX ? offset : 0;
+    frame->address = address <= UINT32_MAX ? address : 0;
     if (symbol) {
         frame->function = dictionary_add_string(namer->dictionary, index_name(index, symbol->name));
         return;
     }
     const struct symbol *function =
         segment ? index_lookup(index, SECTION_FUNCTIONS, address) : NULL;
-    g_autofree char *base = g_path_get_basename(string_at(namer->dictionary, path));
+    const char *base = path_base(string_at(namer->dictionary, path));
     g_autofree char *name =
         g_strdup_printf("%s+0x%" PRIx64, base, function ? function->address : address);
     frame->function = dictionary_add_string(namer->dictionary, name);
@@ -133,15 +156,15 @@ static uint32_t namer_frame(struct namer *namer, const struct place *place)
 
     memcpy(words, place, sizeof(words));
     const uint32_t index = table_intern(&namer->places, words);
-    if (index >= namer->frames->len)
-        g_array_set_size(namer->frames, index + 1);
-    uint32_t *known = &g_array_index(namer->frames, uint32_t, index);
+    uint32_t *known = ARRAY_AT(namer->frames, uint32_t, index);
     if (*known)
         return *known;
 
     struct frame frame = {.context = place->context};
     if (place->context == CONTEXT_KERNEL)
         frame_name_kernel(namer, &frame, place->value);
+    else if (place->context == CONTEXT_USER && file_is_jit(place->file))
+        frame_name_jit(namer, &frame, place->file, place->value);
     else if (place->context == CONTEXT_USER && place->file != FILE_UNKNOWN)
         frame_name_user(namer, &frame, place->file, place->value);
     else if (context_is_guest(place->context))

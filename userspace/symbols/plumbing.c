@@ -1,7 +1,7 @@
 #include "symbols/plumbing.h"
 #include "profile/context.h"
 
-/* Each is a list of how names start. Our own programs have no names, and come first. */
+/* Each is a list of how names start. */
 static const char *const tracing[] = {
     UNKNOWN_NAME,  "bpf_prog_",     "bpf_trace_run", "__bpf_trace_",   "bpf_get_stack",
     "perf_trace_", "perf_syscall_", "__traceiter_",  "trace_call_bpf", "trace_contention_",
@@ -48,7 +48,7 @@ static bool frame_is_locking(const struct dictionary *dictionary, const struct i
         return false;
     return starts_with_any(string_at(dictionary, frame->function), locking) ||
            (text && g_str_equal(path_of(dictionary, frame), KERNEL_FILE) &&
-            index_lookup(kernel, SECTION_LOCKING, text->address + frame->offset));
+            index_lookup(kernel, SECTION_LOCKING, text->address + frame->address));
 }
 
 uint32_t plumbing_lock_caller(const struct dictionary *dictionary, const struct index *kernel,
@@ -66,11 +66,10 @@ uint32_t plumbing_user_caller(const struct dictionary *dictionary, const struct 
 
     for (uint32_t at = stack; at; at = stack_at(dictionary, at)->callers) {
         const struct frame *frame = leaf_of(dictionary, at);
-        const char *path = path_of(dictionary, frame), *slash = strrchr(path, '/');
 
         if (frame->context != CONTEXT_USER)
             continue;
-        if (!starts_with_any(slash ? slash + 1 : path, c_library))
+        if (!starts_with_any(path_base(path_of(dictionary, frame)), c_library))
             return frame->function;
         first_user = first_user ? first_user : frame->function;
     }

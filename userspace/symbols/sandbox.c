@@ -14,12 +14,6 @@
 #define RETURN(action) BPF_STMT(BPF_RET | BPF_K, action)
 #define ALLOW(name) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_##name, 0, 1), RETURN(SECCOMP_RET_ALLOW)
 
-static const struct {
-    int resource;
-    rlim_t most;
-} limits[] = {
-    {RLIMIT_DATA, 2 * GIB}, {RLIMIT_FSIZE, 512 * MIB}, {RLIMIT_CPU, 30}, {RLIMIT_CORE, 0}};
-
 /*
  * The filter, not a change of user, is what confines the child. Changing user would mean that the
  * parent kept CAP_SETUID, and even nobody can open files and sockets.
@@ -42,8 +36,15 @@ static const struct sock_filter filter[] = {
     RETURN(SECCOMP_RET_ERRNO | EPERM),
 };
 
-bool sandbox_enter(void)
+bool sandbox_enter(size_t copied_bytes)
 {
+    const struct {
+        int resource;
+        rlim_t most;
+    } limits[] = {{RLIMIT_DATA, 2 * GIB + copied_bytes},
+                  {RLIMIT_FSIZE, 512 * MIB},
+                  {RLIMIT_CPU, 30},
+                  {RLIMIT_CORE, 0}};
     const struct sock_fprog program = {G_N_ELEMENTS(filter), (struct sock_filter *)filter};
     cap_t none = cap_init();
     const bool dropped = !cap_set_proc(none);

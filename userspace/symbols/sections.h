@@ -1,27 +1,25 @@
-/* Finds an ELF file's sections by name. */
+/* Opens an ELF file, and finds its sections and its build ID. */
 #pragma once
+
+#include "symbols/image.h"
 
 #include <gelf.h>
 #include <glib.h>
 #include <stdbool.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
+
+/* NULL unless it is ELF. */
+Elf *image_parse(struct image image);
 
 struct elf_section {
     GElf_Shdr header;
     Elf_Data *data;
 };
 
-/* Returns false if there is none with content. */
-static inline bool section_find(Elf *elf, const char *name, struct elf_section *out)
-{
-    size_t names = 0;
+/* Returns false if there is none with content. The header is right if there is one without. */
+bool section_find(Elf *elf, const char *name, struct elf_section *out);
 
-    elf_getshdrstrndx(elf, &names);
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        if (gelf_getshdr(section, &out->header) &&
-            !g_strcmp0(elf_strptr(elf, names, out->header.sh_name), name)) {
-            out->data = elf_getdata(section, NULL);
-            return out->data && out->data->d_buf;
-        }
-    }
-    return false;
-}
+/* In hex, and empty if there is none. The caller frees them. */
+char *build_id_of(Elf *elf);
+char *build_id_text(const uint8_t *id, ssize_t length);

@@ -37,6 +37,7 @@ static void window_describe(struct window *window, struct dictionary *dictionary
     if (window->start > window->end ||
         ABS(window->end - window->start - window->duration) > CLOCK_STEP)
         window->start = MAX(window->end - window->duration, 0);
+    window->clock_step = window->start - side->start.wall;
     uname(&host);
     window->host = dictionary_add_string(dictionary, host.nodename);
     window->machine = dictionary_add_string(dictionary, machine ? machine : "");

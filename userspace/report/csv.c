@@ -1,0 +1,129 @@
+/* RFC 4180, as one table for all profiles. No cell can run as a spreadsheet formula. */
+#include "base/printable.h"
+#include "base/when.h"
+#include "report/report.h"
+
+#include <inttypes.h>
+
+#define LINE_END "\r\n"
+
+/* Takes over `text`, which must be printable. */
+static void text_cell(FILE *out, char *text, const char *separator)
+{
+    g_autoptr(GString) cell = g_string_new(text);
+    const char first = text[strspn(text, " ")];
+
+    if (first && strchr("=+-@", first))
+        g_string_prepend_c(cell, '\'');
+    /* Spreadsheets in much of Europe split at semicolons. */
+    const char *quote = strpbrk(cell->str, ",\";") ? "\"" : "";
+
+    g_string_replace(cell, "\"", "\"\"", 0);
+    fprintf(out, "%s%s%s%s", separator, quote, cell->str, quote);
+    g_free(text);
+}
+
+static char *key_text(const struct view *view, enum field_id field, uint32_t value)
+{
+    const enum field_type type = fields[field].type;
+
+    if (type == FIELD_TIME)
+        return when_iso(view_time(view, value));
+    if (type == FIELD_FLAG)
+        return g_strdup(value ? "true" : "false");
+    if (!value && (type == FIELD_NUMBER || type == FIELD_NAME || type == FIELD_STACK))
+        return g_strdup("");
+    return report_value(view, field, value);
+}
+
+static void line_begin(const struct report *report, const struct profile *about)
+{
+    text_cell(report->out, printable(string_at(&report->view->dictionary, about->name)), "");
+    fprintf(report->out, ",%s", report_unit(about));
+}
+
+static void line_end(const struct report *report, const uint32_t *values)
+{
+    for (uint32_t i = 0; i < report->by.length; i++)
+        text_cell(report->out,
+                  values ? key_text(report->view, report->by.by[i], values[i])
+                         : g_strdup(fields[report->by.by[i]].name),
+                  ",");
+    fputs(LINE_END, report->out);
+}
+
+/* The columns are the same whichever profiles there are, so a script can count on them. */
+static struct report report_for_all(const struct report *report)
+{
+    struct report own = *report;
+
+    own.by = format_detail(&csv_format, report);
+    return own;
+}
+
+static void row_print(const struct report *report, const struct profile *about,
+                      const struct group *row)
+{
+    const struct amount *amount = &row->amount;
+
+    line_begin(report, about);
+    fprintf(report->out, ",%" PRIu64 ",%" PRIu64, amount->count, amount->total);
+    if (grouping_has(&report->by, BY_FUNCTION))
+        fprintf(report->out, ",%" PRIu64, row->inclusive);
+    if (about->kind == KIND_WAITS && amount->count)
+        fprintf(report->out, ",%" PRIu64 ",%" PRIu64 ",", amount->min, amount->max);
+    else
+        fputs(",,,", report->out);
+    if (about->kind == KIND_WAITS)
+        fprintf(report->out, "%" PRIu64, amount->open);
+    line_end(report, row->values);
+}
+
+static void csv_print(const struct report *report)
+{
+    const struct report own = report_for_all(report);
+
+    fprintf(own.out, "profile,measure,count,total%s,min,max,open",
+            grouping_has(&own.by, BY_FUNCTION) ? ",inclusive" : "");
+    line_end(&own, NULL);
+    for (guint i = 0; i < own.view->profiles->len; i++) {
+        const struct view_profile *profile = own.view->profiles->pdata[i];
+        g_autoptr(GArray) rows = report_rows(&own, profile, own.top);
+
+        for (guint j = 0; j < rows->len; j++)
+            row_print(&own, &profile->about, &g_array_index(rows, struct group, j));
+    }
+}
+
+static void csv_print_changes(const struct report *report)
+{
+    const struct report own = report_for_all(report);
+    const GArray *pairs = own.comparison->pairs;
+
+    fputs("profile,measure,base,new,delta,significant", own.out);
+    line_end(&own, NULL);
+    for (guint i = 0; i < pairs->len; i++) {
+        const struct pair *pair = &g_array_index(pairs, struct pair, i);
+        g_autoptr(GArray) rows = report_changes(&own, pair, own.top);
+
+        for (guint j = 0; j < rows->len; j++) {
+            const struct change *row = &g_array_index(rows, struct change, j);
+
+            line_begin(&own, &pair->profiles[NEW]->about);
+            fprintf(own.out, ",%.15g,%.15g,%.15g,%s", row->normalized[BASE], row->normalized[NEW],
+                    change_delta(row), row->significant ? "true" : "false");
+            line_end(&own, row->values);
+        }
+    }
+}
+
+static void csv_complete(struct report *report, enum shape shape)
+{
+    json_format.complete(report, shape);
+}
+
+const struct format csv_format = {.name = "csv",
+                                  .endings = {".csv"},
+                                  .complete = csv_complete,
+                                  .print = csv_print,
+                                  .print_changes = csv_print_changes};

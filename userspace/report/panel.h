@@ -1,0 +1,26 @@
+/* The lines of the live view, as text. */
+#pragma once
+
+#include "report/report.h"
+
+/* What the user has chosen. */
+struct choice {
+    guint profile, grouping; /* both wrap around */
+    bool inclusive;
+    const char *search;
+};
+
+typedef struct panel {
+    GPtrArray *head; /* the last is the titles of the columns */
+    GPtrArray *lines;
+    GArray *rows; /* of struct group, one for each line; NULL for callers */
+} panel_t;
+
+struct grouping panel_detail(void);
+
+/* The view must have a profile. */
+struct panel *panel_of_rows(const struct view *view, const struct choice *choice);
+struct panel *panel_of_callers(const struct view *view, const struct choice *choice,
+                               const struct group *row);
+void panel_free(struct panel *panel);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(panel_t, panel_free)

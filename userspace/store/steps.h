@@ -1,0 +1,15 @@
+/*
+ * Remembers where the clock was seen to jump forward, in a file in the store. The time that it
+ * jumped over never passed, so it does not count towards the age of older summaries.
+ */
+#pragma once
+
+#include "profile/summary.h"
+
+/* An array of struct span: from where to where. */
+GArray *steps_load(int directory);
+
+/* Notes the step that a window saw, if it was a large one. */
+void steps_note(GArray *steps, int directory, const struct window *window);
+
+int64_t steps_age(const GArray *steps, int64_t then, int64_t now);
