@@ -16,7 +16,7 @@ KERNEL = tuple(int(part) for part in os.uname().release.split("-")[0].split(".")
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 # An emulated timer interrupt is so slow that a higher rate would mostly measure itself.
 RATE = 199 if IN_GUEST else 999
-PATIENCE = 120
+PATIENCE = int(os.environ.get("PATIENCE", 120))
 
 
 def workload(name):

@@ -15,7 +15,13 @@ run:
 
 bench:
 	@tools/setup.sh bench
-	@$(PARALLEL) test-programs && $(PYTHON) tools/bench/main.py $(BUILD) $(ONLY); $(GIVE_BACK)
+	@$(PARALLEL) test-programs $(BUILD)/bench/stackid && \
+		$(PYTHON) tools/bench/main.py $(BUILD) $(ONLY); $(GIVE_BACK)
+
+$(BUILD)/bench/stackid: tools/bench/stackid.c tools/bench/stackid.bpf.c
+	@mkdir -p $(@D)
+	$(CLANG) $(BPF_FLAGS) -c $(word 2,$^) -o $@.o
+	$(CC) $(CFLAGS) $(WARNINGS) $< -lbpf -o $@
 
 test:
 	@tools/setup.sh test

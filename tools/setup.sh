@@ -6,7 +6,7 @@ set -eu
 PATH=$PATH:/usr/sbin:/sbin
 
 # Each line: the Debian package, then what shows that it is there: a program, a pkg-config
-# library (pc:), a header (h:) or a Python module (py:).
+# library (pc:), a header (h:) or a Python module (py:). With any:, a copy from elsewhere will do.
 build='
 make make
 gcc gcc
@@ -25,20 +25,28 @@ libzstd-dev pc:libzstd
 zlib1g-dev pc:zlib
 liblzma-dev pc:liblzma
 libiberty-dev h:libiberty/demangle.h
-libjson-c-dev pc:json-c'
+libjson-c-dev pc:json-c
+libncurses-dev pc:ncursesw'
 
 run="$build
 redis-server redis-server
 redis-tools redis-benchmark"
 
 test="$run
+bindfs bindfs
 binutils readelf
 busybox-static busybox
+chromium chromium
+chromium-driver chromedriver
 clang-format clang-format
 clang-tidy clang-tidy
 cpio cpio
 debian-archive-keyring -
 debootstrap debootstrap
+debuginfod debuginfod
+default-jdk-headless any:javac
+dwz dwz
+eslint eslint
 flake8 flake8
 g++ g++
 git git
@@ -50,21 +58,32 @@ libcap2-bin setcap
 libcmocka-dev pc:cmocka
 linux-perf perf
 lld ld.lld
+musl-tools musl-gcc
 mypy mypy
+nodejs any:node
 protobuf-compiler protoc
 python3-pytest py:pytest
+python3-selenium py:selenium
 qemu-system-x86 qemu-system-x86_64
+rustc any:rustc
 shellcheck shellcheck
+strace strace
+tmux tmux
 tzdata -
 util-linux setpriv
 xz-utils xz
 zstd zstd"
 
 bench="$test
-libbpf-tools offcputime"
+libbpf-tools offcputime
+nginx nginx
+postgresql pg_config
+sqlite3 sqlite3
+wrk wrk"
 
 fuzz="$build
-libclang-rt-dev -"
+libclang-rt-dev -
+zstd zstd"
 
 present() {
     case $1 in
@@ -72,7 +91,7 @@ present() {
     pc:*) pkg-config --exists "${1#pc:}" 2>/dev/null ;;
     h:*) echo "#include <${1#h:}>" | ${CC:-cc} -E - >/dev/null 2>&1 ;;
     py:*) /usr/bin/python3 -c "import ${1#py:}" 2>/dev/null ;;
-    *) command -v "$1" >/dev/null ;;
+    *) command -v "${1#any:}" >/dev/null ;;
     esac
 }
 
@@ -112,7 +131,8 @@ fi
 if grep -qi '^ID.*ubuntu' /etc/os-release; then
     wanted=$(echo "$wanted" | sed -E 's/^(bpftool|linux-perf) /linux-tools-generic /')
 fi
-missing=$(echo "$wanted" | while read -r package _; do
+missing=$(echo "$wanted" | while read -r package sign; do
+    [ "$sign" = "${sign#any:}" ] || ! present "$sign" || continue
     [ -z "$package" ] || dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' ||
         echo "$package"
 done)
@@ -132,6 +152,8 @@ if [ ! -e $policy ]; then
 fi
 apt-get update -qq || echo "some package lists could not be updated; trying with those at hand" >&2
 echo "$missing" | DEBIAN_FRONTEND=noninteractive xargs apt-get install -y -qq --no-install-recommends
-if echo "$missing" | grep -qx redis-server && command -v systemctl >/dev/null; then
-    systemctl disable redis-server || true
-fi
+for server in redis-server nginx postgresql; do
+    if echo "$missing" | grep -qx $server && command -v systemctl >/dev/null; then
+        systemctl disable $server || true
+    fi
+done

@@ -4,7 +4,7 @@ import signal
 import time
 from pathlib import Path
 
-from harness import AGGPROF, dump, finish, profile, record, run, summaries, wait_for, workload
+from harness import AGGPROF, dump, finish, profile, record, run, summaries, wait_for, wait_for, workload
 
 SECONDS = int(os.environ.get("STRESS_SECONDS", 5))
 
@@ -42,13 +42,16 @@ def test_a_thread_id_that_is_reused_ten_seconds_later_inherits_no_wait(out):
 
 
 def test_run_queue_locks_are_named_without_symbols(out):
+    def contended():
+        run(AGGPROF, "record", "-q", "-o", out, "-a", "-e", "lock", "--cache", out.parent / "cache",
+            "sh", "-c", '"$0" 2 & "$0" 2 & "$0" 2; wait', workload("pingpong"))
+        return profile(out, "--lock", "rq_lock", name="lock")["rows"]
+
     restrict = Path("/proc/sys/kernel/kptr_restrict")
     before = restrict.read_text()
     restrict.write_text("2")
     try:
-        run(AGGPROF, "record", "-q", "-o", out, "-a", "-e", "lock", "--cache", out.parent / "cache",
-            workload("fight"), "all", 3, 8)
+        rows = wait_for(contended, "two CPUs to meet at a run queue")
     finally:
         restrict.write_text(before)
-    assert {row["lock_type"] for row in profile(out, "--lock", "rq_lock", name="lock")["rows"]} == {
-        "spinlock"}
+    assert {row["lock_type"] for row in rows} == {"spinlock"}

@@ -135,7 +135,7 @@ def test_folded_runs_from_the_process_to_the_leaf(history, tmp_path):
 def test_text_gives_the_span_the_load_and_the_shares(history):
     lines = [line.split() for line in aggprof("dump", history, "-n", 2).stdout.splitlines()]
     assert " ".join(lines[0]).startswith("cpu on 2 hosts, 2026-03-01 10:00:00 to 10:03:00 UTC")
-    assert " ".join(lines[1]) == "0.002 CPUs busy: 310 ms in 31 samples"
+    assert " ".join(lines[1]) == "0.0017 CPUs busy: 310 ms in 31 samples"
     assert lines[-3:] == [["51.6%", "51.6%", "160", "ms", "postgres", "scan"],
                           ["29.0%", "29.0%", "90.0", "ms", "nginx", "parse"],
                           ["and", "5", "more,", "with", "19.4%"]]

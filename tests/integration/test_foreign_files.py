@@ -24,14 +24,13 @@ def test_brief_processes_in_their_own_namespaces_are_whole_and_named_from_a_cold
     count, seconds = (40, 0.1) if IN_GUEST else (600, 0.005)
     script = f"""mount -t tmpfs none {tmp_path}; cp $0 {tmp_path}/brief
         for i in $(seq {count}); do unshare -mpf {tmp_path}/brief {seconds}; done >/dev/null"""
-    record(out, "-e", "cpu:u", "--cache", tmp_path / "cold", "--", "unshare", "--mount", "sh",
-           "-ec", script, workload("split"))
-    rows = profile(out, "--process", "brief", name="cpu:u")["rows"]
-    rows = [row for row in rows if any(frame["file"].endswith("/brief") for frame in row["stack"])]
-    good = [row for row in rows if not row["truncated"] and "_start" in functions(row)]
-    assert sum(row["total"] for row in rows) > 0.7 * count * seconds * 1e9
-    assert sum(row["count"] for row in good) >= (0.5 if IN_GUEST else 0.95) * sum(
-        row["count"] for row in rows)
+    record(out, "-e", "cpu", "--cache", tmp_path / "cold", "--", "unshare", "--mount", "sh", "-ec",
+           script, workload("split"))
+    brief = profile(out, "--process", "brief")
+    good = sum(row["count"] for row in brief["rows"]
+               if not row["truncated"] and not any("brief+0x" in name for name in functions(row)))
+    assert brief["total"] > 0.8 * count * seconds * 1e9
+    assert good >= (0.5 if IN_GUEST else 0.95) * brief["count"]
 
 
 def test_two_overlays_with_equal_inode_numbers_keep_their_own_names(out, tmp_path):

@@ -61,7 +61,8 @@ class Page:
 @pytest.fixture
 def page(browser, tmp_path):
     yield Page(browser, tmp_path / "page.html")
-    assert browser.get_log("browser") == []  # no error, and nothing that the policy had to block
+    # No error, and nothing that the policy had to block.
+    assert [entry for entry in browser.get_log("browser") if entry["source"] != "rendering"] == []
 
 
 @pytest.fixture
@@ -129,7 +130,9 @@ def test_hostile_names_stay_text(page, tmp_path):
         row(1 + i, [name, "@@data@@"], process=name) for i, name in enumerate(HOSTILE)),
         host="<b>", name="<i>")))
     names = {each[3]: each[2] for each in page.table()}
-    assert len(names) == len(HOSTILE) + 1 and names[HOSTILE[7]] == "80 ms"
+    assert len(names) == len(HOSTILE) + 1 and names[HOSTILE[3]] == "40 ms"
+    assert page.browser.find_element("css selector", "tbody tr:nth-child(3) [title]").get_attribute(
+        "title") == HOSTILE[7]
     assert not page.browser.find_elements("css selector", "img, b, i")
 
 

@@ -3,12 +3,15 @@ import sys
 import tempfile
 from pathlib import Path
 
+import queries
 import rejection
+import stacks
 import steady
 import waits
 from rig import Rig
 
-BENCHMARKS = {"steady": steady.run, "rejection": rejection.run, "waits": waits.run}
+BENCHMARKS = {"steady": steady.run, "rejection": rejection.run, "waits": waits.run,
+              "stacks": stacks.run, "queries": queries.run}
 
 
 def main(build: str, *names: str) -> int:

@@ -4,10 +4,12 @@ import glob
 import json
 import os
 import subprocess
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 SYS_BPF = 321
 BPF_ENABLE_STATS = 32
@@ -48,6 +50,14 @@ def program_name(number: int) -> str:
     bpftool = [*sorted(glob.glob("/usr/lib/linux-tools/*/bpftool")), "/usr/sbin/bpftool"][0]
     shown = subprocess.check_output([bpftool, "-j", "prog", "show", "id", str(number)])
     return str(json.loads(shown)["name"]).removeprefix("aggprof_")
+
+
+@contextmanager
+def pid_of(started: AbstractContextManager[Any]) -> Iterator[int]:
+    """Of a process or a daemon, once it has had time to load its programs."""
+    with started as profiler:
+        time.sleep(1)
+        yield getattr(profiler, "process", profiler).pid
 
 
 def read(pid: int) -> Reading:

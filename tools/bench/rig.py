@@ -22,11 +22,15 @@ class Rig:
     def workload(self, name: str) -> Path:
         return self.build / "workloads" / name
 
-    def profile(self, *paths: Path) -> dict[str, Any]:
-        output = subprocess.run([self.aggprof, "dump", "-f", "json", "--by", "truncated", *paths],
-                                stdout=subprocess.PIPE, check=True).stdout
-        first: dict[str, Any] = json.loads(output)["profiles"][0]
+    def profile(self, *query: object, by: str = "truncated") -> dict[str, Any]:
+        first: dict[str, Any] = json.loads(
+            output(self.aggprof, "dump", "-f", "json", "--by", by, *query))["profiles"][0]
         return first
+
+
+def output(*command: object) -> str:
+    return subprocess.run([str(word) for word in command], stdout=subprocess.PIPE, check=True,
+                          errors="replace").stdout
 
 
 @contextmanager

@@ -37,8 +37,9 @@ int error_report(const GError *error)
 {
     if (error->domain == MARKED_DOMAIN) {
         fprintf(stderr, "aggprof: %s\n", error->message);
-        return error->code == STATUS_BUSY ? STATUS_FAILED : error->code;
+        return error->code;
     }
     error_say("%s", error->message);
-    return error->domain == ERROR_DOMAIN ? error->code : STATUS_FAILED;
+    return error->domain == ERROR_DOMAIN && error->code != STATUS_BUSY ? error->code
+                                                                       : STATUS_FAILED;
 }

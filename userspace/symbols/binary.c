@@ -1,6 +1,7 @@
 #include "symbols/binary.h"
 #include "base/units.h"
 #include "symbols/eh_frame.h"
+#include "symbols/gaps.h"
 #include "symbols/golang.h"
 #include "symbols/plt.h"
 #include "symbols/sections.h"
@@ -81,8 +82,10 @@ void binary_read(struct builder *builder, struct image image)
     if (section_find(elf, ".eh_frame", &section))
         eh_frame_read(builder, section.data->d_buf, section.data->d_size, section.header.sh_addr,
                       native);
-    if (native)
+    if (native) {
         plt_read(builder, elf);
+        gaps_judge(builder, elf);
+    }
     if (native && !section_find(elf, ".symtab", &section))
         golang_read(builder, elf);
 }

@@ -125,6 +125,12 @@ static void rules_tidy(GArray *rules)
     g_array_set_size(rules, kept);
 }
 
+GArray *builder_rules(struct builder *builder)
+{
+    rules_tidy(builder->rules);
+    return builder->rules;
+}
+
 static int symbol_compare(const void *a, const void *b)
 {
     const struct symbol *left = a, *right = b;

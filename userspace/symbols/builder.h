@@ -31,6 +31,9 @@ void builder_add_range(struct builder *builder, enum section section, uint64_t a
  * address. */
 void builder_add_rule(struct builder *builder, uint64_t address, uint32_t rule);
 
+/* The rules so far, in order, for the caller to change: an array of struct unwind_row. */
+GArray *builder_rules(struct builder *builder);
+
 /* C++ and both of Rust's schemes; NULL for any other name. The caller frees it. */
 char *name_demangled(const char *name);
 
