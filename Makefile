@@ -13,7 +13,7 @@ WARNINGS ?= -Wall -Wextra -Werror
 BPFTOOL ?= $(firstword $(wildcard /usr/lib/linux-tools/*/bpftool /usr/sbin/bpftool) bpftool)
 
 LIBRARIES := libbpf libelf libdw libcap glib-2.0 libprotobuf-c libzstd zlib liblzma json-c ncursesw
-LIBRARY_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(LIBRARIES)))
+LIBRARY_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(LIBRARIES) libcurl))
 LIBS = -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES)) -liberty -lm
 USER_FLAGS = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Iinclude -iquote userspace \
 	-isystem $(BUILD)/generated $(LIBRARY_FLAGS)
@@ -22,17 +22,19 @@ BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -D__TARGET_ARCH_x86 -Iinclude \
 
 BPF_SOURCES := $(sort $(wildcard bpf_skel/*.bpf.c))
 BPF_OBJECTS := $(BPF_SOURCES:%.c=$(BUILD)/%.o)
-SOURCES := $(sort $(wildcard userspace/*.c userspace/*/*.c))
+PUSH_SOURCES := $(sort $(wildcard userspace/push/*.c))
+SOURCES := $(filter-out $(PUSH_SOURCES),$(sort $(wildcard userspace/*.c userspace/*/*.c)))
 MESSAGES := $(BUILD)/generated/summary.pb-c $(BUILD)/generated/pprof.pb-c
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(MESSAGES:=.o)
+PUSH_OBJECTS := $(PUSH_SOURCES:%.c=$(BUILD)/%.o)
 GENERATED := $(BUILD)/generated/programs.skel.h $(MESSAGES:=.h)
 
 .DELETE_ON_ERROR:
 .PHONY: all tools install uninstall clean
-all: $(BUILD)/aggprof
+all: $(BUILD)/aggprof $(BUILD)/aggprof-push
 
 tools:
-	@CC='$(CC)' CLANG='$(CLANG)' BPFTOOL='$(BPFTOOL)' tools/setup.sh --check $(LIBRARIES)
+	@CC='$(CC)' CLANG='$(CLANG)' BPFTOOL='$(BPFTOOL)' tools/setup.sh --check $(LIBRARIES) libcurl
 
 $(BUILD)/bpf_skel/%.o: bpf_skel/%.c | tools
 	@mkdir -p $(@D)
@@ -63,6 +65,11 @@ $(BUILD)/userspace/report/html.o: $(wildcard userspace/report/page/*)
 $(BUILD)/aggprof: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
+# From an archive, so that it takes only the parts that it calls.
+$(BUILD)/aggprof-push: $(PUSH_OBJECTS) $(OBJECTS)
+	rm -f $@.a && $(AR) rcs $@.a $(filter-out %/main.o,$(OBJECTS))
+	$(CC) $(CFLAGS) $(LDFLAGS) $(PUSH_OBJECTS) $@.a $(LIBS) $(shell pkg-config --libs libcurl) -o $@
+
 install: all
 	install -D -m 755 $(BUILD)/aggprof '$(DESTDIR)$(PREFIX)/bin/aggprof'
 	install -D -m 644 docs/aggprof.8 '$(DESTDIR)$(PREFIX)/share/man/man8/aggprof.8'
@@ -74,5 +81,5 @@ clean:
 	rm -rf $(BUILD)
 
 include tools/development.mk
--include $(OBJECTS:.o=.d) $(BPF_OBJECTS:.o=.d)
+-include $(OBJECTS:.o=.d) $(PUSH_OBJECTS:.o=.d) $(BPF_OBJECTS:.o=.d)
 .SECONDARY: $(MESSAGES:=.c)

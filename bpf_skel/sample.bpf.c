@@ -36,7 +36,7 @@ static __always_inline bool sample_is_in_scope(struct bpf_perf_event_data *conte
         return false;
     if (sample->flags & (sample_is_in_guest(sample, task) ? PROFILE_NO_GUEST : PROFILE_NO_HOST))
         return false;
-    return scope_includes(task);
+    return state.counting && scope_includes(task);
 }
 
 /* The registers are always the host's. Where the kernel has asked a guest for its own, use that. */

@@ -54,10 +54,9 @@ struct settings {
 };
 _Static_assert(sizeof(struct settings) == 608, "settings has padding");
 
-/* A side goes round these in order. */
+/* The side that is not active goes through these, and a clean one becomes the active one. */
 enum side_phase {
     SIDE_CLEAN,
-    SIDE_ACTIVE,
     SIDE_RETIRED,
     SIDE_WRITTEN
 };
@@ -78,7 +77,6 @@ struct side_use {
 struct account {
     __u64 running, multiplexed; /* nanoseconds with and without a hardware counter, on all CPUs */
     __u64 skipped;              /* runs of a program that is attached once for all CPUs */
-    __u64 padding;
 };
 
 struct side {
@@ -86,11 +84,12 @@ struct side {
     struct instant start, end;
     struct side_use use;
     __u32 phase;
-    __u32 padding[13];
-    __u64 newest_module; /* at `start`; see userspace/capture/generated.h */
+    __u32 padding[9];
+    __u64 run_time_before, run_time_after; /* of all programs, while the kernel times them */
+    __u64 newest_module;                   /* at `start`; see userspace/capture/generated.h */
     struct account before[PROFILES], after[PROFILES]; /* as of `start` and `end` */
 };
-_Static_assert(sizeof(struct side) == 1152, "side has padding");
+_Static_assert(sizeof(struct side) == 896, "side has padding");
 
 /* Everything that a cut needs, so that it does not matter which process makes the cut. */
 struct state {
@@ -99,16 +98,20 @@ struct state {
     __u64 cgroup_root;   /* of aggprof's cgroup namespace, as a kernel address */
     __u32 pid_level;
     __u32 cgroup_level;
-    __u32 mappings_work; /* the start-up proof of the VMA walk succeeded */
-    __u32 exec_pid;      /* comes into scope when it next calls exec */
-    __u32 bell_rung;     /* a wake-up is under way, or nobody is listening */
-    __u32 counting;      /* between the start of the first window and the end of the last */
-    __u32 sweep_raced;   /* the last sweep met a wait that was just ending */
-    __u32 padding;
+    __u32 mappings_work;    /* the start-up proof of the VMA walk succeeded */
+    __u32 exec_pid;         /* comes into scope when it next calls exec */
+    __u32 bell_rung;        /* a wake-up is under way, or nobody is listening */
+    __u32 counting;         /* between the start of the first window and the end of the last */
+    __u32 sweep_raced;      /* the last sweep met a wait that was just ending */
+    __u32 active;           /* as user space sees it: it changes once a swap is complete */
     __u64 registers_offset; /* of a task's user registers, in its kernel stack */
+    struct account reading;
+    __s64 sweeps_of_tables[2]; /* the last two times that unused unwind tables were looked for */
+    __u32 chunk_limit;
+    __u32 padding[5];
     struct side sides[SIDES];
 };
-_Static_assert(sizeof(struct state) == 2368, "state has padding");
+_Static_assert(sizeof(struct state) == 1920, "state has padding");
 
 /* One function of a BPF program. */
 struct generated_code {

@@ -49,8 +49,9 @@ struct unwind_chunk {
 struct known_file {
     __u64 id;
     __u64 table; /* its first row above how many there are; 0 while it is not loaded */
+    __s64 used;  /* when a window last had it, by the monotonic clock */
 };
-_Static_assert(sizeof(struct known_file) == 16, "known_file has padding");
+_Static_assert(sizeof(struct known_file) == 24, "known_file has padding");
 
 #define KNOWN_FILES 16384
 #define TABLE_EMPTY (1ULL << 32) /* the file has no rules; or the process has no JIT map */

@@ -26,7 +26,8 @@ zlib1g-dev pc:zlib
 liblzma-dev pc:liblzma
 libiberty-dev h:libiberty/demangle.h
 libjson-c-dev pc:json-c
-libncurses-dev pc:ncursesw'
+libncurses-dev pc:ncursesw
+libcurl4-openssl-dev pc:libcurl'
 
 run="$build
 redis-server redis-server

@@ -1,10 +1,22 @@
 #include "base/error.h"
 #include "base/spelling.h"
-#include "commands/options.h"
+#include "commands/config.h"
 
-static const struct command *const commands[] = {&record_command, &daemon_command, &top_command,
-                                                 &dump_command,   &diff_command,   &compact_command,
-                                                 &check_command};
+static const struct command *const commands[] = {&record_command,
+                                                 &daemon_command,
+                                                 &start_command,
+                                                 &collect_command,
+                                                 &stop_command,
+                                                 &status_command,
+                                                 &top_command,
+                                                 &dump_command,
+                                                 &diff_command,
+                                                 &compact_command,
+                                                 &push_command,
+                                                 &check_command,
+                                                 NULL};
+
+#define COMMANDS (G_N_ELEMENTS(commands) - 1)
 
 static void overview_print(FILE *out)
 {
@@ -12,7 +24,7 @@ static void overview_print(FILE *out)
           "An always-on profiler: it counts stacks in the kernel and keeps summaries on disk.\n\n"
           "Commands:\n",
           out);
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+    for (size_t i = 0; i < COMMANDS; i++)
         fprintf(out, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
     fputs("\nExamples:\n"
           "  sudo aggprof record -- make -j8\n"
@@ -24,12 +36,12 @@ static void overview_print(FILE *out)
 
 static int command_run(int argc, char **argv, bool only_help)
 {
-    const char *names[G_N_ELEMENTS(commands)];
+    const char *names[COMMANDS];
     g_autoptr(GError) error = NULL;
     struct arguments arguments;
     int status = STATUS_DONE;
 
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+    for (size_t i = 0; i < COMMANDS; i++)
         names[i] = commands[i]->name;
     const int found = SPELLING_FIND(argv[0], "command", names, &error);
     if (found < 0)
@@ -40,6 +52,8 @@ static int command_run(int argc, char **argv, bool only_help)
         status = options_report(commands[found], &arguments, error);
     else if (arguments.help || only_help)
         options_print_help(commands[found]);
+    else if (!config_apply(commands[found], commands, &arguments, &error))
+        status = error_report(error);
     else
         status = commands[found]->run(&arguments);
     arguments_clear(&arguments);

@@ -40,7 +40,7 @@ def test_pprof_reads_a_real_recording_with_the_same_totals_and_labels(out, tmp_p
     assert labelled == totals(out, "process", field="count")
     assert "thread:[split]" in raw and "cgroup:[/" in raw
     aggprof("dump", out, "-e", "offcpu", "-o", exported)
-    assert sum(pprof_functions(exported, "delay").values()) == profile(out, name="offcpu")["total"]
+    assert sum(pprof_functions(exported, "offcpu").values()) == profile(out, name="offcpu")["total"]
 
 
 def test_an_empty_result_is_valid_in_every_format(tmp_path):

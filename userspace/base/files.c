@@ -1,12 +1,9 @@
 #include "base/files.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
-
-#define FIRST_LISTING_BYTES (128 << 10)
 
 void descriptor_close(int *fd)
 {
@@ -37,7 +34,7 @@ char *file_text(const char *path)
     return g_file_get_contents(path, &text, NULL, NULL) ? g_strstrip(text) : NULL;
 }
 
-static int temporary_create(int directory, char **name)
+int temporary_create(int directory, char **name)
 {
     *name = g_strdup_printf(".%08x%08x" FILE_TEMPORARY, g_random_int(), g_random_int());
     return openat(directory, *name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
@@ -67,62 +64,11 @@ bool file_replace(int directory, const char *name, GBytes *content,
     return false;
 }
 
-int directory_open_writable(const char *path, mode_t mode)
+uint64_t file_field(const char *path, const char *name)
 {
-    g_autofree char *parent = g_path_get_dirname(path);
-    g_autofree char *name = NULL;
+    g_autofree char *text = file_text(path);
+    g_autofree char *label = g_strdup_printf("\n%s:", name);
+    const char *found = text ? strstr(text, label) : NULL;
 
-    if (access(path, F_OK) && (g_mkdir_with_parents(parent, 0755) || mkdir(path, mode)) &&
-        errno != EEXIST)
-        return -1;
-    auto_close int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (directory < 0)
-        return -1;
-    auto_close int trial = temporary_create(directory, &name);
-    if (trial < 0 && errno != ENOSPC) /* a full disk may clear up */
-        return -1;
-    unlinkat(directory, name, 0);
-    return g_steal_fd(&directory);
-}
-
-static int entry_compare(const void *a, const void *b)
-{
-    return strcmp((*(struct directory_entry *const *)a)->name,
-                  (*(struct directory_entry *const *)b)->name);
-}
-
-static void entries_add(GPtrArray *entries, const char *records, size_t size)
-{
-    for (const struct dirent64 *record; size;
-         records += record->d_reclen, size -= record->d_reclen) {
-        record = (const struct dirent64 *)records;
-        if (g_str_equal(record->d_name, ".") || g_str_equal(record->d_name, ".."))
-            continue;
-        const size_t bytes = strlen(record->d_name) + 1;
-        struct directory_entry *entry = g_malloc(sizeof(*entry) + bytes);
-
-        entry->type = record->d_type;
-        memcpy(entry->name, record->d_name, bytes);
-        g_ptr_array_add(entries, entry);
-    }
-}
-
-/* The kernel holds the directory's lock for one call, so the buffer grows until one is enough. */
-GPtrArray *directory_list(int directory)
-{
-    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(g_free);
-    size_t room = FIRST_LISTING_BYTES / 4;
-    g_autofree char *records = NULL;
-    ssize_t got;
-
-    do {
-        room *= 4;
-        records = g_realloc(records, room);
-        lseek(directory, 0, SEEK_SET);
-        got = getdents64(directory, records, room);
-    } while (got > (ssize_t)(room - sizeof(struct dirent64)));
-    for (; got > 0; got = getdents64(directory, records, room))
-        entries_add(entries, records, got);
-    g_ptr_array_sort(entries, entry_compare);
-    return got ? NULL : g_steal_pointer(&entries);
+    return found ? g_ascii_strtoull(found + strlen(label), NULL, 10) : 0;
 }

@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/stat.h>
 
 void descriptor_close(int *fd);
@@ -14,8 +15,14 @@ bool file_write_all(int fd, const void *data, size_t size);
 /* The text of a small file without the white space around it, or NULL. The caller frees it. */
 char *file_text(const char *path);
 
+/* The number after "NAME:" at the start of a line in a file of /proc; else 0. */
+uint64_t file_field(const char *path, const char *name);
+
 /* Temporary files end in this. One that is left over comes from a writer that was killed. */
 #define FILE_TEMPORARY ".aggprof-tmp"
+
+/* Returns its descriptor, or -1 with errno set. The caller frees the name either way. */
+int temporary_create(int directory, char **name);
 
 struct file_attributes {
     mode_t mode;
@@ -31,20 +38,3 @@ struct file_attributes {
  */
 bool file_replace(int directory, const char *name, GBytes *content,
                   const struct file_attributes *attributes);
-
-/*
- * Opens a directory, after making it if need be, and proves that a file can be created there.
- * Returns -1 with errno set.
- */
-int directory_open_writable(const char *path, mode_t mode);
-
-struct directory_entry {
-    unsigned char type; /* a DT_ value */
-    char name[];
-};
-
-/*
- * Its entries but for . and .., sorted by name; NULL with errno set. On a local file system they
- * are those of one moment.
- */
-GPtrArray *directory_list(int directory);

@@ -3,7 +3,7 @@
 
 int capture_bell(const struct capture *capture)
 {
-    return bpf_map__fd(capture->programs->maps.bell);
+    return MAP(capture, bell);
 }
 
 /* The ring's records carry nothing. Whatever the news is, it is in the tables. */

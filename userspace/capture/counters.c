@@ -11,57 +11,54 @@
 #include <bpf/bpf.h>
 #include <inttypes.h>
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #define TRIAL_PERIOD 1000000
 
-struct counter {
-    int event, link;
-    uint32_t profile;
-    enum event_kind kind;
-};
-
-static void counter_close(void *item)
+static const struct event *event_of(const struct capture *capture, uint32_t profile)
 {
-    struct counter *counter = item;
-
-    descriptor_close(&counter->link);
-    descriptor_close(&counter->event);
+    return capture->about.events->pdata[profile];
 }
 
-GArray *counters_new(void)
+/* Each tracepoint has its own. The caller frees it. */
+static char *program_name(const char *prefix, const struct event *event, uint32_t profile)
 {
-    GArray *counters = g_array_new(FALSE, FALSE, sizeof(struct counter));
-
-    g_array_set_clear_func(counters, counter_close);
-    return counters;
+    return event->kind == EVENT_TRACEPOINT ? g_strdup_printf("%strace%u", prefix, profile)
+                                           : g_strconcat(prefix, "sample", NULL);
 }
 
-static struct bpf_program *trace_program(const struct capture *capture, uint32_t profile)
+static int counter_program(const struct capture *capture, uint32_t profile)
 {
-    g_autofree char *name = g_strdup_printf("aggprof_trace%u", profile);
+    g_autofree char *name = program_name("program_", event_of(capture, profile), profile);
 
-    return bpf_object__find_program_by_name(capture->programs->obj, name);
+    return holding_get(capture->holding, name);
 }
 
-static struct bpf_program *counter_program(const struct capture *capture, uint32_t profile)
+void counters_configure(struct draft *draft)
 {
-    const struct event *event = capture->request->events->pdata[profile];
+    const struct programs *programs = draft->programs;
+    const GPtrArray *events = draft->request->events;
+    struct bpf_program *program;
 
-    return event->kind == EVENT_TRACEPOINT ? trace_program(capture, profile)
-                                           : capture->programs->progs.aggprof_sample;
-}
+    bpf_object__for_each_program(program, programs->obj)
+    {
+        if (program == programs->progs.aggprof_sample || program == programs->progs.aggprof_times ||
+            g_str_has_prefix(bpf_program__name(program), "aggprof_trace"))
+            bpf_program__set_autoload(program, false);
+    }
+    for (uint32_t profile = 0; profile < events->len; profile++) {
+        const struct event *event = events->pdata[profile];
+        g_autofree char *name = program_name("aggprof_", event, profile);
 
-void counters_configure(struct capture *capture)
-{
-    bpf_program__set_autoload(capture->programs->progs.aggprof_sample, false);
-    for (uint32_t profile = 0; profile < PROFILES; profile++)
-        bpf_program__set_autoload(trace_program(capture, profile), false);
-    for (uint32_t profile = 0; profile < capture->request->events->len; profile++)
-        if (((const struct event *)capture->request->events->pdata[profile])->kind != EVENT_WAITS)
-            bpf_program__set_autoload(counter_program(capture, profile), true);
+        if (event->kind != EVENT_WAITS)
+            bpf_program__set_autoload(bpf_object__find_program_by_name(programs->obj, name), true);
+        if (event->kind == EVENT_HARDWARE) {
+            bpf_program__set_autoload(programs->progs.aggprof_times, true);
+            bpf_map__set_max_entries(programs->maps.hardware_events,
+                                     (profile + 1) * EVENT_SOURCES * draft->settings.layout.cpus);
+        }
+    }
 }
 
 static const char *open_remedy(const struct event *event, int cause)
@@ -99,96 +96,132 @@ static bool open_explain(const struct event *event, int cause, GError **error)
                 open_remedy(event, cause));
 }
 
+/* Switched off. */
 static int perf_open(const struct event *event, int source, pid_t pid, int cpu)
 {
     struct perf_event_attr attr = event_attr(event, source);
 
     attr.disabled = 1;
-    attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
     return (int)syscall(SYS_perf_event_open, &attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
+/* The link alone keeps the event. `place` counts by profile, then source, then CPU. */
 static bool counter_open(struct capture *capture, uint32_t profile, int source, uint32_t cpu,
-                         GError **error)
+                         const char *name, GError **error)
 {
-    const struct event *event = capture->request->events->pdata[profile];
-    struct counter counter = {perf_open(event, source, -1, (int)cpu), -1, profile, event->kind};
+    const struct event *event = event_of(capture, profile);
+    const uint32_t place =
+        (profile * EVENT_SOURCES + source) * capture->about.settings.layout.cpus + cpu;
+    auto_close int fd = perf_open(event, source, -1, (int)cpu);
     uint64_t id = 0;
 
-    if (counter.event < 0)
+    if (fd < 0)
         return errno == ENODEV /* the CPU is offline */ || open_explain(event, errno, error);
-    ioctl(counter.event, PERF_EVENT_IOC_ID, &id);
+    ioctl(fd, PERF_EVENT_IOC_ID, &id);
     LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = id * PROFILES + profile);
-    counter.link = bpf_link_create(bpf_program__fd(counter_program(capture, profile)),
-                                   counter.event, BPF_PERF_EVENT, &options);
-    g_array_append_val(capture->counters, counter);
-    return counter.link >= 0 ||
-           fail(error, "cannot attach to the event %s: %s; %s", event->name,
-                g_strerror(-counter.link),
+    const int link =
+        bpf_link_create(counter_program(capture, profile), fd, BPF_PERF_EVENT, &options);
+
+    /* A tracepoint's event only holds its program, which runs whether or not the event is on. */
+    if (link >= 0 && event->kind != EVENT_TRACEPOINT)
+        ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
+    if (link >= 0 && event->kind == EVENT_HARDWARE)
+        bpf_map_update_elem(MAP(capture, hardware_events), &place, &fd, BPF_ANY);
+    return holding_put(capture->holding, name, link) >= 0 ||
+           fail(error, "cannot attach to the event %s: %s; %s", event->name, g_strerror(errno),
                 event->kind == EVENT_TRACEPOINT
                     ? "kprobes, uprobes and ftrace's own events cannot be profiled"
                     : "try it without modifiers");
 }
 
-static bool profile_open(struct capture *capture, uint32_t profile, GError **error)
+static bool holding_has_any(const struct holding *holding, const char *prefix)
 {
-    const struct event *event = capture->request->events->pdata[profile];
-    const guint before = capture->counters->len;
+    g_autoptr(GPtrArray) names = holding_names(holding, prefix);
 
-    for (uint32_t cpu = 0; cpu < capture->settings.layout.cpus; cpu++) {
-        for (int source = 0; source < event->source_count; source++)
-            if (source_has_cpu(&event->sources[source], cpu) &&
-                !counter_open(capture, profile, source, cpu, error))
-                return false;
-        if (event->kind == EVENT_TRACEPOINT && capture->counters->len > before)
+    return names->len;
+}
+
+/* An event does not survive its CPU going offline, so its name says which life of the CPU it is of.
+ */
+static bool counter_renew(struct capture *capture, uint32_t profile, int source, uint32_t cpu,
+                          uint64_t life, GError **error)
+{
+    g_autofree char *prefix = g_strdup_printf("counter_%u_%d_%u_", profile, source, cpu);
+    g_autofree char *name = g_strdup_printf("%s%" PRIu64, prefix, life);
+
+    if (holding_get(capture->holding, name) >= 0)
+        return true;
+    g_autoptr(GPtrArray) dead =
+        capture->state->sides[0].start.monotonic ? holding_names(capture->holding, prefix) : NULL;
+
+    for (guint i = 0; dead && i < dead->len; i++)
+        holding_drop(capture->holding, dead->pdata[i]);
+    const bool was_raised = privilege_raise(CAP_SYS_ADMIN, true);
+    const bool opened = counter_open(capture, profile, source, cpu, name, error);
+
+    privilege_raise(CAP_SYS_ADMIN, was_raised);
+    return opened;
+}
+
+static bool profile_open(struct capture *capture, uint32_t profile, const uint64_t *lives,
+                         GError **error)
+{
+    const struct event *event = event_of(capture, profile);
+    g_autofree char *prefix = g_strdup_printf("counter_%u_", profile);
+
+    for (uint32_t cpu = 0; cpu < capture->about.settings.layout.cpus; cpu++) {
+        if (event->kind == EVENT_TRACEPOINT && holding_has_any(capture->holding, prefix))
             break;
+        for (int source = 0; lives[cpu] && source < event->source_count; source++)
+            if (source_has_cpu(&event->sources[source], cpu) &&
+                !counter_renew(capture, profile, source, cpu, lives[cpu], error))
+                return false;
     }
-    return capture->counters->len > before || event->kind == EVENT_WAITS ||
+    return event->kind == EVENT_WAITS || holding_has_any(capture->holding, prefix) ||
            open_explain(event, ENODEV, error);
 }
 
 bool counters_open(struct capture *capture, GError **error)
 {
-    struct rlimit files;
+    const uint32_t cpus = capture->about.settings.layout.cpus;
+    g_autofree uint64_t *lives = g_new(uint64_t, cpus);
 
-    /* Two descriptors for each profile and CPU soon pass the usual soft limit. */
-    if (!getrlimit(RLIMIT_NOFILE, &files)) {
-        files.rlim_cur = files.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &files);
-    }
-    for (uint32_t profile = 0; profile < capture->request->events->len; profile++)
-        if (!profile_open(capture, profile, error))
+    for (uint32_t cpu = 0; cpu < cpus; cpu++)
+        lives[cpu] = host_cpu_life(cpu);
+    for (uint32_t profile = 0; profile < capture->about.events->len; profile++)
+        if (!profile_open(capture, profile, lives, error))
             return false;
     return true;
 }
 
-/* A tracepoint's event only holds its program, which runs whether or not the event is on. */
-void counters_switch(const GArray *counters, bool on)
+bool counters_need_admin(void)
 {
-    for (guint i = 0; i < counters->len; i++) {
-        const struct counter *counter = &g_array_index(counters, struct counter, i);
+    g_autoptr(event_t) timer = event_parse("cpu/period=1000000/", PMU_DIRECTORY, NULL);
+    const bool was_raised = privilege_raise(CAP_SYS_ADMIN, false);
+    auto_close int fd = perf_open(timer, 0, 0, -1);
+    const bool refused = fd < 0 && errno == EACCES;
 
-        if (counter->kind != EVENT_TRACEPOINT)
-            ioctl(counter->event, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
-    }
+    privilege_raise(CAP_SYS_ADMIN, was_raised);
+    return refused && host_sysctl("perf_event_paranoid", 0) > 2;
 }
 
 void counters_account(const struct capture *capture, struct account *accounts)
 {
-    memset(accounts, 0, PROFILES * sizeof(*accounts));
-    for (guint i = 0; i < capture->counters->len; i++) {
-        const struct counter *counter = &g_array_index(capture->counters, struct counter, i);
-        struct account *account = &accounts[counter->profile];
-        struct {
-            uint64_t value, enabled, running;
-        } times;
+    const uint32_t cpus = capture->about.settings.layout.cpus;
 
-        if (counter->kind == EVENT_TRACEPOINT)
-            account->skipped = program_skipped_runs(counter_program(capture, counter->profile));
-        if (counter->kind == EVENT_HARDWARE &&
-            read(counter->event, &times, sizeof(times)) == sizeof(times)) {
-            account->running += times.running;
-            account->multiplexed += times.enabled - times.running;
+    memset(accounts, 0, PROFILES * sizeof(*accounts));
+    for (uint32_t profile = 0; profile < capture->about.events->len; profile++) {
+        const struct event *event = event_of(capture, profile);
+
+        if (event->kind == EVENT_TRACEPOINT)
+            accounts[profile].skipped =
+                program_info(counter_program(capture, profile)).recursion_misses;
+        for (uint32_t i = 0; event->kind == EVENT_HARDWARE && i < event->source_count * cpus; i++) {
+            if (program_run_on(i % cpus, PROGRAM(capture, times),
+                               profile * EVENT_SOURCES * cpus + i) != 1)
+                continue;
+            accounts[profile].running += capture->state->reading.running;
+            accounts[profile].multiplexed += capture->state->reading.multiplexed;
         }
     }
 }

@@ -4,15 +4,16 @@
 
 #include "capture/capture.h"
 
-/* An array that closes its counters as they are removed. */
-GArray *counters_new(void);
+struct draft;
 
 /* Before loading: chooses the programs that the events need. */
-void counters_configure(struct capture *capture);
+void counters_configure(struct draft *draft);
 
-/* Opens them switched off, with their programs attached. */
+/* Opens those that are not open: all of them at first, and later those of CPUs that came online. */
 bool counters_open(struct capture *capture, GError **error);
-void counters_switch(const GArray *counters, bool on);
+
+/* Whether that takes CAP_SYS_ADMIN here, as it does on Debian by default. */
+bool counters_need_admin(void);
 
 /* Fills in an account for each profile, since the capture began. */
 void counters_account(const struct capture *capture, struct account *accounts);

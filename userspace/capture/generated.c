@@ -1,11 +1,10 @@
 #include "capture/generated.h"
 
-#include "base/files.h"
 #include "base/when.h"
+#include "capture/program.h"
 
-#include <bpf/bpf.h>
 #include <dirent.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 #define MODULES "/sys/module"
 
@@ -49,19 +48,15 @@ const struct generated_code *generated_function(const struct snapshot *snapshot,
                : NULL;
 }
 
-GArray *generated_list(int link, const struct side *side)
+GArray *generated_list(int program, const struct side *side)
 {
     GArray *all = g_array_new(FALSE, FALSE, sizeof(struct generated_code));
-    g_autoptr(GByteArray) bytes = g_byte_array_new();
-    auto_close int listing = bpf_iter_create(link);
+    g_autoptr(GByteArray) bytes = program_iterate(program);
     /* Load times are by the clock that runs on while the machine is suspended. */
     const int64_t start =
         side->start.monotonic + when_now(CLOCK_BOOTTIME) - when_now(CLOCK_MONOTONIC);
-    uint8_t buffer[16384];
 
-    for (ssize_t got; (got = read(listing, buffer, sizeof(buffer))) > 0;)
-        g_byte_array_append(bytes, buffer, got);
-    for (guint i = 0; i < bytes->len / sizeof(struct generated_code); i++) {
+    for (guint i = 0; bytes && i < bytes->len / sizeof(struct generated_code); i++) {
         struct generated_code *code = (struct generated_code *)bytes->data + i;
 
         if ((int64_t)code->loaded > start)

@@ -16,4 +16,4 @@ bool generated_module_lasted(const struct snapshot *snapshot, const char *name);
 const struct generated_code *generated_function(const struct snapshot *snapshot, uint64_t address);
 
 /* Runs the iterator over BPF programs. Returns an array of struct generated_code, by address. */
-GArray *generated_list(int link, const struct side *side);
+GArray *generated_list(int program, const struct side *side);

@@ -3,8 +3,10 @@
 
 #include "capture/capture.h"
 
+struct draft;
+
 /* Before loading: chooses the programs, and sizes the table. */
-void hooks_configure(struct capture *capture);
+void hooks_configure(struct draft *draft);
 bool hooks_attach(struct capture *capture, GError **error);
 
 /* Once the first window has begun: enters the threads that are asleep already. */

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #define BTF_PATH "/sys/kernel/btf/vmlinux"
+#define CPU_PATH "/sys/devices/system/cpu/cpu%u"
 #define BOOT_ID_BYTES 16
 #define RELEASE(major, minor, patch) ((major)*100000000ULL + (minor)*100000ULL + (patch))
 
@@ -38,6 +39,17 @@ bool host_has_btf(GError **error)
                 "cannot read the kernel's BTF type information, " BTF_PATH ": %s; boot a "
                 "kernel built with CONFIG_DEBUG_INFO_BTF=y, and mount /sys",
                 g_strerror(errno));
+}
+
+/* Integrity mode, which Secure Boot brings, leaves all that aggprof needs. */
+bool host_is_not_locked_down(GError **error)
+{
+    g_autofree char *mode = file_text("/sys/kernel/security/lockdown");
+
+    return !mode || !strstr(mode, "[confidentiality]") ||
+           fail(error,
+                "cannot profile: the kernel is locked down for confidentiality, which forbids "
+                "reading its memory; boot with lockdown=integrity");
 }
 
 bool host_user_memory_is_safe(const struct utsname *kernel, GError **error)
@@ -87,6 +99,20 @@ int64_t host_sysctl(const char *name, int64_t otherwise)
     g_autofree char *text = file_text(path);
 
     return text ? g_ascii_strtoll(text, NULL, 10) : otherwise;
+}
+
+/* The kernel removes this directory when the CPU goes, and makes a new one when it comes back. */
+uint64_t host_cpu_life(uint32_t cpu)
+{
+    g_autofree char *topology = g_strdup_printf(CPU_PATH "/topology", cpu);
+    g_autofree char *online = g_strdup_printf(CPU_PATH "/online", cpu);
+    struct stat status;
+
+    if (!stat(topology, &status))
+        return status.st_ino;
+    g_autofree char *text = file_text(online);
+
+    return g_strcmp0(text, "0") != 0;
 }
 
 void host_boot_id(uint8_t *id)

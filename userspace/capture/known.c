@@ -26,32 +26,57 @@ struct known {
     uint32_t file_count;
     GHashTable *tables; /* of struct loaded, by ID */
     GList *by_row;      /* the same, in the order of their rows */
-    int64_t window_start, last_window_start;
-    uint32_t chunk_limit;
-    int chunks[CHUNKS];
 };
 
-struct known *known_new(struct capture *capture, uint64_t room, GError **error)
+static int loaded_compare(const void *a, const void *b)
+{
+    const struct loaded *left = a, *right = b;
+
+    return left->first != right->first ? (left->first > right->first) - (left->first < right->first)
+                                       : !!left->count - !!right->count;
+}
+
+static void known_take_up(struct known *known, const struct known_file *file)
+{
+    const uint32_t count = (uint32_t)file->table;
+    const struct loaded loaded = {file->id, count ? file->table >> 32 : 0, count, file->used};
+
+    known->file_count++;
+    if (!file->table || (file->table & TABLE_WITNESS) || file_is_jit(file->id))
+        return;
+    struct loaded *kept = g_memdup2(&loaded, sizeof(loaded));
+
+    g_hash_table_insert(known->tables, &kept->id, kept);
+    known->by_row = g_list_prepend(known->by_row, kept);
+}
+
+struct known *known_open(struct capture *capture, GError **error)
 {
     struct known_file *files =
-        capture_map(capture->programs->maps.known_files, 0, FILES_BYTES, PROT_READ | PROT_WRITE);
+        capture_map(MAP(capture, known_files), 0, FILES_BYTES, PROT_READ | PROT_WRITE);
 
     if (!files) {
         (void)fail(error, "cannot map the BPF maps: %s", g_strerror(errno));
         return NULL;
     }
     struct known *known = g_new0(struct known, 1);
+
     known->files = files;
     known->tables = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
-    known->chunk_limit = MIN(room / (sizeof(struct unwind_chunk) + 8 * KIB), CHUNKS);
-    memset(known->chunks, -1, sizeof(known->chunks));
+    for (uint32_t i = 0; i < KNOWN_FILES; i++)
+        if (files[i].id && !g_hash_table_contains(known->tables, &files[i].id))
+            known_take_up(known, &files[i]);
+    known->by_row = g_list_sort(known->by_row, loaded_compare);
     return known;
+}
+
+void known_set_room(struct capture *capture, uint64_t room)
+{
+    capture->state->chunk_limit = MIN(room / (sizeof(struct unwind_chunk) + 8 * KIB), CHUNKS);
 }
 
 void known_free(struct known *known)
 {
-    for (uint32_t i = 0; i < CHUNKS; i++)
-        descriptor_close(&known->chunks[i]);
     capture_unmap(known->files, FILES_BYTES);
     g_list_free(known->by_row);
     g_hash_table_unref(known->tables);
@@ -75,7 +100,10 @@ static void known_publish(struct known *known, uint64_t id, uint64_t table)
     struct known_file *slot = known_slot(known, id);
 
     if (slot) {
+        const struct loaded *loaded = g_hash_table_lookup(known->tables, &id);
+
         known->file_count += !slot->id;
+        slot->used = loaded ? loaded->used : 0;
         __atomic_store_n(&slot->table, table, __ATOMIC_RELEASE);
         __atomic_store_n(&slot->id, id, __ATOMIC_RELEASE);
     }
@@ -100,10 +128,12 @@ bool capture_know_file(struct capture *capture, uint64_t id)
 {
     struct known *known = capture->known;
     struct loaded *loaded = g_hash_table_lookup(known->tables, &id);
-    const struct known_file *slot = known_slot(known, id);
+    struct known_file *slot = known_slot(known, id);
 
     if (loaded)
         loaded->used = when_now(CLOCK_MONOTONIC);
+    if (loaded && slot)
+        slot->used = loaded->used;
     if (slot && slot->id)
         return false;
     if (known->file_count >= KNOWN_FILES / 2)
@@ -138,6 +168,11 @@ uint32_t capture_take_witness(struct capture *capture, uint64_t id)
     return (uint32_t)table;
 }
 
+static char *chunk_name(uint32_t index)
+{
+    return g_strdup_printf("map_chunk%u", index);
+}
+
 static void chunks_free_empty(struct capture *capture)
 {
     struct known *known = capture->known;
@@ -150,10 +185,14 @@ static void chunks_free_empty(struct capture *capture)
              row += CHUNK_ROWS - row % CHUNK_ROWS)
             used[row / CHUNK_ROWS] = true;
     }
-    for (uint32_t i = 0; i < known->chunk_limit; i++)
-        if (!used[i] && known->chunks[i] >= 0 &&
-            !bpf_map_delete_elem(bpf_map__fd(capture->programs->maps.chunks), &i))
-            descriptor_close(&known->chunks[i]);
+    for (uint32_t i = 0; i < capture->state->chunk_limit; i++) {
+        g_autofree char *name = chunk_name(i);
+
+        if (!used[i] && holding_get(capture->holding, name) >= 0) {
+            holding_drop(capture->holding, name);
+            bpf_map_delete_elem(MAP(capture, chunks), &i);
+        }
+    }
 }
 
 /* Returns whether there were any. The vDSO is never sighted, and stays. */
@@ -180,17 +219,19 @@ static bool tables_evict(struct capture *capture, int64_t unused_since)
 
 void capture_evict_unused(struct capture *capture)
 {
-    struct known *known = capture->known;
+    __s64 *times = capture->state->sweeps_of_tables;
 
-    known->last_window_start = known->window_start;
-    known->window_start = when_now(CLOCK_MONOTONIC);
-    if (tables_evict(capture, MIN(known->window_start - UNUSED_FOR, known->last_window_start)))
+    times[0] = times[1];
+    times[1] = when_now(CLOCK_MONOTONIC);
+    if (tables_evict(capture, MIN(times[1] - UNUSED_FOR, times[0])))
         chunks_free_empty(capture);
 }
 
 /* The first gap that is large enough. `after` is then the table that follows it. */
-static bool rows_find(const struct known *known, size_t count, uint32_t *first, GList **after)
+static bool rows_find(const struct capture *capture, size_t count, uint32_t *first, GList **after)
 {
+    const struct known *known = capture->known;
+
     *first = 0;
     for (*after = known->by_row; *after; *after = (*after)->next) {
         const struct loaded *loaded = (*after)->data;
@@ -200,22 +241,22 @@ static bool rows_find(const struct known *known, size_t count, uint32_t *first, 
         *first = loaded->first + loaded->count;
     }
     return g_hash_table_size(known->tables) < MOST_TABLES &&
-           *first + count <= (uint64_t)known->chunk_limit * CHUNK_ROWS;
+           *first + count <= (uint64_t)capture->state->chunk_limit * CHUNK_ROWS;
 }
 
 static int chunk_open(struct capture *capture, uint32_t index)
 {
     LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_MMAPABLE);
-    int *fd = &capture->known->chunks[index];
+    g_autofree char *name = chunk_name(index);
 
-    if (*fd >= 0)
-        return *fd;
-    *fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, "aggprof_unwind", sizeof(uint32_t),
-                         sizeof(struct unwind_chunk), 1, &options);
-    if (*fd >= 0 &&
-        bpf_map_update_elem(bpf_map__fd(capture->programs->maps.chunks), &index, fd, BPF_ANY))
-        descriptor_close(fd);
-    return *fd;
+    if (holding_get(capture->holding, name) >= 0)
+        return holding_get(capture->holding, name);
+    int fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, "aggprof_unwind", sizeof(uint32_t),
+                            sizeof(struct unwind_chunk), 1, &options);
+
+    if (fd >= 0 && bpf_map_update_elem(MAP(capture, chunks), &index, &fd, BPF_ANY))
+        descriptor_close(&fd);
+    return holding_put(capture->holding, name, fd);
 }
 
 static bool rows_write(struct capture *capture, uint32_t first, const struct unwind_row *rows,
@@ -243,12 +284,13 @@ void capture_load_table(struct capture *capture, uint64_t id, const struct unwin
     struct loaded loaded = {id, 0, count, when_now(CLOCK_MONOTONIC)};
     GList *after;
 
-    if (capture_has_table(capture, id) || count > (uint64_t)known->chunk_limit * CHUNK_ROWS)
+    if (capture_has_table(capture, id) ||
+        count > (uint64_t)capture->state->chunk_limit * CHUNK_ROWS)
         return;
     /* Use is noted at cuts, so a table that was not noted at the last one went a window unused. */
-    if (!rows_find(known, count, &loaded.first, &after) &&
-        !(tables_evict(capture, known->last_window_start) &&
-          rows_find(known, count, &loaded.first, &after)))
+    if (!rows_find(capture, count, &loaded.first, &after) &&
+        !(tables_evict(capture, capture->state->sweeps_of_tables[0]) &&
+          rows_find(capture, count, &loaded.first, &after)))
         return;
     if (!rows_write(capture, loaded.first, rows, count))
         return;

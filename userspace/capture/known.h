@@ -9,8 +9,12 @@
 
 struct known;
 
-/* `room` is the memory that tables may take. */
-struct known *known_new(struct capture *capture, uint64_t room, GError **error);
+/* Finds the tables that are loaded already. */
+struct known *known_open(struct capture *capture, GError **error);
+
+/* The memory that tables may take. */
+void known_set_room(struct capture *capture, uint64_t room);
+
 void known_free(struct known *known);
 
 /* Notes that a file is in use. Returns whether it was new to the programs. */

@@ -22,6 +22,18 @@ bool privilege_is_held(cap_value_t capability)
     return value == CAP_SET;
 }
 
+bool privilege_raise(cap_value_t capability, bool effective)
+{
+    const bool was = privilege_is_held(capability);
+    cap_t held = cap_get_proc();
+
+    cap_set_flag(held, CAP_EFFECTIVE, 1, &capability, effective ? CAP_SET : CAP_CLEAR);
+    if (was != effective)
+        cap_set_proc(held);
+    cap_free(held);
+    return was;
+}
+
 bool privileges_suffice(GError **error)
 {
     const bool bpf = privilege_is_held(CAP_BPF);
@@ -47,12 +59,19 @@ uint64_t privileges_for_directory(const char *path)
 
 bool privileges_drop(uint64_t extra, GError **error)
 {
+    /* It stands in for these two where they were not given. */
+    const bool stands_in = !privilege_is_held(CAP_BPF) || !privilege_is_held(CAP_PERFMON);
+
+    if (extra == ALL_PRIVILEGES)
+        return true;
     cap_t kept = cap_init();
 
+    extra |= stands_in ? PRIVILEGE(CAP_SYS_ADMIN) : 0;
     for (cap_value_t capability = 0; capability < cap_max_bits(); capability++) {
         if (((KEPT | extra) & PRIVILEGE(capability)) && privilege_is_held(capability)) {
             cap_set_flag(kept, CAP_PERMITTED, 1, &capability, CAP_SET);
-            cap_set_flag(kept, CAP_EFFECTIVE, 1, &capability, CAP_SET);
+            if (capability != CAP_SYS_ADMIN || stands_in)
+                cap_set_flag(kept, CAP_EFFECTIVE, 1, &capability, CAP_SET);
         }
     }
     /* Without the second, root would get everything back by running any program. */

@@ -1,17 +1,23 @@
 /* The few ways in which a loaded program is used. */
 #pragma once
 
-#include <bpf/libbpf.h>
-#include <glib.h>
+#include "capture/holding.h"
 
-/* To the hook that its section names. One that was not loaded is left alone. */
-bool program_attach(const struct bpf_program *program, struct bpf_link **link, GError **error);
+#include <linux/bpf.h>
+#include <stdint.h>
 
-/* Runs an attached task iterator over every task. */
-bool program_visit_tasks(const struct bpf_link *link, GError **error);
+/* To the tracepoint that it was loaded for. The holding gets the link. A program of -1 is left out.
+ */
+bool program_attach(struct holding *holding, int program, const char *tracepoint, GError **error);
 
-/* Runs a raw_tp program here and now. Returns its result, or a negative errno. */
+/* Runs an iterator to its end, and returns what it wrote; NULL with errno set. */
+GByteArray *program_iterate(int program);
+
+bool program_visit_tasks(int program, GError **error);
+
+/* Runs a raw_tp program now: here, or on one CPU. Returns its result, or a negative errno. */
 int program_run(int program, uint64_t first, uint64_t second, uint64_t third);
+int program_run_on(uint32_t cpu, int program, uint64_t argument);
 
-/* How often the kernel has not run it, as BPF code was already running on that CPU. */
-uint64_t program_skipped_runs(const struct bpf_program *program);
+/* The kernel's own accounts of it. */
+struct bpf_prog_info program_info(int program);

@@ -22,9 +22,8 @@ bool query_enrol(struct capture *capture, GError **error)
     if (self < 0 || fstat(self, &status))
         return fail(error, "cannot read /proc/self/exe: %s; mount /proc", g_strerror(errno));
     char *memory = mmap(NULL, page, PROT_READ | PROT_EXEC, MAP_PRIVATE, self, (off_t)offset);
-    const int result =
-        program_run(bpf_program__fd(capture->programs->progs.aggprof_enrol),
-                    (uintptr_t)memory + PROOF_BYTE, offset + PROOF_BYTE, status.st_size);
+    const int result = program_run(PROGRAM(capture, enrol), (uintptr_t)memory + PROOF_BYTE,
+                                   offset + PROOF_BYTE, status.st_size);
     munmap(memory, page);
     return result >= 0 || fail(error, "cannot run a BPF program: %s", g_strerror(-result));
 }
@@ -43,6 +42,5 @@ static bool query_verify(int program, const void *mapped, const struct sighting 
 
 struct verifier capture_verifier(const struct capture *capture)
 {
-    return (struct verifier){bpf_program__fd(capture->programs->progs.aggprof_verify),
-                             query_verify};
+    return (struct verifier){PROGRAM(capture, verify), query_verify};
 }

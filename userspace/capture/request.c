@@ -18,8 +18,7 @@ void request_init(struct request *request)
 {
     *request = (struct request){.events = g_ptr_array_new_with_free_func(request_event_free),
                                 .pids = g_array_new(FALSE, FALSE, sizeof(int32_t)),
-                                .cgroups = g_ptr_array_new(),
-                                .window = MINUTE};
+                                .cgroups = g_ptr_array_new()};
 }
 
 void request_clear(struct request *request)
@@ -60,7 +59,7 @@ bool request_add_events(struct request *request, const char *list, GError **erro
     }
 }
 
-static void filter_join(char **text, const char *more)
+void request_join_filter(char **text, const char *more)
 {
     g_autofree char *before = *text;
 
@@ -70,9 +69,37 @@ static void filter_join(char **text, const char *more)
 void request_add_filter(struct request *request, const char *filter)
 {
     if (!request->events->len)
-        filter_join(&request->default_filter, filter);
+        request_join_filter(&request->default_filter, filter);
     for (guint i = request->latest_events; i < request->events->len; i++)
-        filter_join(&((struct event *)request->events->pdata[i])->filter_text, filter);
+        request_join_filter(&((struct event *)request->events->pdata[i])->filter_text, filter);
+}
+
+bool request_name_events(struct request *request, const char *list, GError **error)
+{
+    GPtrArray *events = request->events;
+
+    if (!request_add_events(request, list, error))
+        return false;
+    for (guint i = request->latest_events; i-- > 0;) {
+        const struct event *earlier = events->pdata[i], *last = events->pdata[events->len - 1];
+
+        if (!earlier->filter_text && g_str_equal(earlier->spelling, last->spelling)) {
+            g_ptr_array_remove_index(events, i);
+            request->latest_events--;
+        }
+    }
+    return true;
+}
+
+void request_filter_all(struct request *request, const char *more)
+{
+    if (more)
+        request_join_filter(&request->default_filter, more);
+    if (!request->events->len || !request->default_filter)
+        return;
+    request->latest_events = 0;
+    request_add_filter(request, request->default_filter);
+    g_clear_pointer(&request->default_filter, g_free);
 }
 
 static bool events_default(struct request *request, GError **error)
@@ -133,8 +160,29 @@ static struct profile_settings event_settings(const struct event *event)
     };
 }
 
+static uint64_t request_fingerprint(const struct request *request)
+{
+    uint64_t hash = hash_mix(request->max_memory,
+                             request->max_rows << 2 | request->per_thread << 1 | request->per_lock);
+
+    for (guint i = 0; i < request->events->len; i++) {
+        const struct event *event = request->events->pdata[i];
+
+        hash = name_hash(name_hash(hash_mix(hash, event->attr.sample_period), event->name),
+                         event->spelling);
+        hash = name_hash(hash, event->filter_text ? event->filter_text : "");
+    }
+    for (guint i = 0; i < request->pids->len; i++)
+        hash = hash_mix(hash, g_array_index(request->pids, int32_t, i));
+    for (uint32_t i = 0; i < CGROUP_PATHS; i++)
+        hash = hash_mix(hash, request->settings.cgroup_paths[i]);
+    return hash;
+}
+
 bool request_complete(struct request *request, int64_t default_frequency, GError **error)
 {
+    if (!request->window)
+        request->window = MINUTE;
     if (!events_default(request, error) || !events_distinguish(request->events, error))
         return false;
     for (guint i = 0; i < request->events->len; i++) {
@@ -156,6 +204,7 @@ bool request_complete(struct request *request, int64_t default_frequency, GError
             return false;
         request->settings.scope_cgroups |= 1U << path;
     }
+    request->fingerprint = request_fingerprint(request);
     return true;
 }
 

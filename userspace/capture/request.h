@@ -21,10 +21,14 @@ struct request {
     bool per_thread, per_lock;
     bool share_young;   /* processes under a second old share rows by name */
     int64_t window;     /* the expected time between cuts, for sizing */
+    bool unattended;    /* nobody is there to cut early */
+    bool by_hand;       /* it comes from `start` */
     int64_t max_memory; /* 0 for the default */
     int64_t max_rows;   /* 0 to work it out */
 
-    struct settings settings; /* the part that request_complete works out */
+    /* request_complete works these out. */
+    struct settings settings; /* a part of them */
+    uint64_t fingerprint;     /* of all that decides what is counted */
 };
 
 void request_init(struct request *request);
@@ -35,6 +39,15 @@ bool request_add_events(struct request *request, const char *list, GError **erro
 
 /* Adds a filter to the events that were added last; before any, to the default ones. */
 void request_add_filter(struct request *request, const char *filter);
+
+/* As request_add_events, but one that is there already is moved to the end, and not repeated. */
+bool request_name_events(struct request *request, const char *list, GError **error);
+
+/* Adds the filter for the default events, and `more` unless that is NULL, to all that there are. */
+void request_filter_all(struct request *request, const char *more);
+
+/* Joins two filters with "and". `text` may point to NULL. */
+void request_join_filter(char **text, const char *more);
 
 /* Fills in the default events and rate, finds the cgroups, and compiles the filters. */
 bool request_complete(struct request *request, int64_t default_frequency, GError **error);

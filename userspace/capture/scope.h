@@ -3,8 +3,10 @@
 
 #include "capture/capture.h"
 
+struct draft;
+
 /* Before loading. */
-void scope_configure(struct capture *capture);
+void scope_configure(struct draft *draft);
 
 /* After loading: follows forks from now on, and marks the descendants that exist already. */
-bool scope_attach(struct capture *capture, GError **error);
+bool scope_attach(struct capture *capture, const struct request *request, GError **error);

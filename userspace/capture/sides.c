@@ -6,6 +6,7 @@
 #include "capture/hooks.h"
 #include "capture/host.h"
 #include "capture/internal.h"
+#include "capture/program.h"
 
 #include <bpf/bpf.h>
 #include <sys/mman.h>
@@ -17,12 +18,12 @@ static struct instant instant_now(void)
 
 static int side_fd(const struct capture *capture, uint32_t side)
 {
-    return bpf_map__fd(side ? capture->programs->maps.side_1 : capture->programs->maps.side_0);
+    return side ? MAP(capture, side_1) : MAP(capture, side_0);
 }
 
 static uint32_t side_active(const struct capture *capture)
 {
-    return capture->state->sides[1].phase == SIDE_ACTIVE;
+    return capture->state->active & 1;
 }
 
 bool sides_init(struct capture *capture, GError **error)
@@ -36,23 +37,36 @@ bool sides_init(struct capture *capture, GError **error)
     return true;
 }
 
-static void sides_account(const struct capture *capture, struct account *accounts)
+/* Returns the time that the programs have run. */
+static uint64_t sides_account(const struct capture *capture, struct account *accounts)
 {
+    g_autoptr(GPtrArray) programs = holding_names(capture->holding, "program_");
+    uint64_t run_time = 0;
+
     counters_account(capture, accounts);
     hooks_account(capture, accounts);
+    for (guint i = 0; i < programs->len; i++)
+        run_time += program_info(holding_get(capture->holding, programs->pdata[i])).run_time_ns;
+    return run_time;
 }
 
 void sides_begin(struct capture *capture)
 {
-    sides_account(capture, capture->state->sides[0].before);
-    capture->state->sides[0].newest_module = generated_newest_module();
-    capture->state->sides[0].start = instant_now();
-    capture->state->sides[0].phase = SIDE_ACTIVE;
+    struct side *first = &capture->state->sides[0];
+
+    first->run_time_before = sides_account(capture, first->before);
+    first->newest_module = generated_newest_module();
+    first->start = instant_now();
 }
 
 bool sides_have_retired(const struct capture *capture)
 {
     return capture->state->sides[!side_active(capture)].phase != SIDE_CLEAN;
+}
+
+int64_t sides_window_start(const struct capture *capture)
+{
+    return capture->state->sides[side_active(capture)].start.wall;
 }
 
 bool capture_is_filling(const struct capture *capture)
@@ -67,7 +81,7 @@ static bool sides_point_to(const struct capture *capture, uint32_t side, GError 
     const uint32_t zero = 0;
     const int fd = side_fd(capture, side);
 
-    return !bpf_map_update_elem(bpf_map__fd(capture->programs->maps.active), &zero, &fd, BPF_ANY) ||
+    return !bpf_map_update_elem(MAP(capture, active), &zero, &fd, BPF_ANY) ||
            fail(error, "cannot cut the window: %s", g_strerror(errno));
 }
 
@@ -76,26 +90,50 @@ void sides_await_programs(const struct capture *capture)
     sides_point_to(capture, side_active(capture), NULL);
 }
 
+/* The second half of a swap. Each step can be repeated, in case a process was killed among them. */
+static bool sides_complete_swap(struct capture *capture, GError **error)
+{
+    const uint32_t from = side_active(capture);
+    struct side *old = &capture->state->sides[from];
+    bool raced = false;
+
+    capture->state->sides[!from].start = old->end;
+    if (!sides_point_to(capture, !from, error) || !hooks_sweep(capture, from, &raced, error) ||
+        (raced && !sides_point_to(capture, !from, error)))
+        return false;
+    old->phase = SIDE_RETIRED;
+    __atomic_store_n(&capture->state->active, !from, __ATOMIC_SEQ_CST);
+    return true;
+}
+
 bool sides_swap(struct capture *capture, GError **error)
 {
     const uint32_t from = side_active(capture);
     struct side *old = &capture->state->sides[from], *next = &capture->state->sides[!from];
-    bool raced = false;
 
-    sides_account(capture, old->after);
+    next->run_time_before = old->run_time_after = sides_account(capture, old->after);
     memcpy(next->before, old->after, sizeof(next->before));
     next->sequence = old->sequence + 1;
     next->newest_module = generated_newest_module();
-    __atomic_thread_fence(
-        __ATOMIC_SEQ_CST); /* waits go to the next side as soon as this one has an end */
-    old->end = instant_now();
-    next->start = old->end;
-    if (!sides_point_to(capture, !from, error))
-        return false;
-    next->phase = SIDE_ACTIVE;
-    old->phase = SIDE_RETIRED;
-    return hooks_sweep(capture, from, &raced, error) &&
-           (!raced || sides_point_to(capture, !from, error));
+    const struct instant end = instant_now();
+
+    /* From this store on, waits go to the next side, and the swap must be completed. */
+    old->end.wall = end.wall;
+    __atomic_store_n(&old->end.monotonic, end.monotonic, __ATOMIC_SEQ_CST);
+    return sides_complete_swap(capture, error);
+}
+
+bool sides_recover(struct capture *capture, GError **error)
+{
+    if (capture->state->sides[side_active(capture)].end.monotonic)
+        return sides_complete_swap(capture, error);
+    if (capture->state->sides[!side_active(capture)].phase != SIDE_WRITTEN)
+        return true;
+    g_autoptr(snapshot_t) written = sides_snapshot(capture, false, error);
+
+    if (written)
+        sides_clean(capture, written);
+    return written;
 }
 
 static size_t rows_bytes(const struct layout *layout)
@@ -118,32 +156,29 @@ static size_t tallies_bytes(const struct layout *layout)
     return (size_t)layout->cpus * layout->profiles * sizeof(struct tally);
 }
 
-static void *side_map(const struct bpf_map *map, uint32_t side, size_t bytes)
+static void *side_map(int map, uint32_t side, size_t bytes)
 {
     return capture_map(map, side * bytes, bytes, PROT_READ | PROT_WRITE);
 }
 
-struct snapshot *sides_snapshot(const struct capture *capture, enum side_phase phase,
-                                GError **error)
+struct snapshot *sides_snapshot(const struct capture *capture, bool active, GError **error)
 {
-    const struct programs *programs = capture->programs;
-    const struct layout *layout = &capture->settings.layout;
-    const uint32_t side = side_active(capture) ^ (phase != SIDE_ACTIVE);
+    const struct layout *layout = &capture->about.settings.layout;
+    const uint32_t side = side_active(capture) ^ !active;
     g_autoptr(snapshot_t) snapshot = g_new0(struct snapshot, 1);
 
     host_boot_id(snapshot->boot);
     snapshot->capture = capture->state->capture;
     snapshot->side = capture->state->sides[side];
-    snapshot->command = capture->request->exec_pid != 0;
-    snapshot->events = capture->request->events;
+    snapshot->command = capture->command;
+    snapshot->events = capture->about.events;
     snapshot->layout = *layout;
-    snapshot->rows = side_map(programs->maps.rows, side, rows_bytes(layout));
-    snapshot->slots = side_map(programs->maps.blob_slots, side, slots_bytes(layout));
-    snapshot->words = side_map(programs->maps.blob_words, side, words_bytes(layout));
-    snapshot->tallies = side_map(programs->maps.tallies, side, tallies_bytes(layout));
-    if (phase != SIDE_ACTIVE)
-        snapshot->generated =
-            generated_list(bpf_link__fd(programs->links.aggprof_programs), &snapshot->side);
+    snapshot->rows = side_map(MAP(capture, rows), side, rows_bytes(layout));
+    snapshot->slots = side_map(MAP(capture, blob_slots), side, slots_bytes(layout));
+    snapshot->words = side_map(MAP(capture, blob_words), side, words_bytes(layout));
+    snapshot->tallies = side_map(MAP(capture, tallies), side, tallies_bytes(layout));
+    if (!active)
+        snapshot->generated = generated_list(PROGRAM(capture, programs), &snapshot->side);
     if (snapshot->rows && snapshot->slots && snapshot->words && snapshot->tallies)
         return g_steal_pointer(&snapshot);
     (void)fail(error, "cannot map a window's tables: %s; lower --max-memory", g_strerror(errno));

@@ -11,6 +11,12 @@ bool sides_init(struct capture *capture, GError **error);
 /* Starts the first window. */
 void sides_begin(struct capture *capture);
 
+/* Finishes a swap or a cleaning that was broken off, as by a kill. */
+bool sides_recover(struct capture *capture, GError **error);
+
+/* Of the window that is being counted, by the wall clock. */
+int64_t sides_window_start(const struct capture *capture);
+
 /* Whether a window has been cut but not yet cleaned away. While one has, sides cannot swap. */
 bool sides_have_retired(const struct capture *capture);
 
@@ -21,8 +27,7 @@ bool sides_swap(struct capture *capture, GError **error);
 void sides_await_programs(const struct capture *capture);
 
 /* Opens the active or the retired side. */
-struct snapshot *sides_snapshot(const struct capture *capture, enum side_phase phase,
-                                GError **error);
+struct snapshot *sides_snapshot(const struct capture *capture, bool active, GError **error);
 
 /* Once the retired side's window is safe elsewhere, makes that side ready for reuse. */
 void sides_clean(struct capture *capture, struct snapshot *retired);

@@ -61,7 +61,9 @@ static uint64_t rows_wanted(const struct request *request, uint32_t cpus)
     for (guint i = 0; i < request->events->len; i++)
         rate += event_rate(request->events->pdata[i]);
     const uint64_t per_window = rate * (uint64_t)(request->window / SECOND + 1);
-    const uint64_t samples = MIN(per_window, MAX(SAMPLES_PER_CPU, rate * SECONDS_AT_LEAST));
+    const uint64_t samples = request->unattended
+                                 ? per_window
+                                 : MIN(per_window, MAX(SAMPLES_PER_CPU, rate * SECONDS_AT_LEAST));
     return CLAMP(samples * cpus * 3 / 2, usual_least.rows, MOST_ROWS);
 }
 

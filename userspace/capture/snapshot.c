@@ -29,8 +29,9 @@ uint64_t snapshot_multiplexed(const struct snapshot *snapshot, uint32_t profile,
 {
     const struct account *before = &snapshot->side.before[profile],
                          *after = &snapshot->side.after[profile];
-    const uint64_t running = after->running - before->running;
-    const uint64_t multiplexed = after->multiplexed - before->multiplexed;
+    /* A CPU that goes offline takes its times with it. */
+    const uint64_t running = after->running - MIN(before->running, after->running);
+    const uint64_t multiplexed = after->multiplexed - MIN(before->multiplexed, after->multiplexed);
 
     /* An event that never got a counter gives no rate to go by, but its loss must still show. */
     return running ? ((unsigned __int128)samples * multiplexed + running / 2) / running

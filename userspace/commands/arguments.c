@@ -2,18 +2,24 @@
 #include "base/units.h"
 #include "base/when.h"
 
-static const char *environment(const char *name, const char *otherwise)
+static void environment_take(struct arguments *arguments, const char *variable, const char *option,
+                             const char **slot)
 {
-    const char *value = g_getenv(name);
+    const char *value = g_getenv(variable);
 
-    return value && *value ? value : otherwise;
+    if (value && *value) {
+        *slot = value;
+        g_ptr_array_add(arguments->given, (void *)option);
+    }
 }
 
 void arguments_init(struct arguments *arguments)
 {
     *arguments = (struct arguments){
-        .cache = environment("AGGPROF_CACHE", NULL),
-        .store = {environment("AGGPROF_DIR", DEFAULT_STORE), .max_size = GIB, .max_age = 30 * DAY},
+        .given = g_ptr_array_new(),
+        .texts = g_string_chunk_new(256),
+        .passed_on = g_ptr_array_new_with_free_func(g_free),
+        .store = {DEFAULT_STORE, .max_size = GIB, .max_age = 30 * DAY},
         .now = when_now(CLOCK_REALTIME),
         .range = {UNSET, UNSET},
         .order = -1,
@@ -22,6 +28,8 @@ void arguments_init(struct arguments *arguments)
         .normalization = -1,
         .fail_above = -1,
     };
+    environment_take(arguments, "AGGPROF_CACHE", "cache", &arguments->cache);
+    environment_take(arguments, "AGGPROF_DIR", "dir", &arguments->store.directory);
     request_init(&arguments->request);
 }
 
@@ -30,5 +38,8 @@ void arguments_clear(struct arguments *arguments)
     request_clear(&arguments->request);
     selection_clear(&arguments->selection);
     g_ptr_array_unref(arguments->debug_directories);
+    g_ptr_array_unref(arguments->given);
+    g_string_chunk_free(arguments->texts);
+    g_ptr_array_unref(arguments->passed_on);
     g_free(arguments->words);
 }

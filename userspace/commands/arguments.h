@@ -14,16 +14,25 @@
 struct arguments {
     char **words; /* what is not an option: paths, or a command */
     bool help;
+    const char *config;
+    GPtrArray *given;    /* names of the options that the command line or the environment has set */
+    GStringChunk *texts; /* values from the config file */
+    GPtrArray *passed_on; /* for aggprof-push */
     const char *output;
     const struct format *format;
 
     struct request request;
     bool whole_machine;
+    bool shapes_capture,
+        shaped_by_flag; /* a capture option was given; and so on the command line */
+    const char *pin;    /* NULL unless one was named */
+    bool start;
     const char *cache; /* NULL unless one was named */
     int64_t duration;
     bool quiet;
 
     struct store_options store;
+    const char *metrics;
     bool all;
 
     int64_t now;

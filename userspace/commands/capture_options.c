@@ -1,7 +1,9 @@
-/* The options of the commands that capture, and of those that write to a store. */
+/* The options of the commands that capture, and of those that use a pin or a store. */
 #include "base/error.h"
+#include "base/spelling.h"
 #include "base/units.h"
 #include "capture/event.h"
+#include "capture/pin.h"
 #include "commands/options.h"
 
 #define MOST_PIDS 1024
@@ -77,6 +79,13 @@ const struct option_group capture_options = {
          "Cap on all BPF maps (default 64M + 2M per CPU)"},
         {"max-rows", 0, "N", option_number, SLOT(request.max_rows), FEWEST_ROWS, MOST_ROWS,
          "Size of the row table, in place of the computed one"},
+        {0},
+    },
+};
+
+const struct option_group cache_options = {
+    "Capture options",
+    (const struct option_spec[]){
         {"cache", 0, "DIR", option_text, SLOT(cache),
          .help = "Index cache (default $AGGPROF_CACHE, else " DEFAULT_CACHE ")"},
         {0},
@@ -92,6 +101,52 @@ const struct option_group store_options = {
          "Delete the oldest summaries beyond this (default 1G)"},
         {"max-age", 0, "DURATION", option_duration, SLOT(store.max_age), SECOND, INT64_MAX,
          "Delete summaries older than this (default 30d)"},
+        {0},
+    },
+};
+
+const struct option_group metrics_options = {
+    "Store options",
+    (const struct option_spec[]){
+        {"metrics", 0, "FILE", option_text, SLOT(metrics),
+         .help = "Rewrite this file after each window, in Prometheus's text format"},
+        {0},
+    },
+};
+
+const struct option_group pin_options = {
+    "Options",
+    (const struct option_spec[]){
+        {"pin", 0, "DIR", option_text, SLOT(pin),
+         .help = "Where the capture is pinned (default " DEFAULT_PIN ")"},
+        {0},
+    },
+};
+
+const struct option_group interval_options = {
+    "Options",
+    (const struct option_spec[]){
+        {"window", 0, "DURATION", option_duration, SLOT(request.window), 10 * MILLISECOND, DAY,
+         "The expected time between collects, which sizes a new capture's tables (default 5m)"},
+        {0},
+    },
+};
+
+static OPTION_SETTER(format_set)
+{
+    static const char *const names[] = {"text", "json"};
+    const int found = SPELLING_FIND(text, "format", names, error);
+
+    arguments->format = found == 1 ? &json_format : &text_format;
+    return found >= 0;
+}
+
+const struct option_group inspect_options = {
+    "Options",
+    (const struct option_spec[]){
+        {"format", 'f', "NAME", format_set, .help = "text or json"},
+        {"dir", 0, "DIR", option_text, SLOT(store.directory),
+         .help = "The store (default $AGGPROF_DIR, else " DEFAULT_STORE ")"},
         {0},
     },
 };

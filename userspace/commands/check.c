@@ -1,14 +1,14 @@
 /* Tries each thing that a capture needs. It counts no event, and leaves no file behind. */
+#include "base/directories.h"
 #include "base/error.h"
-#include "base/spelling.h"
 #include "capture/capture.h"
 #include "capture/counters.h"
 #include "capture/host.h"
 #include "capture/lock_names.h"
 #include "capture/privileges.h"
 #include "capture/tracepoint.h"
-#include "commands/loop.h"
 #include "commands/options.h"
+#include "commands/pinned.h"
 #include "report/findings.h"
 #include "symbols/kallsyms.h"
 
@@ -40,9 +40,28 @@ TRY(try_privileges)
     return privileges_suffice(error);
 }
 
+TRY(try_lockdown)
+{
+    return host_is_not_locked_down(error);
+}
+
+TRY(try_least_privilege)
+{
+    return trial->capture &&
+           (!counters_need_admin() ||
+            fail(error,
+                 "a daemon keeps CAP_SYS_ADMIN in reserve, for CPUs that come online: with "
+                 "kernel.perf_event_paranoid above 2, opening an event takes it; set that to 2"));
+}
+
+TRY(try_pin)
+{
+    return pin_is_possible(pinned_path(trial->arguments), error);
+}
+
 TRY(try_programs)
 {
-    if (!host_has_btf(NULL) || !privileges_suffice(NULL))
+    if (!host_has_btf(NULL) || !privileges_suffice(NULL) || !host_is_not_locked_down(NULL))
         return false;
     trial->capture = capture_load(&trial->arguments->request, error);
     return trial->capture;
@@ -50,7 +69,7 @@ TRY(try_programs)
 
 TRY(try_cpu)
 {
-    return trial->capture && capture_attach(trial->capture, error);
+    return trial->capture && capture_attach(trial->capture, &trial->arguments->request, error);
 }
 
 TRY(try_user_frames)
@@ -112,7 +131,7 @@ TRY(try_waits)
                 request_complete(&request, 1, error)
             ? capture_load(&request, error)
             : NULL;
-    const bool works = capture && capture_attach(capture, error);
+    const bool works = capture && capture_attach(capture, &request, error);
     g_clear_pointer(&capture, capture_close);
     request_clear(&request);
     return works;
@@ -138,14 +157,7 @@ TRY(try_cgroups)
 /* One that does not exist yet is made when it is needed, so its nearest ancestor decides. */
 static bool directory_try(const char *path, const char *option, GError **error)
 {
-    g_autofree char *existing = g_canonicalize_filename(path, NULL);
-
-    while (access(existing, F_OK) && errno == ENOENT) {
-        char *parent = g_path_get_dirname(existing);
-
-        g_free(existing);
-        existing = parent;
-    }
+    g_autofree char *existing = path_nearest_existing(path);
     g_autofree char *inside = g_build_filename(existing, ".", NULL);
     return !faccessat(AT_FDCWD, inside, W_OK | X_OK, AT_EACCESS) ||
            fail(error, "cannot write to %s: %s; choose another with %s, or fix its permissions",
@@ -172,8 +184,10 @@ static const struct {
     {"kernel", "Linux is 6.1 or later", false, try_kernel},
     {"btf", "the kernel describes its types", true, try_btf},
     {"privileges", "this process may load BPF programs", true, try_privileges},
+    {"lockdown", "the kernel lets its memory be read", true, try_lockdown},
     {"programs", "the kernel accepts the programs", true, try_programs},
     {"cpu", "the cpu profile's timers can be opened", true, try_cpu},
+    {"least_privilege", "events can be opened without CAP_SYS_ADMIN", false, try_least_privilege},
     {"user_frames", "user addresses can be traced to their files", false, try_user_frames},
     {"user_stacks", "user stacks can be read safely", false, try_user_stacks},
     {"kernel_names", "kernel functions can be named", false, try_kernel_names},
@@ -186,6 +200,7 @@ static const struct {
      try_tracepoints},
     {"hardware", "a PMU can sample hardware events", false, try_hardware},
     {"cgroups", "cgroup2 is mounted", false, try_cgroups},
+    {"pin", "a capture can be pinned", false, try_pin},
     {"store", "the store can be written", false, try_store},
     {"cache", "the cache can be written", false, try_cache},
 };
@@ -216,20 +231,9 @@ static int check_run(struct arguments *arguments)
     return usable ? STATUS_DONE : STATUS_FAILED;
 }
 
-static OPTION_SETTER(format_set)
-{
-    static const char *const names[] = {"text", "json"};
-    const int found = SPELLING_FIND(text, "format", names, error);
-
-    arguments->format = found == 1 ? &json_format : &text_format;
-    return found >= 0;
-}
-
 static const struct option_group check_options = {
     "Options",
     (const struct option_spec[]){
-        {"format", 'f', "NAME", format_set, .help = "text or json"},
-        {"dir", 0, "DIR", option_text, SLOT(store.directory), .help = "The store to check"},
         {"cache", 0, "DIR", option_text, SLOT(cache), .help = "The index cache to check"},
         {0},
     },
@@ -243,6 +247,7 @@ const struct command check_command = {
                "work, say why and what to change. The exit status is 1 if nothing can be captured.",
     .examples = "  sudo aggprof check\n"
                 "  sudo aggprof check --format json\n",
-    .groups = {&check_options},
+    .groups = {&inspect_options, &pin_options, &check_options},
+    .config = CONFIG_ALWAYS,
     .run = check_run,
 };

@@ -61,5 +61,6 @@ const struct command compact_command = {
     .examples = "  sudo aggprof compact --all\n"
                 "  aggprof compact --dir /srv/hosts/db1 --max-age 90d --max-size 5G\n",
     .groups = {&compact_options, &store_options},
+    .config = CONFIG_ALWAYS,
     .run = compact_run,
 };

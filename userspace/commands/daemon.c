@@ -1,22 +1,11 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "base/when.h"
-#include "capture/privileges.h"
-#include "commands/loop.h"
 #include "commands/options.h"
-#include "commands/watch.h"
+#include "commands/pinned.h"
+#include "commands/service.h"
 
 #include <signal.h>
-
-#define DEFAULT_FREQUENCY 49
-
-static bool store_take(void *store, const struct summary *summary, GError **error)
-{
-    if (!store_write(store, summary, error))
-        return false;
-    store_compact_aside(store);
-    return true;
-}
 
 /*
  * The next multiple of `window` on the wall clock, as a monotonic time, so that setting the clock
@@ -37,7 +26,12 @@ static void daemon_serve(struct loop *loop, struct sink sink, int64_t window)
     for (;;) {
         g_autoptr(GError) error = NULL;
         struct signalfd_siginfo signal;
-        const enum wake wake = loop_wait(loop, cut, -1, &signal);
+        const int64_t notice = service_next_notice();
+        const enum wake wake = loop_wait(loop, MIN(cut, notice), -1, &signal);
+
+        service_notify("WATCHDOG=1");
+        if (wake == WAKE_DEADLINE && notice < cut)
+            continue;
 
         if (wake == WAKE_SIGNAL && signal.ssi_signo != SIGUSR1)
             return;
@@ -54,25 +48,23 @@ static void daemon_serve(struct loop *loop, struct sink sink, int64_t window)
 
 static bool daemon_work(struct arguments *arguments, GError **error)
 {
-    struct request *request = &arguments->request;
+    g_autoptr(pin_t) pin = NULL;
 
-    if (!loop_prepare(arguments, DEFAULT_FREQUENCY, error) || !privileges_suffice(error))
+    if (!pinned_prepare(arguments, MINUTE, error) ||
+        (arguments->pin && !(pin = pin_open(arguments->pin, PIN_CREATE, error))))
         return false;
-    request->share_young = !request->pids->len && !request->cgroups->len;
+    g_autoptr(keeper_t) keeper = keeper_open(arguments, true, error);
+    g_autoptr(loop_t) loop = keeper && (!pin || pinned_make_way(arguments, pin, keeper, error))
+                                 ? loop_start(arguments, pin, keeper_privileges(keeper), error)
+                                 : NULL;
 
-    g_autoptr(watch_t) exist =
-        watch_open((const int32_t *)request->pids->data, request->pids->len, error);
-    g_autoptr(store_t) store = exist ? store_open(&arguments->store, error) : NULL;
-    if (!store)
-        return false;
-    g_autoptr(loop_t) loop =
-        loop_start(arguments, privileges_for_directory(arguments->store.directory), error);
     if (!loop)
         return false;
-
-    const struct sink sink = {store_take, store};
-    daemon_serve(loop, sink, request->window);
-    return loop_finish(loop, sink, error);
+    service_notify("READY=1");
+    daemon_serve(loop, keeper_sink(keeper), arguments->request.window);
+    service_notify("STOPPING=1");
+    return pin ? loop_cut(loop, keeper_sink(keeper), INT64_MAX, error)
+               : loop_finish(loop, keeper_sink(keeper), error);
 }
 
 static int daemon_run(struct arguments *arguments)
@@ -87,6 +79,9 @@ static const struct option_group daemon_options = {
     (const struct option_spec[]){
         {"window", 0, "DURATION", option_duration, SLOT(request.window), 10 * MILLISECOND, DAY,
          "Time covered by each summary (default 60s)"},
+        {"pin", 0, "DIR", option_text, SLOT(pin),
+         .help = "Take up or create a pinned capture, which counts on while the daemon is down, "
+                 "until aggprof stop"},
         {0},
     },
 };
@@ -102,6 +97,7 @@ const struct command daemon_command = {
         "  sudo aggprof daemon\n"
         "  sudo aggprof daemon --window 10s --max-size 200M --max-age 7d\n"
         "  sudo aggprof daemon --cgroup /system.slice/redis-server.service --dir /srv/prof\n",
-    .groups = {&daemon_options, &capture_options, &store_options},
+    .groups = {&daemon_options, &capture_options, &cache_options, &store_options, &metrics_options},
+    .config = CONFIG_ALWAYS,
     .run = daemon_run,
 };

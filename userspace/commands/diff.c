@@ -172,5 +172,6 @@ const struct command diff_command = {
                 "  aggprof diff -e cpu --fail-above 5% main.aggprof branch.aggprof\n",
     .groups = {&diff_options, &query_options},
     .takes = TAKES_PATHS,
+    .config = CONFIG_ALWAYS,
     .run = diff_run,
 };

@@ -40,5 +40,6 @@ const struct command dump_command = {
                 "  aggprof dump --since 1d -o day.html\n",
     .groups = {&query_options},
     .takes = TAKES_PATHS,
+    .config = CONFIG_ALWAYS,
     .run = dump_run,
 };

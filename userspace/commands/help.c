@@ -1,5 +1,5 @@
 /* A command's --help, from its tables. */
-#include "commands/options.h"
+#include "commands/config.h"
 
 #define LINE_WIDTH 80
 #define HELP_COLUMN 26
@@ -39,9 +39,13 @@ void options_print_help(const struct command *command)
     printf("Usage: aggprof %s %s\n\n", command->name, command->usage);
     paragraph_print(command->details, 0);
     for (int i = 0; i < OPTION_GROUPS && command->groups[i]; i++) {
-        printf("\n%s:\n", command->groups[i]->title);
+        if (!i || !g_str_equal(command->groups[i]->title, command->groups[i - 1]->title))
+            printf("\n%s:\n", command->groups[i]->title);
         for (const struct option_spec *option = command->groups[i]->options; option->set; option++)
             option_print(option);
     }
+    printf("\nConfiguration%s:\n",
+           command->config == CONFIG_ALWAYS ? " (by default from " DEFAULT_CONFIG ")" : "");
+    option_print(&config_option);
     printf("\nExamples:\n%s", command->examples);
 }

@@ -2,16 +2,19 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/when.h"
+#include "capture/counters.h"
 #include "capture/host.h"
 #include "capture/known.h"
 #include "capture/privileges.h"
 #include "capture/sides.h"
 #include "commands/signals.h"
 #include "commands/supply.h"
+#include "commands/watch.h"
 #include "symbols/kallsyms.h"
 #include "symbols/summarize.h"
 
 #include <malloc.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* However fast tables fill, the loop's own work stays bounded. */
@@ -22,6 +25,9 @@ struct loop {
     struct supply supply;
     int signals;
     int64_t last_cut;
+    uint64_t resident;   /* bytes, as of the start of the cut */
+    int64_t cpu_charged; /* to windows so far */
+    bool cpus_failing;
 };
 
 bool loop_prepare(struct arguments *arguments, int64_t default_frequency, GError **error)
@@ -79,7 +85,7 @@ static void loop_rest(struct loop *loop)
 static void loop_answer_bell(struct loop *loop)
 {
     capture_answer_bell(loop->supply.capture);
-    g_autoptr(snapshot_t) active = sides_snapshot(loop->supply.capture, SIDE_ACTIVE, NULL);
+    g_autoptr(snapshot_t) active = sides_snapshot(loop->supply.capture, true, NULL);
     if (active)
         supply_want(&loop->supply, active, true);
 }
@@ -88,7 +94,7 @@ static struct capture *capture_open(const struct request *request, GError **erro
 {
     g_autoptr(capture_t) capture = capture_load(request, error);
 
-    return capture && capture_attach(capture, error) ? g_steal_pointer(&capture) : NULL;
+    return capture && capture_attach(capture, request, error) ? g_steal_pointer(&capture) : NULL;
 }
 
 /* A profile that was asked for must work. Of the defaults, the last can be done without. */
@@ -110,27 +116,55 @@ static struct capture *capture_open_what_works(struct request *request, GError *
     return capture;
 }
 
-struct loop *loop_start(struct arguments *arguments, uint64_t privileges, GError **error)
+static bool loop_adopt(struct loop *loop, const struct pin *pin, GError **error)
 {
-    g_autoptr(loop_t) loop = g_new0(struct loop, 1);
+    struct capture *capture = loop->supply.capture = capture_adopt(pin, error);
 
-    supply_init(&loop->supply);
-    loop->signals = signals_open(error);
-    if (loop->signals < 0)
-        return NULL;
-    loop->supply.capture = capture_open_what_works(&arguments->request, error);
-    if (!loop->supply.capture || !loop_open_library(loop, arguments->cache, &privileges, error) ||
-        !privileges_drop(privileges, error))
-        return NULL;
-    loop_warn(loop->supply.capture);
+    if (!capture || !sides_recover(capture, error))
+        return false;
+    capture_count(capture, true); /* in case a stop was killed */
+    return true;
+}
+
+static bool loop_create(struct loop *loop, struct request *request, GError **error)
+{
+    g_autoptr(watch_t) exist =
+        watch_open((const int32_t *)request->pids->data, request->pids->len, error);
+
+    loop->supply.capture = exist ? capture_open_what_works(request, error) : NULL;
+    return loop->supply.capture;
+}
+
+static bool loop_begin(struct loop *loop, const struct pin *pin, GError **error)
+{
+    struct capture *capture = loop->supply.capture;
+
+    loop_warn(capture);
     /* Before the first window, so that even a short one has names and whole stacks. */
-    if (!capture_survey(loop->supply.capture, error))
-        return NULL;
+    if (!capture_survey(capture, error))
+        return false;
     supply_want_kernel(&loop->supply);
     loop_answer_bell(loop);
     supply_advance(&loop->supply, when_now(CLOCK_MONOTONIC) + INDEXING_PATIENCE);
     loop_rest(loop);
-    if (!capture_start(loop->supply.capture, error))
+    return capture_start(capture, error) && (!pin || capture_pin(capture, pin, error));
+}
+
+struct loop *loop_start(struct arguments *arguments, const struct pin *pin, uint64_t privileges,
+                        GError **error)
+{
+    g_autoptr(loop_t) loop = g_new0(struct loop, 1);
+    const bool adopts = pin && pin_state(pin) == PIN_CURRENT;
+
+    supply_init(&loop->supply);
+    loop->signals = signals_open(error);
+    if (loop->signals < 0 ||
+        !(adopts ? loop_adopt(loop, pin, error) : loop_create(loop, &arguments->request, error)))
+        return NULL;
+    if (counters_need_admin())
+        privileges |= PRIVILEGE(CAP_SYS_ADMIN);
+    if (!loop_open_library(loop, arguments->cache, &privileges, error) ||
+        !privileges_drop(privileges, error) || (!adopts && !loop_begin(loop, pin, error)))
         return NULL;
     loop->last_cut = when_now(CLOCK_MONOTONIC);
     return g_steal_pointer(&loop);
@@ -181,9 +215,36 @@ enum wake loop_wait(struct loop *loop, int64_t deadline, int watched,
     }
 }
 
+static int64_t cpu_used(int who)
+{
+    struct rusage usage;
+
+    getrusage(who, &usage);
+    return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * SECOND +
+           (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * MICROSECOND;
+}
+
+static void loop_charge(struct loop *loop, struct cost *cost)
+{
+    const int64_t cpu = cpu_used(RUSAGE_SELF) + cpu_used(RUSAGE_CHILDREN);
+
+    cost->loop = cpu - loop->cpu_charged;
+    loop->cpu_charged = cpu;
+    cost->memory = loop->resident + capture_map_bytes(loop->supply.capture);
+}
+
+static void loop_cover_cpus(struct loop *loop)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (!counters_open(loop->supply.capture, &error) && !loop->cpus_failing)
+        error_say("a CPU that came online is not sampled: %s", error->message);
+    loop->cpus_failing = error != NULL;
+}
+
 static bool loop_deliver(struct loop *loop, struct sink sink, int64_t deadline, GError **error)
 {
-    g_autoptr(snapshot_t) retired = sides_snapshot(loop->supply.capture, SIDE_RETIRED, error);
+    g_autoptr(snapshot_t) retired = sides_snapshot(loop->supply.capture, false, error);
 
     if (!retired)
         return false;
@@ -193,6 +254,7 @@ static bool loop_deliver(struct loop *loop, struct sink sink, int64_t deadline, 
     capture_evict_unused(loop->supply.capture);
 
     g_autoptr(summary_t) summary = summarize(retired, loop->supply.library);
+    loop_charge(loop, &((struct window *)summary->windows->pdata[0])->cost);
     if (!sink.take(sink.context, summary, error))
         return false;
     sides_clean(loop->supply.capture, retired);
@@ -204,7 +266,10 @@ bool loop_cut(struct loop *loop, struct sink sink, int64_t deadline, GError **er
     loop->last_cut = when_now(CLOCK_MONOTONIC);
     deadline = MIN(deadline, loop->last_cut + INDEXING_PATIENCE);
 
+    loop->resident = file_field("/proc/self/status", "VmRSS") * KIB;
+    loop_cover_cpus(loop);
     const bool done =
+        sides_recover(loop->supply.capture, error) &&
         (!sides_have_retired(loop->supply.capture) || loop_deliver(loop, sink, deadline, error)) &&
         sides_swap(loop->supply.capture, error) && loop_deliver(loop, sink, deadline, error);
     loop_rest(loop);
@@ -213,6 +278,9 @@ bool loop_cut(struct loop *loop, struct sink sink, int64_t deadline, GError **er
 
 bool loop_finish(struct loop *loop, struct sink sink, GError **error)
 {
-    capture_stop(loop->supply.capture);
-    return loop_cut(loop, sink, INT64_MAX, error);
+    capture_count(loop->supply.capture, false);
+    const bool done = loop_cut(loop, sink, INT64_MAX, error);
+
+    capture_count(loop->supply.capture, !done);
+    return done;
 }

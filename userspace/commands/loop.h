@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "capture/pin.h"
 #include "commands/arguments.h"
 
 #include <sys/signalfd.h>
@@ -15,9 +16,11 @@ bool loop_prepare(struct arguments *arguments, int64_t default_frequency, GError
 
 /*
  * Blocks the signals that it reports, starts capturing, and drops all capabilities but the usual
- * ones and `privileges`. What will lack detail on this host is said on standard error.
+ * ones and `privileges`. What will lack detail on this host is said on standard error. Unless `pin`
+ * is NULL, it takes up the capture that is there, or else pins the new one.
  */
-struct loop *loop_start(struct arguments *arguments, uint64_t privileges, GError **error);
+struct loop *loop_start(struct arguments *arguments, const struct pin *pin, uint64_t privileges,
+                        GError **error);
 void loop_close(struct loop *loop);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(loop_t, loop_close)
 
@@ -44,5 +47,5 @@ struct sink {
  */
 bool loop_cut(struct loop *loop, struct sink sink, int64_t deadline, GError **error);
 
-/* Stops counting, and cuts the last window. */
+/* Stops counting, and cuts the last window. If that fails, it counts on. */
 bool loop_finish(struct loop *loop, struct sink sink, GError **error);

@@ -60,13 +60,33 @@ OPTION_SETTER(option_duration)
 static const struct option_spec help_option = {"help",     'h', NULL, option_flag,
                                                SLOT(help), 0,   0,    NULL};
 
-static GPtrArray *options_of(const struct command *command)
+const struct option_spec config_option = {"config",     0, "FILE", option_text,
+                                          SLOT(config), 0, 0,      "Take options from this file"};
+
+const struct option_spec *option_group_find(const struct option_group *group, const char *name)
+{
+    for (const struct option_spec *option = group->options; option->set; option++)
+        if (!g_strcmp0(option->name, name))
+            return option;
+    return NULL;
+}
+
+bool option_set(struct arguments *arguments, const struct option_spec *option, const char *text,
+                GError **error)
+{
+    for (const struct option_spec *each = capture_options.options; each->set; each++)
+        arguments->shapes_capture |= each == option;
+    return option->set(arguments, option, text, error);
+}
+
+GPtrArray *options_of(const struct command *command)
 {
     GPtrArray *all = g_ptr_array_new();
 
     for (int i = 0; i < OPTION_GROUPS && command->groups[i]; i++)
         for (const struct option_spec *option = command->groups[i]->options; option->set; option++)
             g_ptr_array_add(all, (void *)option);
+    g_ptr_array_add(all, (void *)&config_option);
     g_ptr_array_add(all, (void *)&help_option);
     return all;
 }
@@ -130,7 +150,9 @@ static bool option_apply(const struct command *command, const GPtrArray *options
         return fail_usage(error, "%s lacks its value; write %s %s", typed, typed, option->value);
     if (refused)
         return fail_usage(error, "%s takes no value; leave that out", typed);
-    if (option->set(arguments, option, optarg, error))
+    if (option->name)
+        g_ptr_array_add(arguments->given, (void *)option->name);
+    if (option_set(arguments, option, optarg, error))
         return true;
     g_prefix_error(error, "%s: ", typed);
     return false;
@@ -163,6 +185,7 @@ bool options_parse(const struct command *command, int argc, char **argv,
         arguments->words[words++] = argv[optind++];
     if (failed)
         return false;
+    arguments->shaped_by_flag = arguments->shapes_capture;
     if (words && command->takes == TAKES_NOTHING && !arguments->help)
         return fail_usage(error, "%s takes only options, not '%s'; see aggprof %s --help",
                           command->name, arguments->words[0], command->name);

@@ -20,7 +20,14 @@ struct option_group {
     const struct option_spec *options; /* ends with an empty one */
 };
 
-extern const struct option_group capture_options, store_options, query_options;
+extern const struct option_group capture_options, cache_options, store_options, metrics_options,
+    pin_options, interval_options, query_options, inspect_options;
+
+const struct option_spec *option_group_find(const struct option_group *group, const char *name);
+
+/* Calls its setter, and notes whether it shapes the capture. */
+bool option_set(struct arguments *arguments, const struct option_spec *option, const char *text,
+                GError **error);
 
 #define SLOT(field) offsetof(struct arguments, field)
 #define OPTION_SETTER(name)                                                                   \
@@ -35,7 +42,7 @@ OPTION_SETTER(option_size);
 OPTION_SETTER(option_duration);
 OPTION_SETTER(option_time);
 
-#define OPTION_GROUPS 4
+#define OPTION_GROUPS 7
 
 struct command {
     const char *name;
@@ -49,11 +56,20 @@ struct command {
         TAKES_PATHS,
         TAKES_COMMAND
     } takes;
+    enum {
+        CONFIG_IF_NAMED,
+        CONFIG_ALWAYS
+    } config;
     int (*run)(struct arguments *arguments); /* returns the exit status */
 };
 
-extern const struct command record_command, daemon_command, top_command, dump_command, diff_command,
+extern const struct command record_command, daemon_command, start_command, collect_command,
+    stop_command, status_command, push_command, top_command, dump_command, diff_command,
     compact_command, check_command;
+
+/* Its groups' options, and those that all commands have. */
+GPtrArray *options_of(const struct command *command);
+extern const struct option_spec config_option;
 
 /* `argv` starts at the command's name. Fails with a usage error. */
 bool options_parse(const struct command *command, int argc, char **argv,

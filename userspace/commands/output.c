@@ -1,4 +1,5 @@
 #include "commands/output.h"
+#include "base/directories.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/units.h"
@@ -52,7 +53,7 @@ static bool output_prepare(struct output *output, GError **error)
         output->directory = directory_open_writable(output->folder, 0);
     }
     return output->stream >= 0 || output->directory >= 0 ||
-           output_fail(output, g_strerror(errno), error);
+           output_fail(output, directory_trouble(errno), error);
 }
 
 struct output *output_open(const char *path, GError **error)

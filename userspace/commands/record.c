@@ -107,7 +107,7 @@ static bool recording_make(struct recording *recording, GError **error)
     if (!output)
         return false;
     g_autoptr(loop_t) loop = loop_start(
-        arguments, output_privileges(output) | (workload ? PRIVILEGE(CAP_KILL) : 0), error);
+        arguments, NULL, output_privileges(output) | (workload ? PRIVILEGE(CAP_KILL) : 0), error);
     if (!loop)
         return false;
     recording->cannot_run = workload && !workload_release(workload, error);
@@ -141,7 +141,7 @@ static int record_run(struct arguments *arguments)
         (has_command && !workload_fork(&recording.workload, arguments->words, &error)))
         return options_report(&record_command, arguments, error);
     if (arguments->duration)
-        request->window = MIN(request->window, arguments->duration);
+        request->window = MIN(MINUTE, arguments->duration);
     if (!arguments->whole_machine && !request->pids->len && !request->cgroups->len)
         request->exec_pid = recording.workload.pid;
 
@@ -176,7 +176,7 @@ const struct command record_command = {
                 "  sudo aggprof record -p \"$(pidof redis-server)\" -d 30s -o redis.aggprof\n"
                 "  sudo aggprof record -e page-faults/period=1/ --filter 'uid == postgres' -d 10s\n"
                 "  sudo aggprof record --cgroup /system.slice/nginx.service -F 999 -d 10s\n",
-    .groups = {&record_options, &capture_options},
+    .groups = {&record_options, &capture_options, &cache_options},
     .takes = TAKES_COMMAND,
     .run = record_run,
 };

@@ -4,7 +4,6 @@
 #include "capture/privileges.h"
 #include "commands/loop.h"
 #include "commands/options.h"
-#include "commands/watch.h"
 #include "profile/merge.h"
 #include "report/screen.h"
 
@@ -87,10 +86,8 @@ static bool top_work(struct arguments *arguments, GError **error)
     request->window = REFRESH;
     if (!loop_prepare(arguments, DEFAULT_FREQUENCY, error) || !privileges_suffice(error))
         return false;
-    g_autoptr(watch_t) exist =
-        watch_open((const int32_t *)request->pids->data, request->pids->len, error);
-    g_autoptr(screen_t) screen = exist ? screen_new(error) : NULL;
-    g_autoptr(loop_t) loop = screen ? loop_start(arguments, 0, error) : NULL;
+    g_autoptr(screen_t) screen = screen_new(error);
+    g_autoptr(loop_t) loop = screen ? loop_start(arguments, NULL, 0, error) : NULL;
     struct top top = {screen, G_QUEUE_INIT, -1, -1};
     const bool done = loop && top_serve(&top, loop, error);
 
@@ -116,6 +113,6 @@ const struct command top_command = {
                "choose a row, Enter opens its callers and Esc goes back; q quits.",
     .examples = "  sudo aggprof top\n"
                 "  sudo aggprof top -e cpu,offcpu -p \"$(pidof postgres)\"\n",
-    .groups = {&capture_options},
+    .groups = {&capture_options, &cache_options},
     .run = top_run,
 };

@@ -26,10 +26,8 @@ static bool watch_add(struct watch *watch, int32_t pid, GError **error)
         return true;
     }
     g_autofree char *path = g_strdup_printf("/proc/%d/status", pid);
-    g_autofree char *status = file_text(path);
-    const char *group = status ? strstr(status, "\nTgid:") : NULL;
-    const int process = group ? (int)g_ascii_strtoll(group + strlen("\nTgid:"), NULL, 10) : pid;
-    if (process != pid)
+    const int process = (int)file_field(path, "Tgid");
+    if (process && process != pid)
         return fail(error,
                     "cannot profile PID %d: it is a thread of process %d; give that PID, with "
                     "--per-thread",

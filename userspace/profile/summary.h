@@ -57,6 +57,13 @@ struct window_id {
     uint64_t capture, sequence;
 };
 
+/* What profiling took. */
+struct cost {
+    uint64_t loop;     /* CPU time in user space, since the window before was named */
+    uint64_t programs; /* CPU time in the kernel; 0 unless the kernel was timing them */
+    uint64_t memory;   /* the resident set and the maps, in bytes */
+};
+
 struct window {
     struct window_id id;
     int64_t start, end;     /* by the wall clock */
@@ -64,7 +71,8 @@ struct window {
     int64_t clock_step;     /* how far the wall clock was set during it; never stored */
     uint32_t host, machine; /* strings */
     uint32_t cpus;
-    bool command;        /* it covers one command and its descendants, and nothing else */
+    bool command; /* it covers one command and its descendants, and nothing else */
+    struct cost cost;
     GPtrArray *profiles; /* of struct profile */
 };
 

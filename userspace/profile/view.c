@@ -224,6 +224,10 @@ static void view_add_window(struct intake *intake, const struct window *window)
     view->end = MAX(view->end, window->end);
     view->windows++;
     view->commands &= window->command;
+    view->duration += window->duration;
+    view->cost = (struct cost){view->cost.loop + window->cost.loop,
+                               view->cost.programs + window->cost.programs,
+                               MAX(view->cost.memory, window->cost.memory)};
     view_add_host(view, host);
     if (grouping_has(&question->detail, BY_HOST))
         cell.host = host;

@@ -45,6 +45,8 @@ typedef struct view {
     GArray *homes;      /* for each task, HOMES strings */
     int64_t start, end;
     uint64_t windows;
+    uint64_t duration;   /* of them all */
+    struct cost cost;    /* their times summed, and the most memory */
     bool commands;       /* each of them covers one command */
     GArray *hosts;       /* of strings of the dictionary, sorted */
     GPtrArray *profiles; /* of struct view_profile; some may share a name, but not an event */

@@ -1,11 +1,9 @@
 /* JSON for scripts. Rows are printed one at a time, so memory does not grow with the output. */
+#include "report/json.h"
+
 #include "base/when.h"
 #include "profile/context.h"
 #include "report/report.h"
-
-#include <json-c/json.h>
-
-#define SCHEMA 1
 
 static void json_complete(struct report *report, enum shape shape)
 {
@@ -32,7 +30,7 @@ static void put(json_object *object, const char *name, json_object *value)
     json_object_object_add(object, name, value);
 }
 
-static json_object *text_taken(char *text)
+json_object *json_take_text(char *text)
 {
     json_object *value = json_object_new_string(text);
 
@@ -96,7 +94,7 @@ static json_object *value_json(const struct report *report, enum field_id field,
     case FIELD_STACK:
         return stack_json(report, value);
     case FIELD_TIME:
-        return text_taken(when_iso(view_time(view, value)));
+        return json_take_text(when_iso(view_time(view, value)));
     default:
         return json_object_new_string(group_text(view, field, value));
     }
@@ -145,7 +143,7 @@ static json_object *causes_json(const struct view *view, const GArray *causes)
     return out;
 }
 
-static json_object *profile_json(const struct view *view, const struct view_profile *profile)
+json_object *json_profile(const struct view *view, const struct view_profile *profile)
 {
     const struct profile *about = &profile->about;
     json_object *out = json_object_new_object();
@@ -169,7 +167,7 @@ static void profile_print(const struct report *report, guint index)
     const struct report own = report_for(report, &json_format, profile);
     g_autoptr(GArray) rows = report_rows(&own, profile, own.top);
 
-    object_begin(own.out, profile_json(own.view, profile), "rows");
+    object_begin(own.out, json_profile(own.view, profile), "rows");
     for (guint i = 0; i < rows->len; i++) {
         const struct group *row = &g_array_index(rows, struct group, i);
         json_object *out = json_object_new_object();
@@ -187,7 +185,7 @@ static void pair_print(const struct report *report, guint index)
     const struct report own = report_for(report, &json_format, pair->profiles[NEW]);
     const struct change whole = comparison_whole(own.comparison, pair);
     g_autoptr(GArray) rows = report_changes(&own, pair, own.top);
-    json_object *profile = profile_json(own.view, pair->profiles[NEW]);
+    json_object *profile = json_profile(own.view, pair->profiles[NEW]);
 
     change_put(profile, &whole);
     put(profile, "base_covered", json_object_new_uint64(pair->profiles[BASE]->covered));
@@ -202,10 +200,10 @@ static void pair_print(const struct report *report, guint index)
     }
 }
 
-static json_object *span_put(json_object *out, const struct view *view)
+json_object *json_span(json_object *out, const struct view *view)
 {
-    put(out, "start", view->windows ? text_taken(when_iso(view->start)) : NULL);
-    put(out, "end", view->windows ? text_taken(when_iso(view->end)) : NULL);
+    put(out, "start", view->windows ? json_take_text(when_iso(view->start)) : NULL);
+    put(out, "end", view->windows ? json_take_text(when_iso(view->end)) : NULL);
     put(out, "windows", json_object_new_uint64(view->windows));
     return out;
 }
@@ -221,16 +219,17 @@ static void json_print(const struct report *report)
     for (guint i = 0; i < view->hosts->len; i++)
         json_object_array_add(hosts, string_json(view, g_array_index(view->hosts, uint32_t, i)));
     for (guint i = 0; i < view->skipped->len; i++)
-        json_object_array_add(skipped, text_taken(g_utf8_make_valid(view->skipped->pdata[i], -1)));
-    put(out, "schema", json_object_new_int(SCHEMA));
-    span_put(out, view);
+        json_object_array_add(skipped,
+                              json_take_text(g_utf8_make_valid(view->skipped->pdata[i], -1)));
+    put(out, "schema", json_object_new_int(JSON_SCHEMA));
+    json_span(out, view);
     put(out, "hosts", hosts);
     put(out, "skipped", skipped);
     if (comparison) {
         put(out, "normalize",
             json_object_new_string(normalization_names[comparison->normalization]));
-        put(out, "base", span_put(json_object_new_object(), comparison->originals[BASE]));
-        put(out, "new", span_put(json_object_new_object(), comparison->originals[NEW]));
+        put(out, "base", json_span(json_object_new_object(), comparison->originals[BASE]));
+        put(out, "new", json_span(json_object_new_object(), comparison->originals[NEW]));
     }
     object_begin(report->out, out, "profiles");
     for (guint i = 0; i < (comparison ? comparison->pairs->len : view->profiles->len); i++) {

@@ -35,20 +35,21 @@ static Pprof__ValueType *type_new(struct packer *packer, const char *type, const
     return out;
 }
 
-/* The names are those of Go's own profiles, which other tools know. */
+/* The second type is the profile's name, less what Pyroscope refuses there or splits names at. */
 static void types_add(struct packer *packer, const struct view_profile *profile)
 {
     const struct view *view = packer->report->view;
     const bool waits = profile && profile->about.kind == KIND_WAITS;
     const bool events = profile && profile->about.unit == UNIT_EVENTS;
+    g_autofree char *name =
+        g_strdup(profile ? string_at(&view->dictionary, profile->about.name) : "cpu");
     Pprof__Profile *message = &packer->message;
 
+    g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
     message->n_sample_type = VALUES;
     message->sample_type = pool_take(packer->pool, VALUES, sizeof(void *));
     message->sample_type[0] = type_new(packer, waits ? "contentions" : "samples", "count");
-    message->sample_type[1] =
-        events ? type_new(packer, string_at(&view->dictionary, profile->about.name), "count")
-               : type_new(packer, waits ? "delay" : "cpu", "nanoseconds");
+    message->sample_type[1] = type_new(packer, name, events ? "count" : "nanoseconds");
     message->default_sample_type = message->sample_type[1]->type;
     message->period_type = message->sample_type[!waits];
     message->period = !profile || waits       ? 1

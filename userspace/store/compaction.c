@@ -6,6 +6,7 @@
 #include "store/envelope.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 struct batch {
@@ -84,7 +85,8 @@ static void batch_end(struct batch *batch)
 
 static bool batch_write(const struct batch *batch, GError **error)
 {
-    const struct file_attributes attributes = {.mode = STORE_FILE_MODE, .durable = true};
+    struct file_attributes attributes = {.mode = STORE_FILE_MODE, .durable = true};
+    struct stat status;
 
     if (!batch->summary->windows->len)
         return true;
@@ -97,6 +99,10 @@ static bool batch_write(const struct batch *batch, GError **error)
 
     if (!bytes)
         return false;
+    /* Whoever could read the files that it replaces must be able to read it. */
+    if (!fstatat(batch->directory, first->name, &status, AT_SYMLINK_NOFOLLOW))
+        attributes = (struct file_attributes){status.st_mode & 0666, true, true, status.st_uid,
+                                              status.st_gid};
     if (!file_replace(batch->directory, name, bytes, &attributes))
         return fail(error, "cannot write %s: %s; free some space or fix the directory", name,
                     g_strerror(errno));

@@ -145,6 +145,7 @@ static bool window_decode(struct summary *summary, const Stored__Window *stored)
     window->machine = stored->machine;
     window->cpus = stored->cpus;
     window->command = stored->command;
+    window->cost = (struct cost){stored->loop_cpu, stored->programs_cpu, stored->memory};
     for (size_t i = 0; i < stored->n_profiles; i++)
         if (!profile_decode(dictionary, window_add_profile(window), stored->profiles[i]))
             return false;

@@ -93,6 +93,9 @@ static Stored__Window *window_encode(GPtrArray *pool, struct window *window)
     out->machine = window->machine;
     out->cpus = window->cpus;
     out->command = window->command;
+    out->loop_cpu = window->cost.loop;
+    out->programs_cpu = window->cost.programs;
+    out->memory = window->cost.memory;
     out->n_profiles = window->profiles->len;
     out->profiles = pool_take(pool, out->n_profiles, sizeof(void *));
     for (guint i = 0; i < window->profiles->len; i++)

@@ -1,5 +1,6 @@
 #include "store/reader.h"
 
+#include "base/directories.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "store/envelope.h"

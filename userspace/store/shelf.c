@@ -1,5 +1,6 @@
 #include "store/shelf.h"
 
+#include "base/directories.h"
 #include "base/files.h"
 
 #include <fcntl.h>

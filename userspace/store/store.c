@@ -1,6 +1,7 @@
 #include "store/store.h"
 
 #include "base/children.h"
+#include "base/directories.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "store/envelope.h"
@@ -48,7 +49,7 @@ static bool store_lock(struct store *store, GError **error)
         return fail(error,
                     "cannot write to the store %s: %s; choose another with --dir, or fix "
                     "its permissions",
-                    path, g_strerror(errno));
+                    path, directory_trouble(errno));
     if (!flock(store->directory, LOCK_EX | LOCK_NB)) {
         temporaries_remove(store->directory);
         store->listed = (struct timespec){0};

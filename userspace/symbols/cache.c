@@ -1,4 +1,5 @@
 #include "symbols/cache.h"
+#include "base/directories.h"
 #include "base/error.h"
 #include "base/files.h"
 
@@ -35,7 +36,7 @@ struct cache *cache_open(const char *path, int64_t most_bytes, GError **error)
     (void)fail(error,
                "cannot write to the cache %s: %s; choose another with --cache, or fix its "
                "permissions",
-               path, g_strerror(errno));
+               path, directory_trouble(errno));
     return NULL;
 }
 

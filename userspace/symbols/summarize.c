@@ -43,6 +43,7 @@ static void window_describe(struct window *window, struct dictionary *dictionary
     window->machine = dictionary_add_string(dictionary, machine ? machine : "");
     window->cpus = sysconf(_SC_NPROCESSORS_ONLN);
     window->command = snapshot->command;
+    window->cost.programs = side->run_time_after - side->run_time_before;
 }
 
 static void profile_add_row(struct profile *profile, struct dictionary *dictionary,

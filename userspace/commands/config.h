@@ -1,0 +1,13 @@
+/* The config file: long options as keys, and a section for each event that has a filter. */
+#pragma once
+
+#include "commands/options.h"
+
+#define DEFAULT_CONFIG "/etc/aggprof.conf"
+
+/*
+ * After the command line has been parsed: sets what neither that nor the environment has. A key of
+ * another of `commands` is passed over. Fails with a usage error that gives the line.
+ */
+bool config_apply(const struct command *command, const struct command *const *commands,
+                  struct arguments *arguments, GError **error);

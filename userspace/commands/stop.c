@@ -1,0 +1,42 @@
+#include "base/error.h"
+#include "capture/privileges.h"
+#include "commands/options.h"
+#include "commands/pinned.h"
+
+static bool stop_work(struct arguments *arguments, GError **error)
+{
+    g_autoptr(pin_t) pin =
+        privileges_suffice(error) ? pin_open(pinned_path(arguments), PIN_USE, error) : NULL;
+    g_autoptr(keeper_t) keeper = NULL;
+
+    if (!pin)
+        return false;
+    if (pin_state(pin) == PIN_EMPTY)
+        error_say("no capture is running in %s", pin_path(pin));
+    if (pin_state(pin) == PIN_CURRENT && !(keeper = keeper_open(arguments, false, error)))
+        return false;
+    if (!pinned_end(arguments, pin, keeper, error))
+        return false;
+    pin_clear(pin, true);
+    return true;
+}
+
+static int stop_run(struct arguments *arguments)
+{
+    g_autoptr(GError) error = NULL;
+
+    return stop_work(arguments, &error) ? STATUS_DONE : error_report(error);
+}
+
+const struct command stop_command = {
+    .name = "stop",
+    .summary = "Write the last window, and remove the pinned capture",
+    .usage = "[OPTION...]",
+    .details = "Write the pinned capture's last window, then remove everything from the kernel, "
+               "whatever version pinned it. If the window cannot be written, the capture goes on.",
+    .examples = "  sudo aggprof stop\n"
+                "  sudo aggprof stop --dir /tmp/rescue\n",
+    .groups = {&pin_options, &store_options, &metrics_options, &cache_options},
+    .config = CONFIG_ALWAYS,
+    .run = stop_run,
+};

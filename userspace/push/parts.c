@@ -1,0 +1,116 @@
+#include "push/parts.h"
+
+#include "base/units.h"
+#include "report/pprof.h"
+
+/* The server's defaults are 16,000 samples and 4 MiB, but also bursts of no more than 2 MiB. */
+#define MOST_SAMPLES 16000
+#define MOST_BYTES (3 * MIB / 2)
+
+/* The first three tell series apart. The rest are within one. */
+static const struct grouping keys = {{BY_UNIT, BY_POD, BY_CONTAINER, BY_PROCESS, BY_STACK}, 5};
+#define SERIES_KEYS 3
+
+struct cutter {
+    struct report report;
+    const struct view_profile *profile;
+    GArray *parts;
+};
+
+static void part_clear(void *item)
+{
+    struct part_of_window *part = item;
+
+    g_free(part->series);
+    g_bytes_unref(part->pprof);
+}
+
+/* The server's parser has no way to escape these. */
+static void label_append(GString *series, const char *name, const struct view *view, uint32_t value)
+{
+    g_autofree char *text = report_value(view, BY_PROCESS, value);
+
+    if (value)
+        g_string_append_printf(series, "%s%s=%s", g_str_has_suffix(series->str, "{") ? "" : ",",
+                               name, g_strdelimit(text, "{},=", '_'));
+}
+
+static char *series_of(const struct cutter *cutter, const struct group *row)
+{
+    const struct view *view = cutter->report.view;
+    GString *series = g_string_new("aggprof{");
+
+    /* A container's unit is named after its ID, and would make a new service of each. */
+    label_append(series, "service_name", view, row->values[SERIES_KEYS - 1] ? 0 : row->values[0]);
+    label_append(series, "host", view, g_array_index(view->hosts, uint32_t, 0));
+    label_append(series, "profile", view, cutter->profile->about.name);
+    for (int i = 0; i < SERIES_KEYS; i++)
+        label_append(series, fields[keys.by[i]].name, view, row->values[i]);
+    return g_string_free(g_string_append_c(series, '}'), FALSE);
+}
+
+static void rows_cut(struct cutter *cutter, const char *series, const struct group *rows,
+                     guint count)
+{
+    size_t length = 0;
+    g_autoptr(GBytes) pprof =
+        count <= MOST_SAMPLES ? pprof_pack(&cutter->report, cutter->profile, rows, count, &length)
+                              : NULL;
+
+    if (pprof && (length <= MOST_BYTES || count == 1)) {
+        g_array_append_vals(cutter->parts,
+                            &(struct part_of_window){g_strdup(series), g_steal_pointer(&pprof)}, 1);
+        return;
+    }
+    rows_cut(cutter, series, rows, count / 2);
+    rows_cut(cutter, series, rows + count / 2, count - count / 2);
+}
+
+static int series_compare(const void *a, const void *b, void *dictionary)
+{
+    const struct group *left = a, *right = b;
+    int order = 0;
+
+    for (int i = 0; !order && i < SERIES_KEYS; i++)
+        order =
+            strcmp(string_at(dictionary, left->values[i]), string_at(dictionary, right->values[i]));
+    return order;
+}
+
+static void profile_cut(struct cutter *cutter)
+{
+    void *dictionary = (void *)&cutter->report.view->dictionary;
+    g_autoptr(GArray) all = group_rows(cutter->report.view, cutter->profile, &keys, ORDER_TOTAL);
+    struct group *rows = (struct group *)all->data;
+
+    g_array_sort_with_data(all, series_compare, dictionary);
+    for (guint first = 0, end = 0; first < all->len; first = end) {
+        g_autofree char *series = series_of(cutter, &rows[first]);
+
+        while (end < all->len && !series_compare(&rows[first], &rows[end], dictionary))
+            end++;
+        for (guint i = first; i < end; i++)
+            memmove(rows[i].values, rows[i].values + SERIES_KEYS,
+                    (keys.length - SERIES_KEYS) * sizeof(uint32_t));
+        rows_cut(cutter, series, rows + first, end - first);
+    }
+}
+
+GArray *parts_make(const struct summary *summary, const struct window *window)
+{
+    g_autoptr(view_t) view = view_new(&(struct question){.detail = keys, .build_ids = true});
+    g_autoptr(GPtrArray) only = g_ptr_array_new();
+    struct cutter cutter = {.report = {.view = view},
+                            .parts = g_array_new(FALSE, FALSE, sizeof(struct part_of_window))};
+
+    g_array_set_clear_func(cutter.parts, part_clear);
+    for (uint32_t i = SERIES_KEYS; i < keys.length; i++)
+        grouping_add(&cutter.report.by, keys.by[i]);
+    g_ptr_array_add(only, (void *)window);
+    view_add(view, summary, only);
+    for (guint i = 0; i < view->profiles->len; i++) {
+        cutter.profile = view->profiles->pdata[i];
+        profile_cut(&cutter);
+    }
+    return cutter.parts;
+}
