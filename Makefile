@@ -17,8 +17,8 @@ LIBRARY_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(L
 LIBS = -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES)) -liberty -lm
 USER_FLAGS = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Iinclude -iquote userspace \
 	-isystem $(BUILD)/generated $(LIBRARY_FLAGS)
-BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -D__TARGET_ARCH_x86 -Iinclude \
-	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
+BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -D__TARGET_ARCH_$(firstword $(subst -, ,$(shell $(CC) -dumpmachine))) -Iinclude \
+	$(if $(SYSROOT),--sysroot=$(SYSROOT)) -idirafter $(SYSROOT)/usr/include/$(shell $(CC) -print-multiarch)
 
 BPF_SOURCES := $(sort $(wildcard bpf_skel/*.bpf.c))
 BPF_OBJECTS := $(BPF_SOURCES:%.c=$(BUILD)/%.o)
@@ -70,12 +70,19 @@ $(BUILD)/aggprof-push: $(PUSH_OBJECTS) $(OBJECTS)
 	rm -f $@.a && $(AR) rcs $@.a $(filter-out %/main.o,$(OBJECTS))
 	$(CC) $(CFLAGS) $(LDFLAGS) $(PUSH_OBJECTS) $@.a $(LIBS) $(shell pkg-config --libs libcurl) -o $@
 
+# Each is its mode, its source, and its place below the prefix.
+INSTALLED := 755:$(BUILD)/aggprof:bin/aggprof 755:$(BUILD)/aggprof-push:bin/aggprof-push \
+	644:docs/aggprof.8:share/man/man8/aggprof.8 644:docs/aggprof.conf.5:share/man/man5/aggprof.conf.5 \
+	644:docs/aggprof-push.8:share/man/man8/aggprof-push.8 \
+	644:tools/packaging/completion.bash:share/bash-completion/completions/aggprof
+field = $(word $(1),$(subst :, ,$(2)))
+
 install: all
-	install -D -m 755 $(BUILD)/aggprof '$(DESTDIR)$(PREFIX)/bin/aggprof'
-	install -D -m 644 docs/aggprof.8 '$(DESTDIR)$(PREFIX)/share/man/man8/aggprof.8'
+	$(foreach each,$(INSTALLED),install -D -m $(call field,1,$(each)) $(call field,2,$(each)) \
+		'$(DESTDIR)$(PREFIX)/$(call field,3,$(each))' &&) true
 
 uninstall:
-	rm -f '$(DESTDIR)$(PREFIX)/bin/aggprof' '$(DESTDIR)$(PREFIX)/share/man/man8/aggprof.8'
+	rm -f $(foreach each,$(INSTALLED),'$(DESTDIR)$(PREFIX)/$(call field,3,$(each))')
 
 clean:
 	rm -rf $(BUILD)

@@ -1,9 +1,11 @@
 #include "frames.h"
+#include "known.h"
 #include "paths.h"
 
 static __always_inline void frames_push(struct scratch *scratch, __u64 word)
 {
     scratch->stack[at_most(scratch->length++, STACK_WORDS - 1)] = word;
+    scratch->hash = hash_mix(scratch->hash, word);
 }
 
 static __always_inline void frames_push_user(struct scratch *scratch, __u64 file, __u64 offset)
@@ -13,9 +15,13 @@ static __always_inline void frames_push_user(struct scratch *scratch, __u64 file
     if (scratch->file != file)
         frames_push(scratch, file);
     scratch->file = file;
-    if (!scratch->frames++)
-        scratch->leaf_at = scratch->length;
-    frames_push(scratch, file == FILE_UNKNOWN ? 0 : offset);
+    if (file == FILE_UNKNOWN)
+        offset = 0;
+    if (!scratch->frames++) {
+        scratch->key.leaf = offset;
+        offset = 0;
+    }
+    frames_push(scratch, offset);
 }
 
 /* Where among the walk's recent mappings `address` is, after finding it if need be; or -1. */
@@ -40,52 +46,73 @@ __noinline int frames_locate(struct scratch *scratch, __u64 address)
     return (int)oldest;
 }
 
-/* Adds the frame that the registers are in, and moves them on to its caller. */
-static __always_inline enum unwind frames_step(struct scratch *scratch, __u32 depth)
+/* Adds the frame that the registers are in, and moves them on. The usual frame makes no call. */
+static __always_inline enum unwind frames_step(struct scratch *scratch,
+                                               const struct remembered_rules *rules, __u32 depth)
 {
     if (scratch->frames >= STACK_FRAMES)
         return UNWIND_UNSURE;
     /* A call can be a function's last instruction, so its return address may be in the next. */
     const __u64 address = scratch->registers.ip - (scratch->registers.how != REACHED_EXACTLY);
-    const int found = frames_locate(scratch, address);
+    const struct mapping *mapping =
+        &scratch->recent[at_most(scratch->current, RECENT_MAPPINGS - 1)];
 
-    if (found < 0) {
-        /* The leaf ran, wherever it was. A caller that is not in code was never a caller. */
-        if (!depth)
-            frames_push_user(scratch, FILE_UNKNOWN, 0);
-        return UNWIND_UNSURE;
+    if (!depth || address - mapping->start >= mapping->end - mapping->start) {
+        const int found = frames_locate(scratch, address);
+
+        if (found < 0) {
+            /* The leaf ran, wherever it was. A caller that is not in code was never a caller. */
+            if (!depth)
+                frames_push_user(scratch, FILE_UNKNOWN, 0);
+            return UNWIND_UNSURE;
+        }
+        scratch->current = found;
+        mapping = &scratch->recent[at_most(found, RECENT_MAPPINGS - 1)];
     }
-    const struct mapping *mapping = &scratch->recent[at_most(found, RECENT_MAPPINGS - 1)];
-    frames_push_user(scratch, mapping->id, address - mapping->bias);
-    return unwind_step(scratch, file_is_jit(mapping->id) ? FILE_UNKNOWN : mapping->id,
-                       address - mapping->bias);
+    const __u64 file = mapping->id, offset = address - mapping->bias;
+    const __u32 rule = ARCH_HAS_RULES ? known_remembered(rules, file, offset) : RULE_NOT_LOADED;
+
+    frames_push_user(scratch, file, offset);
+    if (rule != RULE_NOT_LOADED && (RULE_KIND(rule) == RULE_SP || RULE_KIND(rule) == RULE_FP))
+        return unwind_to(scratch, rule, unwind_usual_cfa(scratch, rule));
+    return unwind_step(scratch, file_is_jit(file) ? FILE_UNKNOWN : file, offset);
 }
 
 struct walk {
     struct scratch *scratch;
+    const struct remembered_rules *rules;
     enum unwind outcome;
 };
 
 static long frames_walk_step(__u32 depth, struct walk *walk)
 {
-    walk->outcome = frames_step(walk->scratch, depth);
+    walk->outcome = frames_step(walk->scratch, walk->rules, depth);
     return walk->outcome != UNWIND_CALLER;
 }
 
 __noinline int frames_walk_user(struct scratch *scratch)
 {
-    struct walk walk = {scratch, UNWIND_UNSURE};
+    struct walk walk = {scratch, map_at(recent_rules, 0), UNWIND_UNSURE};
 
-    if (!scratch)
+    if (!scratch || !walk.rules)
         return 0;
     scratch->file = 0;
-    scratch->mappings_found = 0;
+    /* Finding a mapping is a long chain of cache misses, and a busy process soon comes again. */
+    __u64 generation = mapping_generation(scratch->task, scratch->mm);
+
+    if (generation)
+        generation = hash_mix(generation, side_sequence(scratch->side));
+    if (!generation || generation != scratch->generation)
+        scratch->mappings_found = 0;
+    scratch->glimpse_words = 0;
+    scratch->unhashed = scratch->length;
     if (!state.mappings_work || !settings.user_memory)
         scratch->degraded |= 1 << DEGRADED_NO_USER_STACK;
     if (state.mappings_work)
         bpf_loop(STACK_FRAMES, frames_walk_step, &walk, 0);
     else
         frames_push_user(scratch, FILE_UNKNOWN, 0);
+    scratch->generation = scratch->degraded >> DEGRADED_NO_PATH & 1 ? 0 : generation;
     if (walk.outcome != UNWIND_OUTERMOST)
         scratch->key.flags |= ROW_TRUNCATED;
     return 0;
@@ -106,11 +133,16 @@ __noinline int frames_finish(struct scratch *scratch)
         return 0;
 
     struct scratch *context = scratch;
-    __u64 *leaf = &scratch->stack[at_most(scratch->leaf_at, STACK_WORDS - 1)];
-    scratch->key.leaf = *leaf;
-    *leaf = 0;
-    scratch->key.stack = HASH_SEED;
-    bpf_loop(scratch->length, frames_hash_word, &context, 0);
+    const __u32 unhashed =
+        scratch->unhashed < scratch->length ? scratch->unhashed : scratch->length;
+
+    /* If there are any, the first is a marker and the second the leaf. */
+    if (unhashed) {
+        scratch->key.leaf = scratch->stack[1];
+        scratch->stack[1] = 0;
+    }
+    scratch->key.stack = scratch->hash;
+    bpf_loop(unhashed, frames_hash_word, &context, 0);
     scratch->key.stack |= 1;
     return 0;
 }

@@ -18,7 +18,6 @@ static __always_inline void frames_add_guest(struct scratch *scratch, __u64 mark
 {
     scratch->stack[0] = marker;
     scratch->stack[1] = 0;
-    scratch->leaf_at = 1;
     scratch->frames = 1;
     scratch->length = 2;
 }
@@ -38,7 +37,6 @@ static __always_inline void frames_take_kernel(struct scratch *scratch, long byt
     if (bytes <= 0)
         return;
     frames_kernel_room(scratch)[-1] = PERF_CONTEXT_KERNEL;
-    scratch->leaf_at = 1;
     scratch->frames += (__u64)bytes / 8;
     scratch->length += 1 + (__u64)bytes / 8;
 }

@@ -20,7 +20,7 @@
 #define TASK_DEAD 0x80
 #define TASK_NOLOAD 0x400
 #define VM_EXEC 0x4
-#define PAGE_SHIFT 12
+#define PAGE_SHIFT 12 /* of the smallest pages */
 
 /*
  * Kernel addresses are kept as numbers, which the verifier lets functions pass around. Inside
@@ -103,6 +103,13 @@ struct mm_struct {
     struct maple_tree mm_mt;
     unsigned long start_code, end_code, start_stack;
     mm_context_t context;
+    struct {
+        unsigned int sequence;
+    } mm_lock_seq;
+};
+
+struct mm_struct___6_4 {
+    int mm_lock_seq;
 };
 
 typedef struct {

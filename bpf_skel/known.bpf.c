@@ -1,6 +1,5 @@
 #include "known.h"
 
-#define REMEMBERED_RULES 2048
 #define BISECTION_STEPS 32
 
 SHARED_ARRAY(known_files, struct known_file);
@@ -19,18 +18,6 @@ struct {
     __type(key, __u32);
     __array(values, struct chunk_map);
 } chunks SEC(".maps");
-
-/* Half of a place's hash above its rule. A file's rules never change, so these never go stale. */
-struct remembered_rules {
-    __u64 entries[REMEMBERED_RULES];
-};
-
-struct {
-    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-    __uint(max_entries, 1);
-    __type(key, __u32);
-    __type(value, struct remembered_rules);
-} recent_rules SEC(".maps");
 
 __noinline __u64 known_table(__u64 file, __u32 witness)
 {
@@ -79,13 +66,13 @@ static long rule_bisect(__u32 step, struct scratch **context)
 __noinline __u32 known_rule(struct scratch *scratch, __u64 file, __u64 offset)
 {
     struct remembered_rules *recent = map_at(recent_rules, 0);
-    const __u64 hash = hash_mix(file, offset) | 1ULL << 63;
+    const __u64 hash = place_hash(file, offset);
 
     if (!scratch || !recent || offset >> 32)
         return RULE_NONE;
-    volatile __u64 *entry = &recent->entries[hash % REMEMBERED_RULES];
-    const __u64 remembered = *entry;
-    if (!((remembered ^ hash) >> 32))
+    const __u32 remembered = known_remembered(recent, file, offset);
+
+    if (remembered != RULE_NOT_LOADED)
         return remembered;
 
     const __u64 table = known_table(file, scratch->pid);
@@ -97,6 +84,6 @@ __noinline __u32 known_rule(struct scratch *scratch, __u64 file, __u64 offset)
     const struct unwind_row *row =
         scratch->bisection.count == 1 ? row_at(scratch->bisection.first) : NULL;
     const __u32 rule = row && row->offset <= offset ? row->rule : RULE_NONE;
-    *entry = hash >> 32 << 32 | rule;
+    *(volatile __u64 *)&recent->entries[hash % REMEMBERED_RULES] = hash >> 32 << 32 | rule;
     return rule;
 }

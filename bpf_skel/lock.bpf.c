@@ -6,7 +6,6 @@
 #include "waits.h"
 #include "walks.h"
 
-#define KERNEL_IMAGE 0xffffffff80000000ULL /* and the modules above it */
 #define OWNER_FLAGS 7ULL
 #define RWSEM_READER_OWNED 1
 #define ZONES_PER_NODE 8
@@ -68,7 +67,7 @@ __noinline int lock_identify(struct scratch *scratch, __u64 address)
         key->lock_flags |= LOCK_RUN_QUEUE;
     } else if (spinlock && lock_is_zones(address)) {
         key->lock_flags |= LOCK_ZONE;
-    } else if (address >= KERNEL_IMAGE) {
+    } else if (address >= ARCH_KERNEL_IMAGE) {
         key->lock_flags |= LOCK_STATIC;
         key->lock = address;
     }

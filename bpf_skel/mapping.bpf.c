@@ -1,4 +1,5 @@
 #include "mapping.h"
+#include "direct.h"
 #include "shared.h"
 #include "stack.h"
 
@@ -37,7 +38,7 @@ __noinline __u64 maple_child(__u64 entry, __u64 address, struct mapping *out)
             break;
     if (i < count && pivots[i])
         out->next = pivots[i] + 1;
-    bpf_probe_read_kernel(&child, sizeof(child), (void *)(slots + i * sizeof(child)));
+    kernel_read(&child, sizeof(child), (void *)(slots + i * sizeof(child)));
     return child;
 }
 
@@ -89,6 +90,24 @@ static __always_inline void file_identify(struct file *file, struct mapping *out
     out->id = file_id_from_hash(INODE_TIME_MIX(out->inode, inode, i_ctime));
 }
 
+/* From 6.4 the kernel counts the times that a process's mappings were locked for writing. */
+__noinline __u64 mapping_generation(__u64 task, __u64 mm)
+{
+    __u32 changes = 0;
+
+    if (bpf_core_field_exists(AT(mm_struct, mm)->mm_lock_seq.sequence))
+        changes = BPF_CORE_READ(AT(mm_struct, mm), mm_lock_seq.sequence);
+    else if (bpf_core_field_exists(AT(mm_struct___6_4, mm)->mm_lock_seq))
+        changes = BPF_CORE_READ(AT(mm_struct___6_4, mm), mm_lock_seq);
+    else
+        return 0;
+    struct task_struct *process = BPF_CORE_READ(AT(task_struct, task), group_leader);
+    const __u64 image =
+        hash_mix(BPF_CORE_READ(process, start_time), BPF_CORE_READ(process, self_exec_id));
+
+    return hash_mix(hash_mix(image, mm), changes) | 1;
+}
+
 __noinline bool mapping_find(__u64 mm, __u64 address, struct mapping *out)
 {
     if (!out)
@@ -110,7 +129,7 @@ __noinline bool mapping_find(__u64 mm, __u64 address, struct mapping *out)
     out->bias = start;
     out->file = (__u64)BPF_CORE_READ(vma, vm_file);
     if (out->file) {
-        out->bias -= BPF_CORE_READ(vma, vm_pgoff) << PAGE_SHIFT;
+        out->bias -= BPF_CORE_READ(vma, vm_pgoff) << settings.page_shift;
         file_identify(AT(file, out->file), out);
     } else if (start == (__u64)BPF_CORE_READ(AT(mm_struct, mm), context.vdso) && start >> 32) {
         out->id = FILE_VDSO; /* a 32-bit process has a different one, which has no index */

@@ -12,5 +12,8 @@ struct mapping {
     __u64 file;  /* the kernel's struct file, or 0 */
 };
 
+/* A number that changes whenever the task's mappings do; 0 on a kernel that does not say. */
+__u64 mapping_generation(__u64 task, __u64 mm);
+
 /* Returns false unless `address` is in executable memory of `mm`. */
 bool mapping_find(__u64 mm, __u64 address, struct mapping *out);

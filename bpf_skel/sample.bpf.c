@@ -32,7 +32,7 @@ static __always_inline bool sample_is_in_scope(struct bpf_perf_event_data *conte
                                                const struct sample *sample,
                                                struct task_struct *task)
 {
-    if ((sample->flags & PROFILE_TIMER) && sample_is_idle(task, &context->regs))
+    if ((sample->flags & PROFILE_TIMER) && sample_is_idle(task, AT(pt_regs, &context->regs)))
         return false;
     if (sample->flags & (sample_is_in_guest(sample, task) ? PROFILE_NO_GUEST : PROFILE_NO_HOST))
         return false;
@@ -45,7 +45,7 @@ static __always_inline __u64 sample_ip(struct bpf_perf_event_data *context)
     struct perf_sample_data *data = BPF_CORE_READ(AT(bpf_perf_event_data_kern, context), data);
 
     return sample_data_is_filled() ? BPF_CORE_READ(data, ip)
-                                   : arch_instruction_pointer(&context->regs);
+                                   : arch_instruction_pointer(AT(pt_regs, &context->regs));
 }
 
 /* The marker of the leaf's context. */
@@ -53,9 +53,10 @@ static __always_inline __u64 sample_context(struct bpf_perf_event_data *context,
                                             const struct sample *sample, struct task_struct *task)
 {
     if (!sample_is_in_guest(sample, task))
-        return arch_in_user_mode(&context->regs) ? PERF_CONTEXT_USER : PERF_CONTEXT_KERNEL;
+        return arch_in_user_mode(AT(pt_regs, &context->regs)) ? PERF_CONTEXT_USER
+                                                              : PERF_CONTEXT_KERNEL;
     const __u64 ip = sample_ip(context);
-    if (ip == arch_instruction_pointer(&context->regs))
+    if (ip == arch_instruction_pointer(AT(pt_regs, &context->regs)))
         return PERF_CONTEXT_GUEST;
     return ip >> 63 ? PERF_CONTEXT_GUEST_KERNEL : PERF_CONTEXT_GUEST_USER;
 }
@@ -94,8 +95,8 @@ static __always_inline void sample_count(struct bpf_perf_event_data *context,
         return;
     }
     task_describe(scratch, task, sample->profile);
-    if (arch_in_user_mode(&context->regs)) {
-        frames_add_user(scratch, task, &context->regs);
+    if (arch_in_user_mode(AT(pt_regs, &context->regs))) {
+        frames_add_user(scratch, task, AT(pt_regs, &context->regs));
     } else {
         if (sample_is_in_guest(sample, task))
             frames_add_guest(scratch, sample_context(context, sample, task));

@@ -10,6 +10,8 @@
 #include "wait.h"
 
 #define RECENT_MAPPINGS 4
+/* One read of the user stack costs about the same for this much as for one word. */
+#define GLIMPSE_WORDS 64
 /* A component is copied before the length is checked, so one more must fit. */
 #define PATH_WORDS ((sizeof(struct path_head) + PATH_BYTES + NAME_BYTES) / 8)
 
@@ -28,17 +30,22 @@ struct scratch {
     struct wait wait;
     __u64 cgroup; /* the task's, as a kernel address */
 
-    __u32 length;  /* words of the stack so far */
-    __u32 frames;  /* how many of them are frames */
-    __u32 leaf_at; /* the index of the first frame */
-    __u32 mappings_found;
+    __u32 length; /* words of the stack so far */
+    __u32 frames; /* how many of them are frames */
+
+    __u32 mappings_found, current; /* the one that the last frame was in */
+    __u32 unhashed;                /* how many words came before the user's, which are in `hash` */
+    __u64 hash;
     __u64 file; /* the last file named in the stack */
 
     __u64 task, mm;    /* whose user stack is walked */
     __u64 copied_from; /* if not 0, the user stack is read from a copy of the memory there */
     struct registers registers; /* of the frame that the walk has reached */
+    __u64 generation;           /* of the process and window that `recent` is of, or 0 */
     struct mapping recent[RECENT_MAPPINGS];
     struct bisection bisection;
+    __u64 glimpsed, glimpse_words; /* the part of the user stack that was read last */
+    __u64 glimpse[GLIMPSE_WORDS];
 
     __u64 dentry, mount; /* how far a path has been followed */
 
@@ -70,6 +77,8 @@ static __always_inline void scratch_reset(struct scratch *scratch)
     scratch->degraded = 0;
     scratch->length = 0;
     scratch->frames = 0;
+    scratch->unhashed = STACK_WORDS;
+    scratch->hash = HASH_SEED;
     scratch->copied_from = 0;
 }
 

@@ -37,6 +37,11 @@ static __always_inline struct side_use *side_use(__u32 side)
     return side ? &state.sides[1].use : &state.sides[0].use;
 }
 
+static __always_inline __u64 side_sequence(__u32 side)
+{
+    return side ? state.sides[1].sequence : state.sides[0].sequence;
+}
+
 /* Notes that a table of `size` has reached `used`, and asks for an early cut if it is filling. */
 static __always_inline void side_note_use(__u32 side, __u32 used, __u32 size)
 {

@@ -30,6 +30,7 @@ int aggprof_survey(struct bpf_iter__task *context)
     if (!scratch)
         return 0;
     struct scratch *loop_context = scratch;
+    scratch->generation = 0;
     scratch->side = 0;
     scratch->pid = pid;
     scratch->mm = (__u64)task->mm;

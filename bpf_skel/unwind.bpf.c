@@ -1,8 +1,6 @@
 #include "unwind.h"
 #include "known.h"
 
-/* Code without frame pointers keeps other things in the register; few of them look like this. */
-#define LARGEST_FRAME (8 << 20)
 /* The dynamic linker's first function has no rule, but it runs at the very top of the stack. */
 #define ENTRY_FRAME 32
 
@@ -16,37 +14,31 @@
 #define SIGNAL_SP 160
 #define SIGNAL_IP 168
 
-/* A word of the user stack; 0 if it cannot be read. */
-__noinline __u64 unwind_read(const struct scratch *scratch, __u64 address)
+__noinline __u64 unwind_read_afresh(struct scratch *scratch, __u64 address)
 {
+    const __u64 page = 1ULL << PAGE_SHIFT;
     __u64 word = 0;
 
-    if (!scratch)
+    if (!scratch || address % sizeof(word))
         return 0;
     if (!scratch->copied_from) {
-        if (settings.user_memory)
-            bpf_probe_read_user(&word, sizeof(word), (void *)address);
-        return word;
+        /* The next page may not be there. */
+        const __u64 bytes = at_most(page - address % page, sizeof(scratch->glimpse));
+
+        if (!settings.user_memory)
+            return 0;
+        bpf_probe_read_user(scratch->glimpse, bytes, (void *)address); /* or zeros */
+        scratch->glimpsed = address;
+        scratch->glimpse_words = bytes / sizeof(word);
+        return scratch->glimpse[0];
     }
     const struct stack_copy *copy = map_at(stack_copies, 0);
     const __u64 offset = address - (scratch->copied_from & ~1ULL);
-    if (copy && offset < copy->bytes && offset % sizeof(word) == 0)
+
+    if (copy && offset < copy->bytes)
         bpf_probe_read_kernel(&word, sizeof(word),
                               copy->memory + at_most(offset, sizeof(copy->memory)));
     return word;
-}
-
-/* Most frames save these registers and few use them, so they are read only when they are needed. */
-static __always_inline __u64 register_value(const struct scratch *scratch,
-                                            const struct saved *saved)
-{
-    return saved->at ? unwind_read(scratch, saved->at) : saved->value;
-}
-
-static __always_inline void register_follow(struct saved *saved, __u64 cfa, __u64 where)
-{
-    if (where != SAVED_UNCHANGED)
-        *saved = (struct saved){.at = where == SAVED_UNKNOWN ? 0 : cfa - where * sizeof(__u64)};
 }
 
 static __always_inline enum unwind unwind_signal(struct scratch *scratch)
@@ -77,8 +69,8 @@ static __always_inline enum unwind unwind_by_pointer(struct scratch *scratch)
     if (fp % sizeof(fp) || fp - registers->sp > LARGEST_FRAME)
         return UNWIND_UNSURE;
     registers->sp = fp + 2 * sizeof(fp);
-    registers->ip = unwind_read(scratch, fp + sizeof(fp));
-    registers->fp.at = fp;
+    registers->fp = (struct saved){.value = unwind_read(scratch, fp)};
+    registers->ip = unwind_read(scratch, fp + sizeof(fp)) & ARCH_CODE_MASK;
     registers->bx = (struct saved){};
     registers->how = REACHED_BY_POINTER;
     return UNWIND_CALLER;
@@ -90,8 +82,10 @@ static __always_inline enum unwind unwind_by_pointer(struct scratch *scratch)
  */
 static __always_inline __u32 rule_from_code(const struct scratch *scratch)
 {
-    const __u64 code =
-        scratch->registers.how == REACHED_EXACTLY ? 0 : unwind_read(scratch, scratch->registers.ip);
+    __u64 code = 0;
+
+    if (scratch->registers.how != REACHED_EXACTLY && settings.user_memory && !scratch->copied_from)
+        bpf_probe_read_user(&code, sizeof(code), (void *)scratch->registers.ip);
 
     if ((code & ADD_THEN_RETURN_MASK) != ADD_THEN_RETURN)
         return RULE_NONE;
@@ -105,9 +99,8 @@ static __always_inline __u64 rule_cfa(struct scratch *scratch, __u32 rule)
 
     switch (RULE_KIND(rule)) {
     case RULE_SP:
-        return registers->sp + offset;
     case RULE_FP:
-        return register_value(scratch, &registers->fp) + offset;
+        return unwind_usual_cfa(scratch, rule);
     case RULE_BX:
         return register_value(scratch, &registers->bx) + offset;
     case RULE_REALIGNED:
@@ -126,7 +119,8 @@ __noinline enum unwind unwind_step(struct scratch *scratch, __u64 file, __u64 of
 {
     if (!scratch)
         return UNWIND_UNSURE;
-    struct registers *registers = &scratch->registers;
+    if (!ARCH_HAS_RULES)
+        return unwind_by_pointer(scratch);
     const __u32 rule =
         file == FILE_UNKNOWN ? rule_from_code(scratch) : known_rule(scratch, file, offset);
 
@@ -142,13 +136,5 @@ __noinline enum unwind unwind_step(struct scratch *scratch, __u64 file, __u64 of
     if (RULE_KIND(rule) == RULE_SIGNAL)
         return unwind_signal(scratch);
 
-    const __u64 cfa = rule_cfa(scratch, rule);
-    if (cfa <= registers->sp || cfa - registers->sp > LARGEST_FRAME)
-        return UNWIND_UNSURE;
-    register_follow(&registers->fp, cfa, RULE_SAVED_FP(rule));
-    register_follow(&registers->bx, cfa, RULE_SAVED_BX(rule));
-    registers->ip = unwind_read(scratch, cfa - sizeof(cfa));
-    registers->sp = cfa;
-    registers->how = REACHED_BY_RULE;
-    return UNWIND_CALLER;
+    return unwind_to(scratch, rule, rule_cfa(scratch, rule));
 }

@@ -29,8 +29,7 @@ static __always_inline __u64 walk_site(const struct scratch *scratch, struct tas
     __u64 site =
         hash_mix(arch_entry_hash(regs), (__u64)task->pid << 32 | key->lock_flags | key->state << 8);
 
-    site = hash_mix(site, key->lock +
-                              (scratch->side ? state.sides[1].sequence : state.sides[0].sequence));
+    site = hash_mix(site, key->lock + side_sequence(scratch->side));
     if (!task->mm || (task->flags & PF_KTHREAD))
         return site;
     return site ^ walk_glance(arch_stack_pointer(regs), task->mm->start_code,

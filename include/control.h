@@ -49,7 +49,8 @@ struct settings {
     __u8 user_memory;               /* it is safe to read user memory from an interrupt */
     __u8 wait_profiles[WAIT_KINDS]; /* the profile of each kind, or PROFILES */
     __u8 per_lock;
-    __u32 online_cpus;
+    __u16 online_cpus;
+    __u16 page_shift;
     __u64 secret; /* random, and never stored */
 };
 _Static_assert(sizeof(struct settings) == 608, "settings has padding");

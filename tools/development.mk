@@ -7,7 +7,8 @@ PARALLEL = $(MAKE) --no-print-directory -s -j$(shell nproc)
 # Under sudo, build/ goes back to the user, so that a later plain `make` can write to it.
 GIVE_BACK = status=$$?; [ -z "$$SUDO_UID" ] || chown -hR "$$SUDO_UID:$$SUDO_GID" $(BUILD); exit $$status
 
-.PHONY: run bench fuzz test lint format unit integration guest guests stress test-programs
+.PHONY: run bench fuzz test lint format unit integration guest guests stress test-programs \
+	deb system arm64-programs
 
 run:
 	@tools/setup.sh run
@@ -23,20 +24,27 @@ $(BUILD)/bench/stackid: tools/bench/stackid.c tools/bench/stackid.bpf.c
 	$(CLANG) $(BPF_FLAGS) -c $(word 2,$^) -o $@.o
 	$(CC) $(CFLAGS) $(WARNINGS) $< -lbpf -o $@
 
+# The guests take longest, and each keeps about one CPU busy, so they run side by side.
 test:
 	@tools/setup.sh test
 	@$(PARALLEL) lint unit test-programs $(GUESTS:%=$(BUILD)/guest/%/initramfs.cpio) && \
-		$(MAKE) --no-print-directory integration guests; $(GIVE_BACK)
+		$(MAKE) --no-print-directory integration && $(PARALLEL) -O guests; $(GIVE_BACK)
+
+deb:
+	@tools/setup.sh deb
+	@tools/deb.sh $(VERSION) $(BUILD)/deb && lintian $(BUILD)/deb/*.changes; $(GIVE_BACK)
 
 # Linters
 
 C_FILES := $(wildcard include/*.h bpf_skel/*.[ch] userspace/*.c userspace/*/*.[ch] tests/*/*.[ch] \
 	tools/*.c tools/bench/*.c)
+# The default is ten times this. With that, it alone would take a third of the time for all tests.
+ANALYZER_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=20000
 TIDIED := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
 $(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES)) | $(GENERATED)
 	@mkdir -p $(@D)
-	clang-tidy --quiet $< -- $(if $(filter %.bpf.c,$<),$(BPF_FLAGS),$(USER_FLAGS)) >$@.log 2>&1 || \
+	clang-tidy --quiet $< -- $(ANALYZER_BUDGET) $(if $(filter %.bpf.c,$<),$(BPF_FLAGS),$(USER_FLAGS)) >$@.log 2>&1 || \
 		{ cat $@.log; false; }
 	@touch $@
 
@@ -45,8 +53,8 @@ lint: $(TIDIED)
 	$(PYTHON) -m flake8 tools tests
 	$(PYTHON) -m mypy tools
 	NODE_PATH=/usr/share/nodejs eslint -f unix userspace/report/page
-	shellcheck .ci/run tools/*.sh tests/fuzz/*.sh
-	! groff -man -ww -z docs/aggprof.8 2>&1 | grep .
+	shellcheck -x .ci/run tools/*.sh tests/*/*.sh tools/packaging/*.bash tools/packaging/debian/aggprof.p*
+	! groff -man -ww -z docs/*.[58] 2>&1 | grep .
 
 format:
 	clang-format -i $(C_FILES)
@@ -142,7 +150,7 @@ PYTEST = env AGGPROF_BUILD=$(BUILD) $(PYTHON) -m pytest $(if $(ONLY),-k '$(ONLY)
 integration: test-programs
 	$(PYTEST) tests/integration
 
-$(BUILD)/guest/%/initramfs.cpio: tools/guest-kernel.sh tools/guest-init.sh
+$(BUILD)/guest/%/initramfs.cpio: tools/guest-kernel.sh tools/guest-init.sh tools/debian.sh
 	tools/guest-kernel.sh $* $(@D)
 
 guest: test-programs $(BUILD)/guest/$(KERNEL)/initramfs.cpio
@@ -152,8 +160,31 @@ guest: test-programs $(BUILD)/guest/$(KERNEL)/initramfs.cpio
 stress:
 	$(MAKE) --no-print-directory guest ONLY=cuts_back_to_back GUEST_ENVIRONMENT=STRESS_SECONDS=600
 
-guests:
-	for kernel in $(GUESTS); do $(MAKE) --no-print-directory guest KERNEL=$$kernel || exit; done
+guests: $(GUESTS:%=guest-%)
+
+$(GUESTS:%=guest-%): guest-%: test-programs
+	$(MAKE) --no-print-directory guest KERNEL=$*
+
+# Outside CI: the package under systemd and cron, arm64, a real Prometheus, and a soak.
+
+ARM64_ROOT = $(abspath $(BUILD))/roots/arm64
+
+$(BUILD)/roots/%.made: tools/guest-root.sh
+	tools/guest-root.sh $* $(@:.made=)
+	@touch $@
+
+arm64-programs: $(BUILD)/roots/arm64.made
+	PKG_CONFIG_SYSROOT_DIR=$(ARM64_ROOT) \
+	PKG_CONFIG_LIBDIR=$(ARM64_ROOT)/usr/lib/aarch64-linux-gnu/pkgconfig:$(ARM64_ROOT)/usr/share/pkgconfig \
+	$(PARALLEL) BUILD=$(BUILD)/arm64 SYSROOT=$(ARM64_ROOT) CC='aarch64-linux-gnu-gcc --sysroot=$(ARM64_ROOT)' \
+		LDFLAGS='-L$(ARM64_ROOT)/usr/lib/aarch64-linux-gnu -Wl,-rpath-link,$(ARM64_ROOT)/usr/lib/aarch64-linux-gnu' \
+		all $(addprefix $(BUILD)/arm64/workloads/,split deadlock handler)
+
+system:
+	@tools/setup.sh system
+	@$(PARALLEL) test-programs arm64-programs $(BUILD)/roots/systemd.made \
+		$(BUILD)/guest/6.1/initramfs.cpio $(BUILD)/guest/arm64/initramfs.cpio && \
+		tools/deb.sh $(VERSION) $(BUILD)/deb && $(PYTEST) -s tests/system; $(GIVE_BACK)
 
 .SECONDARY: $(UNIT_TESTS:$(BUILD)/unit/%=$(BUILD)/sanitized/tests/unit/%.o)
 -include $(wildcard $(BUILD)/sanitized/*/*/*.d $(BUILD)/fuzz/objects/*/*/*.d)

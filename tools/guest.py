@@ -15,35 +15,63 @@ from pathlib import Path
 TROUBLE = re.compile(r"WARNING:|BUG:|Oops|lockup|self-detected stall|detected stalls|"
                      r"blocked for more than|Kernel panic|general protection fault,")
 
+# For a guest that systemd boots: it runs the script once all else has started.
+UNIT = """[Unit]
+After=multi-user.target
+[Service]
+ExecStart=sh -c 'sh /run/exchange/script >/run/exchange/output 2>&1; echo $$? >/run/exchange/status'
+ExecStopPost=systemctl poweroff --no-block
+"""
 
-def qemu_command(kernel: Path, exchange: Path, cpus: int) -> list[str]:
+
+def qemu_command(options: argparse.Namespace, exchange: Path) -> list[str]:
     """A kernel that knows it is in a VM uses spinlocks that report no contention."""
+    kernel, arm = options.kernel, options.kernel.name == "arm64"
+    machine = (["qemu-system-aarch64", "-machine", "virt", "-cpu", "max,pauth-impdef=on"] if arm else
+               ["qemu-system-x86_64", "-cpu", "max,-hypervisor"])
+    # The output goes apart from the kernel's log: to a second serial port, to be seen at once.
+    how = ("access=rw output=/run/exchange/output" if options.root else
+           "access=ro output=/dev/ttyS1")
+    root = (f"{options.root},security_model=passthrough" if options.root else
+            "/,security_model=none,readonly=on")
     return [
-        "qemu-system-x86_64", "-accel", "tcg", "-cpu", "max,-hypervisor", "-smp", str(cpus),
-        "-m", "2G",
+        *machine, "-accel", "tcg", "-smp", str(options.cpus), "-m", "2G",
         "-nodefaults", "-display", "none", "-no-reboot",
         "-kernel", str(kernel / "vmlinuz"), "-initrd", str(kernel / "initramfs.cpio"),
-        "-append", "console=ttyS0 loglevel=5 panic=-1 mitigations=off",
-        "-serial", f"file:{exchange}/console", "-serial", "file:/dev/stdout",
-        "-virtfs", "local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap",
+        "-append", f"console={'ttyAMA0' if arm else 'ttyS0'} loglevel=5 panic=-1 mitigations=off "
+                   f"{how} boot={'systemd' if options.systemd else 'script'}",
+        "-serial", f"file:{exchange}/console",
+        *([] if options.root else ["-serial", "file:/dev/stdout"]),
+        "-virtfs", f"local,path={root},mount_tag=host,multidevs=remap",
         "-virtfs", f"local,path={exchange},mount_tag=exchange,security_model=none",
     ]
 
 
-def script(kernel: Path, command: list[str]) -> str:
+def script(options: argparse.Namespace) -> str:
     return f"""
         export PATH=/usr/sbin:/usr/bin:/sbin:/bin HOME=/run/tmp TMPDIR=/run/tmp LANG=C.UTF-8
-        export AGGPROF_TEST_GUEST={shlex.quote(str(kernel.resolve()))} PYTHONDONTWRITEBYTECODE=1
-        cd {shlex.quote(os.getcwd())} && exec {shlex.join(command)}
+        export AGGPROF_TEST_GUEST={shlex.quote(str(options.kernel.resolve()))}
+        cd {shlex.quote('/' if options.root else os.getcwd())} && exec {shlex.join(options.command)}
     """
 
 
-def run(kernel: Path, command: list[str], cpus: int, seconds: int) -> int:
+def unit_install(root: Path) -> None:
+    wants = root / "etc/systemd/system/graphical.target.wants"
+    wants.mkdir(exist_ok=True)
+    (wants.parent / "guest.service").write_text(UNIT)
+    if not (wants / "guest.service").is_symlink():
+        (wants / "guest.service").symlink_to("../guest.service")
+
+
+def run(options: argparse.Namespace) -> int:
     with tempfile.TemporaryDirectory(prefix="aggprof-guest-") as name:
         exchange = Path(name)
-        (exchange / "script").write_text(script(kernel, command))
-        qemu = subprocess.Popen(["timeout", "--foreground", str(seconds),
-                                 *qemu_command(kernel, exchange, cpus)],
+        (exchange / "script").write_text(script(options))
+        (exchange / "output").touch()
+        if options.systemd:
+            unit_install(options.root)
+        qemu = subprocess.Popen(["timeout", "--foreground", str(options.seconds),
+                                 *qemu_command(options, exchange)],
                                 stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
         assert qemu.stdout
         try:
@@ -54,6 +82,7 @@ def run(kernel: Path, command: list[str], cpus: int, seconds: int) -> int:
             qemu.terminate()
             qemu.wait()
 
+        sys.stdout.buffer.write((exchange / "output").read_bytes())
         console, status = exchange / "console", exchange / "status"
         log = console.read_text(errors="replace") if console.exists() else ""
         if status.exists() and not TROUBLE.search(log):
@@ -66,11 +95,12 @@ def run(kernel: Path, command: list[str], cpus: int, seconds: int) -> int:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cpus", type=int, default=2)
-    parser.add_argument("--seconds", type=int, default=900, help="give up after this long")
+    parser.add_argument("--seconds", type=int, default=1200, help="give up after this long")
+    parser.add_argument("--root", type=Path, help="in place of this machine's files, and writable")
+    parser.add_argument("--systemd", action="store_true", help="have that root's systemd boot it")
     parser.add_argument("kernel", type=Path, help="a directory made by guest-kernel.sh")
     parser.add_argument("command", nargs=argparse.REMAINDER)
-    arguments = parser.parse_args()
-    return run(arguments.kernel, arguments.command, arguments.cpus, arguments.seconds)
+    return run(parser.parse_args())
 
 
 if __name__ == "__main__":

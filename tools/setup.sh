@@ -1,7 +1,8 @@
 #!/bin/sh
-# setup.sh JOB             installs the packages for build, run, test, bench or fuzz, on Debian or
-#                          Ubuntu. Elsewhere it lists what is missing.
+# setup.sh JOB             installs the packages that a make target needs, on Debian or Ubuntu.
+#                          Elsewhere it lists what is missing.
 # setup.sh --check LIB...  only says what a build lacks. Plain `make` uses this.
+# setup.sh --libraries     lists the packages that the program is built against.
 set -eu
 PATH=$PATH:/usr/sbin:/sbin
 
@@ -62,6 +63,7 @@ lld ld.lld
 musl-tools musl-gcc
 mypy mypy
 nodejs any:node
+openssl openssl
 protobuf-compiler protoc
 python3-pytest py:pytest
 python3-selenium py:selenium
@@ -85,6 +87,18 @@ wrk wrk"
 fuzz="$build
 libclang-rt-dev -
 zstd zstd"
+
+deb="$build
+debhelper dh
+fakeroot fakeroot
+lintian lintian"
+
+system="$test
+$deb
+gcc-aarch64-linux-gnu aarch64-linux-gnu-gcc
+prometheus prometheus
+prometheus-node-exporter prometheus-node-exporter
+qemu-system-arm qemu-system-aarch64"
 
 present() {
     case $1 in
@@ -112,12 +126,15 @@ if [ "$1" = --check ]; then
 fi
 
 case $1 in
+--libraries) echo "$build" | awk '/-dev / { print $1 }' && exit ;;
 build) wanted=$build ;;
+deb) wanted=$deb ;;
+system) wanted=$system ;;
 run) wanted=$run ;;
 test) wanted=$test ;;
 bench) wanted=$bench ;;
 fuzz) wanted=$fuzz ;;
-*) echo "usage: $0 build|run|test|bench|fuzz" >&2 && exit 2 ;;
+*) echo "usage: $0 build|run|test|bench|fuzz|deb|system" >&2 && exit 2 ;;
 esac
 
 if ! command -v apt-get >/dev/null; then
@@ -153,7 +170,7 @@ if [ ! -e $policy ]; then
 fi
 apt-get update -qq || echo "some package lists could not be updated; trying with those at hand" >&2
 echo "$missing" | DEBIAN_FRONTEND=noninteractive xargs apt-get install -y -qq --no-install-recommends
-for server in redis-server nginx postgresql; do
+for server in redis-server nginx postgresql prometheus prometheus-node-exporter; do
     if echo "$missing" | grep -qx $server && command -v systemctl >/dev/null; then
         systemctl disable $server || true
     fi

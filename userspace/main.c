@@ -34,6 +34,18 @@ static void overview_print(FILE *out)
           out);
 }
 
+/* For completion, which so follows the tables. Returns false if there is no such topic. */
+static bool topic_print(const char *topic)
+{
+    const bool keys = g_str_equal(topic, "keys"), formats = g_str_equal(topic, "formats");
+
+    for (size_t i = 0; keys && i < FIELDS; i++)
+        puts(fields[i].name);
+    for (size_t i = 0; formats && i < FORMATS; i++)
+        puts(all_formats[i]->name);
+    return keys || formats;
+}
+
 static int command_run(int argc, char **argv, bool only_help)
 {
     const char *names[COMMANDS];
@@ -71,7 +83,7 @@ int main(int argc, char **argv)
         puts("aggprof " VERSION);
     else if (help && argc == 2)
         overview_print(stdout);
-    else
+    else if (!help || !topic_print(argv[2]))
         return command_run(argc - 1 - help, argv + 1 + help, help);
     return STATUS_DONE;
 }

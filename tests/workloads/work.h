@@ -48,6 +48,7 @@ INLINE double number(int argc, char **argv, int index, double otherwise)
     return index < argc ? strtod(argv[index], NULL) : otherwise;
 }
 
+#ifdef __x86_64__
 /* A system call from the calling function itself. */
 INLINE long raw_call(long call, long first, long second, long third, long fourth)
 {
@@ -59,3 +60,4 @@ INLINE long raw_call(long call, long first, long second, long third, long fourth
                      : "rcx", "r11", "memory");
     return call;
 }
+#endif

@@ -1,4 +1,5 @@
-/* stackid OBJECT PID HZ: runs stackid.bpf.c on one process's timer, until it is killed. */
+/* stackid OBJECT PID HZ: runs stackid.bpf.c on the timers of a process and its new children, until
+ * it is killed. */
 #include <bpf/libbpf.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
@@ -15,7 +16,8 @@ int main(int argc, char **argv)
                                     .size = sizeof(timer),
                                     .config = PERF_COUNT_SW_CPU_CLOCK,
                                     .sample_freq = strtol(argv[3], NULL, 10),
-                                    .freq = 1};
+                                    .freq = 1,
+                                    .inherit = 1};
     const int event =
         (int)syscall(SYS_perf_event_open, &timer, strtol(argv[2], NULL, 10), -1, -1, 0);
 

@@ -14,7 +14,7 @@ RATE = 199
 # perf does not say whether a walk ended well, so its last frame must be in one of these.
 OUTERMOST = re.compile(r"_start|__libc_start|main|_?_?clone|start_thread|_dl_start")
 ROUNDS = 5
-SECONDS = 6
+SECONDS = 4
 LARGE_FUNCTIONS = 500_000
 
 
@@ -50,12 +50,15 @@ def whole(rig: Rig) -> None:
 
 def sample_cost(rig: Rig, program: str, rate: int,
                 profiler: Callable[[int], AbstractContextManager[int]]) -> float:
-    """The program's whole time, idle ticks and all, per tick of the one busy CPU."""
-    with running(rig.workload("deep"), 1000) as load, profiler(load.pid) as pid:
-        before, start = meter.read(pid), time.monotonic()
-        time.sleep(SECONDS)
-        spent, _ = meter.read(pid).spent_since(before, program)
-    return spent / (time.monotonic() - start) / rate / 1e3
+    """Every CPU is kept busy, so that each run of the program is a sample."""
+    script = f"for i in $(seq $(nproc)); do {rig.workload('deep')} {SECONDS + 2.5} & done; wait"
+    with running("sh", "-c", f"sleep 0.5; {script}") as load:
+        with profiler(load.pid) as pid:
+            before = meter.read(pid)
+            time.sleep(SECONDS)
+            spent, runs = meter.read(pid).spent_since(before, program)
+        load.wait()
+    return spent / runs / 1e3
 
 
 def depth(rig: Rig, rate: int = 99) -> None:

@@ -72,6 +72,7 @@ static bool draft_configure(struct draft *draft, GError **error)
     draft->settings = draft->request->settings;
     draft->settings.layout = (struct layout){.cpus = cpus, .profiles = draft->request->events->len};
     draft->settings.online_cpus = sysconf(_SC_NPROCESSORS_ONLN);
+    draft->settings.page_shift = g_bit_nth_lsf(PAGE, -1);
     draft->settings.per_lock = draft->request->per_lock;
     (void)!getrandom(&draft->settings.secret, sizeof(draft->settings.secret), GRND_INSECURE);
     draft->settings.boot = host_boot_hash();

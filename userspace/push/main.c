@@ -166,7 +166,7 @@ static int push_conclude(const struct push *push, const struct reader *reader)
                   g_array_index(skipped, struct skipped_file, i).reason);
     if (push->too_old)
         error_say("%" G_GUINT64_FORMAT " window%s older than the %s that the server takes, and "
-                                       "will not be sent; if it takes more, raise --max-delay",
+                  "will not be sent; if it takes more, raise --max-delay",
                   push->too_old, push->too_old == 1 ? " is" : "s are", limit);
     if (push->refused > 1)
         error_say("it refused %" G_GUINT64_FORMAT " profiles in all", push->refused);

@@ -53,6 +53,19 @@ static void blame_print(const struct report *report, struct blame *blame, const 
                 named > 1 && generated ? "; " : "", generated ? jit_remedy : "");
 }
 
+static double share_without_table(const struct dictionary *dictionary,
+                                  const struct view_profile *profile)
+{
+    for (guint i = 0; i < profile->about.degraded->len; i++) {
+        const struct cause *cause = &g_array_index(profile->about.degraded, struct cause, i);
+
+        if (g_str_equal(string_at(dictionary, cause->name), "no_unwind"))
+            return (double)cause->count * (double)amount_average(&profile->selected) /
+                   (double)MAX(profile->total_all, 1);
+    }
+    return 0;
+}
+
 void quality_print(const struct report *report, const struct view_profile *profile)
 {
     const struct dictionary *dictionary = &report->view->dictionary;
@@ -74,8 +87,11 @@ void quality_print(const struct report *report, const struct view_profile *profi
         return;
     fprintf(report->out, "  %g%% of stacks are whole, and %g%% of frames are named\n",
             blame_sound_percent(&stacks), blame_sound_percent(&frames));
-    blame_print(report, &stacks, "  stacks stop in", "build with unwind tables or frame pointers",
-                "have the JIT keep frame pointers");
+    /* A table that came late is no fault of its file's, and has a line of its own. */
+    if (share_without_table(dictionary, profile) < stacks.faulty / stacks.all / 2)
+        blame_print(report, &stacks, "  stacks stop in",
+                    "build with unwind tables or frame pointers",
+                    "have the JIT keep frame pointers");
     blame_print(report, &frames, "  names are missing in",
                 "install debug symbols, and add --lines or --debug-dir",
                 "have the JIT write a perf map");

@@ -5,17 +5,17 @@
 #include "base/when.h"
 #include "report/folded.h"
 
-static const struct format *const formats[] = {&text_format,   &json_format,  &csv_format,
-                                               &folded_format, &pprof_format, &html_format};
+const struct format *const all_formats[FORMATS] = {&text_format,   &json_format,  &csv_format,
+                                                   &folded_format, &pprof_format, &html_format};
 
 const struct format *format_find(const char *name, GError **error)
 {
-    const char *names[G_N_ELEMENTS(formats)];
+    const char *names[FORMATS];
 
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        names[i] = formats[i]->name;
+    for (size_t i = 0; i < FORMATS; i++)
+        names[i] = all_formats[i]->name;
     const int found = SPELLING_FIND(name, "format", names, error);
-    return found < 0 ? NULL : formats[found];
+    return found < 0 ? NULL : all_formats[found];
 }
 
 const struct format *format_for_file(const char *path, GError **error)
@@ -24,10 +24,10 @@ const struct format *format_for_file(const char *path, GError **error)
 
     if (!strchr(name, '.'))
         return &text_format;
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        for (size_t j = 0; j < G_N_ELEMENTS(formats[i]->endings); j++)
-            if (formats[i]->endings[j] && g_str_has_suffix(name, formats[i]->endings[j]))
-                return formats[i];
+    for (size_t i = 0; i < FORMATS; i++)
+        for (size_t j = 0; j < G_N_ELEMENTS(all_formats[i]->endings); j++)
+            if (all_formats[i]->endings[j] && g_str_has_suffix(name, all_formats[i]->endings[j]))
+                return all_formats[i];
     (void)fail_usage(error, "the ending of %s names no format; choose one with --format", path);
     return NULL;
 }

@@ -42,6 +42,9 @@ struct format {
 extern const struct format text_format, json_format, csv_format, folded_format, pprof_format,
     html_format;
 
+#define FORMATS 6
+extern const struct format *const all_formats[FORMATS];
+
 /* These return NULL with a usage error. */
 const struct format *format_find(const char *name, GError **error);
 const struct format *format_for_file(const char *path, GError **error);

@@ -71,7 +71,7 @@ void binary_read(struct builder *builder, struct image image)
     if (!elf)
         return;
     const Elf64_Ehdr *header = elf64_getehdr(elf);
-    const bool native = header && header->e_machine == EM_X86_64;
+    const bool x86 = header && header->e_machine == EM_X86_64;
     g_autofree char *build_id = build_id_of(elf);
 
     builder_set_build_id(builder, build_id);
@@ -81,12 +81,12 @@ void binary_read(struct builder *builder, struct image image)
     mini_debug_info_read(builder, elf);
     if (section_find(elf, ".eh_frame", &section))
         eh_frame_read(builder, section.data->d_buf, section.data->d_size, section.header.sh_addr,
-                      native);
-    if (native) {
+                      x86);
+    if (x86) {
         plt_read(builder, elf);
         gaps_judge(builder, elf);
     }
-    if (native && !section_find(elf, ".symtab", &section))
+    if (header && !section_find(elf, ".symtab", &section))
         golang_read(builder, elf);
 }
 

@@ -1,0 +1,56 @@
+/* arm64, where code keeps frame pointers by convention. arch.h says what each function is for. */
+#pragma once
+
+#define ARCH_HAS_RULES false
+#define ARCH_CODE_MASK ((1ULL << 48) - 1) /* above is its signature */
+#define ARCH_KERNEL_IMAGE 0xffff800000000000ULL
+
+#define SYSTEM_CALL_FUTEX 98
+#define SYSTEM_CALL_RESTART 128
+#define MODE_32_BIT 0x10
+#define FRAME_POINTER 29
+
+/* How the kernel's own starts. A perf event's context has only the first member. */
+struct pt_regs {
+    struct user_pt_regs user;
+    __u64 first_argument;
+    __s32 system_call;
+};
+
+static __always_inline long arch_system_call(const struct pt_regs *regs)
+{
+    return regs->user.pstate & MODE_32_BIT ? -1 : regs->system_call;
+}
+
+static __always_inline __u64 arch_argument(const struct pt_regs *regs, int index)
+{
+    return index ? regs->user.regs[1] : regs->first_argument;
+}
+
+static __always_inline __u64 arch_entry_hash(const struct pt_regs *regs)
+{
+    return hash_mix(hash_mix(regs->system_call, regs->user.pc), regs->user.sp);
+}
+
+static __always_inline bool arch_in_user_mode(const struct pt_regs *regs)
+{
+    return !(regs->user.pstate & PSR_MODE_MASK);
+}
+
+static __always_inline __u64 arch_instruction_pointer(const struct pt_regs *regs)
+{
+    return regs->user.pc;
+}
+
+static __always_inline __u64 arch_stack_pointer(const struct pt_regs *regs)
+{
+    return regs->user.sp;
+}
+
+static __always_inline void arch_read(const struct pt_regs *regs, struct registers *out)
+{
+    *out = (struct registers){.ip = regs->user.pc, .sp = regs->user.sp, .how = REACHED_EXACTLY};
+    /* A 32-bit process lays its frames out differently, so its walk ends at the leaf. */
+    if (!(regs->user.pstate & MODE_32_BIT))
+        out->fp.value = regs->user.regs[FRAME_POINTER];
+}
