@@ -102,7 +102,7 @@ struct state {
     __u32 mappings_work;    /* the start-up proof of the VMA walk succeeded */
     __u32 exec_pid;         /* comes into scope when it next calls exec */
     __u32 bell_rung;        /* a wake-up is under way, or nobody is listening */
-    __u32 counting;         /* between the start of the first window and the end of the last */
+    __u32 counting;         /* from the start of the first window on */
     __u32 sweep_raced;      /* the last sweep met a wait that was just ending */
     __u32 active;           /* as user space sees it: it changes once a swap is complete */
     __u64 registers_offset; /* of a task's user registers, in its kernel stack */

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from harness import AGGPROF, IN_GUEST, run, wait_for, wait_until_capturing
+from harness import AGGPROF, IN_GUEST, run, sysctl, wait_for, wait_until_capturing
 
 CLONE_NEWNS = 0x20000
 
 
 def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: bool(item.get_closest_marker("last")))
     for item in items:
         if item.path.parent.name == "guest":
             item.add_marker("kernels")
@@ -25,6 +26,7 @@ def private_defaults(tmp_path_factory):
     if os.geteuid():
         pytest.exit("these tests load BPF programs; run them with sudo", 1)
     os.environ.update(AGGPROF_CACHE=str(tmp_path_factory.mktemp("cache")), TZ="UTC",
+                      AGGPROF_CONFIG="/dev/null",
                       AGGPROF_DIR=str(tmp_path_factory.mktemp("default") / "store"))
     for name in "SUDO_UID", "SUDO_GID", "NO_COLOR", "DEBUGINFOD_URLS":
         os.environ.pop(name, None)
@@ -47,6 +49,29 @@ def out(tmp_path):
 @pytest.fixture
 def store(tmp_path):
     return tmp_path / "store"
+
+
+@pytest.fixture
+def pin():
+    """A place in a bpffs of the test's own, which takes all that is pinned there with it."""
+    with tempfile.TemporaryDirectory() as mount:
+        run("mount", "-t", "bpf", "bpf", mount)
+        yield Path(mount, "pin")
+        run("umount", "--lazy", mount)
+
+
+@pytest.fixture
+def set_sysctl():
+    """For guests only. Everything is put back when the test ends."""
+    assert IN_GUEST
+    before = {}
+
+    def change(name, value):
+        before.setdefault(name, sysctl(name).read_text())
+        sysctl(name).write_text(str(value))
+    yield change
+    for name, value in before.items():
+        sysctl(name).write_text(value)
 
 
 @pytest.fixture

@@ -133,6 +133,20 @@ def held_objects(pid):
     return found
 
 
+def kernel_objects():
+    """All that there are, in the same form."""
+    return {(kind, str(item["id"])) for kind in ("prog", "map", "link") for item in
+            json.loads(run(tool("bpftool"), "-j", kind, status=None).stdout) if "id" in item}
+
+
+def sysctl(name):
+    return Path("/proc/sys/kernel", name)
+
+
+def checks(result):
+    return {check["name"]: check for check in json.loads(result.stdout)["checks"]}
+
+
 def wait_until_capturing(process):
     """It drops its privileges, starts the events, and only then waits for the bell."""
     def waiting():

@@ -64,6 +64,7 @@ musl-tools musl-gcc
 mypy mypy
 nodejs any:node
 openssl openssl
+prometheus promtool
 protobuf-compiler protoc
 python3-pytest py:pytest
 python3-selenium py:selenium
@@ -96,7 +97,6 @@ lintian lintian"
 system="$test
 $deb
 gcc-aarch64-linux-gnu aarch64-linux-gnu-gcc
-prometheus prometheus
 prometheus-node-exporter prometheus-node-exporter
 qemu-system-arm qemu-system-aarch64"
 

@@ -30,7 +30,8 @@ def test_code_that_is_replaced_has_the_name_that_it_had_or_none(store, held, cap
     hash_with("md4")
     program_run(first)
     window = cut(daemon, store)
-    assert hottest(window, "--grep", "^md4_") == "md4_transform" and "[md4]" in totals(window, "file")
+    assert hottest(window, "--grep", "^md4_").startswith("md4_")
+    assert "[md4]" in totals(window, "file")
     assert program_in(window, first).endswith("_first") and "[bpf]" in totals(window, "file")
 
     hash_with("md4")

@@ -44,15 +44,10 @@ def test_a_whole_machine_daemon_gives_pids_only_to_processes_that_last(store, sp
     assert set(totals(store, "pid", "--process", "stacks")) == {None, lasting.pid}
 
 
-def test_hidden_kernel_addresses_cost_only_the_kernels_names(out, tmp_path):
-    restrict = Path("/proc/sys/kernel/kptr_restrict")
-    before = restrict.read_text()
-    restrict.write_text("2")
-    try:
-        result = aggprof("record", "-q", "-o", out, "--cache", tmp_path / "cache", "sh", "-c",
-                         f"head -c 20M /dev/urandom >/dev/null; {workload('split')} 0.3")
-    finally:
-        restrict.write_text(before)
+def test_hidden_kernel_addresses_cost_only_the_kernels_names(out, tmp_path, set_sysctl):
+    set_sysctl("kptr_restrict", 2)
+    result = aggprof("record", "-q", "-o", out, "--cache", tmp_path / "cache", "sh", "-c",
+                     f"head -c 20M /dev/urandom >/dev/null; {workload('split')} 0.3")
     assert "kptr_restrict" in result.stderr
     assert totals(out, "function", "--context", "kernel").most_common(1)[0][0] == "[unknown]"
     assert "sixty" in totals(out, "function")

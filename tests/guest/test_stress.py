@@ -2,9 +2,8 @@
 import os
 import signal
 import time
-from pathlib import Path
 
-from harness import AGGPROF, dump, finish, profile, record, run, summaries, wait_for, wait_for, workload
+from harness import AGGPROF, dump, finish, profile, record, run, summaries, wait_for, workload
 
 SECONDS = int(os.environ.get("STRESS_SECONDS", 5))
 
@@ -41,17 +40,12 @@ def test_a_thread_id_that_is_reused_ten_seconds_later_inherits_no_wait(out):
     assert profile(out, "--process", "sleep", name="offcpu")["max"] > 9.9e9
 
 
-def test_run_queue_locks_are_named_without_symbols(out):
+def test_run_queue_locks_are_named_without_symbols(out, set_sysctl):
     def contended():
         run(AGGPROF, "record", "-q", "-o", out, "-a", "-e", "lock", "--cache", out.parent / "cache",
             "sh", "-c", '"$0" 2 & "$0" 2 & "$0" 2; wait', workload("pingpong"))
         return profile(out, "--lock", "rq_lock", name="lock")["rows"]
 
-    restrict = Path("/proc/sys/kernel/kptr_restrict")
-    before = restrict.read_text()
-    restrict.write_text("2")
-    try:
-        rows = wait_for(contended, "two CPUs to meet at a run queue")
-    finally:
-        restrict.write_text(before)
+    set_sysctl("kptr_restrict", 2)
+    rows = wait_for(contended, "two CPUs to meet at a run queue")
     assert {row["lock_type"] for row in rows} == {"spinlock"}

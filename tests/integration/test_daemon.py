@@ -8,7 +8,7 @@ from datetime import datetime
 import pytest
 
 import forge
-from harness import (RATE, aggprof, assert_matches_clock, dump, finish, in_private_mounts,
+from harness import (RATE, aggprof, assert_matches_clock, cut, dump, finish, in_private_mounts,
                      one_message, profile, release, summaries, wait_for, workload)
 
 
@@ -17,12 +17,6 @@ def daemon(spawn, capturing, store):
     """Starts a daemon that profiles a process which does nothing."""
     idle = spawn("sleep", 600)
     return lambda *options: capturing("daemon", "-p", idle.pid, "--dir", store, *options)
-
-
-def cut(process, store):
-    before = set(summaries(store))
-    process.send_signal(signal.SIGUSR1)
-    wait_for(lambda: set(summaries(store)) - before, "a summary")
 
 
 def test_windows_adjoin_on_the_clocks_multiples_even_when_empty(daemon, store):

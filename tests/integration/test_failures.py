@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import (AGGPROF, KERNEL, NOBODY, aggprof, finish, held_objects, in_private_mounts,
-                     one_message, process_status, run, tool, wait_for)
+from harness import (AGGPROF, KERNEL, NOBODY, aggprof, checks, finish, held_objects,
+                     in_private_mounts, kernel_objects, one_message, process_status, run, sysctl,
+                     tool, wait_for)
 
 NO_BTF = "mount -t tmpfs none /sys/kernel/btf"
 OWN = ["-p", os.getpid()]
@@ -77,21 +78,19 @@ def test_nothing_stays_in_the_kernel(capturing, store, last, status):
     daemon = capturing("daemon", *OWN, "--dir", store)
     objects = held_objects(daemon.pid)
 
-    def remaining():
-        return objects & {(kind, str(item["id"])) for kind in ("prog", "map", "link") for item in
-                          json.loads(run(tool("bpftool"), "-j", kind, status=None).stdout)
-                          if "id" in item}
-    assert remaining() == objects and {kind for kind, _ in objects} == {"prog", "map", "link"}
+    assert objects <= kernel_objects() and {kind for kind, _ in objects} == {"prog", "map", "link"}
     finish(daemon, last, status)
-    wait_for(lambda: not remaining(), "the kernel to free everything")
+    wait_for(lambda: not objects & kernel_objects(), "the kernel to free everything")
 
 
 def test_a_running_daemon_holds_only_the_capabilities_that_it_uses(capturing, store):
     daemon = capturing("daemon", *OWN, "--dir", store)
     status = process_status(Path(f"/proc/{daemon.pid}/status").read_text())
-    held = run(tool("capsh"), f"--decode={status['CapPrm']}").stdout.strip().partition("=")[2]
+    held = run(tool("capsh"), f"--decode={status['CapEff']}").stdout.strip().partition("=")[2]
     assert set(held.split(",")) == {"cap_bpf", "cap_perfmon", "cap_syslog", "cap_sys_ptrace",
                                     "cap_dac_read_search", "cap_checkpoint_restore"}
+    in_reserve = 1 << 21 if int(sysctl("perf_event_paranoid").read_text()) > 2 else 0  # SYS_ADMIN
+    assert int(status["CapPrm"], 16) & ~in_reserve == int(status["CapEff"], 16)
 
 
 def test_the_maps_stay_within_max_memory(capturing, store):
@@ -102,18 +101,15 @@ def test_the_maps_stay_within_max_memory(capturing, store):
     assert 2 << 20 < used <= 4 << 20
 
 
-def checks(result):
-    return {check["name"]: check for check in json.loads(result.stdout)["checks"]}
-
-
 @pytest.mark.kernels
-def test_check_finds_nothing_wrong_here_and_creates_nothing(store):
-    found = checks(aggprof("check", "-f", "json", "--dir", store))
+def test_check_finds_nothing_wrong_here_and_creates_nothing(store, pin):
+    found = checks(aggprof("check", "-f", "json", "--dir", store, "--pin", pin))
     assert {name for name in found if not found[name]["ok"]} <= {
-        "hardware", "sample_data", "static_locks", "slab_locks"}
+        "hardware", "sample_data", "static_locks", "slab_locks", "least_privilege"}
+    assert found["least_privilege"]["ok"] or int(sysctl("perf_event_paranoid").read_text()) > 2
     assert found["slab_locks"]["ok"] == (KERNEL >= (6, 13))
     assert found["sample_data"]["ok"] == (KERNEL >= (6, 3))
-    assert not store.exists()
+    assert not store.exists() and not pin.exists()
 
 
 def test_check_names_the_cause_and_the_remedy(public):

@@ -7,7 +7,8 @@ import pytest
 
 from harness import AGGPROF, NOBODY, ROOT, aggprof, run, workload
 
-COMMANDS = ["record", "daemon", "top", "dump", "diff", "compact", "check"]
+COMMANDS = ["record", "daemon", "start", "collect", "stop", "status", "top", "dump", "diff",
+            "compact", "push", "check"]
 
 
 def test_an_unprivileged_build_without_git_installs_a_copy_that_records_and_dumps(public, out):
@@ -18,7 +19,9 @@ def test_an_unprivileged_build_without_git_installs_a_copy_that_records_and_dump
         cwd=source, env={"MAKEFLAGS": "", "TMPDIR": str(public)})
     shutil.rmtree(source)
     assert {str(path.relative_to(staged)) for path in staged.rglob("*") if path.is_file()} == {
-        "opt/a/bin/aggprof", "opt/a/share/man/man8/aggprof.8"}
+        "opt/a/bin/aggprof", "opt/a/bin/aggprof-push", "opt/a/share/man/man8/aggprof.8",
+        "opt/a/share/man/man8/aggprof-push.8", "opt/a/share/man/man5/aggprof.conf.5",
+        "opt/a/share/bash-completion/completions/aggprof"}
 
     installed = staged / "opt/a/bin/aggprof"
     run(installed, "record", "-o", out, workload("split"), 0.3)
@@ -43,3 +46,19 @@ def test_help_has_examples_and_the_manual_has_every_option(command):
 
 def test_it_has_a_version():
     assert re.fullmatch(r"aggprof \d+\.\d+\.\d+\n", aggprof("--version").stdout)
+
+
+@pytest.mark.parametrize("line, offered", [
+    ("co", "collect compact"), ("dump --si", "--since"), ("dump --by host,con", "host,context "
+     "host,container"), ("dump -f p", "pprof"), ("collect --sta", "--start")])
+def test_bash_completes_commands_options_keys_and_formats(line, offered):
+    script = ('. "$0"; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _aggprof "$1"; '
+              'echo "${COMPREPLY[@]}"')
+    result = run("bash", "-c", script, ROOT / "tools/packaging/completion.bash", AGGPROF,
+                 *line.split())
+    assert set(result.stdout.split()) == set(offered.split())
+
+
+def test_the_privileged_program_links_no_network_library():
+    assert "libcurl" in run("ldd", f"{AGGPROF}-push").stdout
+    assert not re.search("curl|ssl|tls", run("ldd", AGGPROF).stdout)

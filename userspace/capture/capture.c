@@ -146,13 +146,8 @@ bool capture_survey(struct capture *capture, GError **error)
 bool capture_start(struct capture *capture, GError **error)
 {
     sides_begin(capture);
-    capture_count(capture, true);
+    capture->state->counting = true;
     return hooks_enter_sleepers(capture, error);
-}
-
-void capture_count(struct capture *capture, bool counting)
-{
-    capture->state->counting = counting;
 }
 
 uint64_t capture_map_bytes(const struct capture *capture)

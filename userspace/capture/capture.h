@@ -29,9 +29,6 @@ bool capture_finds_files(const struct capture *capture, GError **error);
 bool capture_attach(struct capture *capture, const struct request *request, GError **error);
 bool capture_start(struct capture *capture, GError **error);
 
-/* Ends or resumes the counting. What has been counted can still be cut. */
-void capture_count(struct capture *capture, bool counting);
-
 /* Readable when the programs have met a new file or a table is filling, until it is answered. */
 int capture_bell(const struct capture *capture);
 void capture_answer_bell(struct capture *capture);

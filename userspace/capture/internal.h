@@ -26,9 +26,8 @@ struct draft {
 
 /* Descriptors, by names that the compiler checks against the skeleton. -1 for a program not loaded.
  */
-#define HELD(capture, kind, member, name)             \
-    ((void)sizeof(((struct programs *)NULL)->member), \
-     holding_get((capture)->holding, kind "_" #name))
+#define HELD(capture, kind, member, name) \
+    ((void)offsetof(struct programs, member), holding_get((capture)->holding, kind "_" #name))
 #define MAP(capture, name) HELD(capture, "map", maps.name, name)
 #define PROGRAM(capture, name) HELD(capture, "program", progs.aggprof_##name, name)
 

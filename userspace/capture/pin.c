@@ -15,7 +15,8 @@
 
 /* Every version must keep to these two, so that any can clear up after another. */
 #define PREFIX "aggprof_"
-#define SEAL PREFIX "layout" /* a symbolic link, the only way to keep text in bpffs */
+#define SEAL_NAME "layout"
+#define SEAL PREFIX SEAL_NAME /* a symbolic link, the only way to keep text in bpffs */
 
 struct pin {
     const char *path;
@@ -43,7 +44,7 @@ static bool pin_is_ours(const struct pin *pin, GError **error)
     struct stat status;
     bool ours = !fstat(pin->directory, &status) && (!status.st_uid || status.st_uid == geteuid());
 
-    g_ptr_array_add(names, g_strdup(SEAL + strlen(PREFIX)));
+    g_ptr_array_add(names, g_strdup(SEAL_NAME));
     for (guint i = 0; ours && i < names->len; i++) {
         g_autofree char *entry = g_strconcat(PREFIX, names->pdata[i], NULL);
 

@@ -23,9 +23,9 @@ struct arguments {
 
     struct request request;
     bool whole_machine;
-    bool shapes_capture,
-        shaped_by_flag; /* a capture option was given; and so on the command line */
-    const char *pin;    /* NULL unless one was named */
+    bool shapes_capture; /* a capture option was given */
+    bool shaped_by_flag; /* and on the command line */
+    const char *pin;     /* NULL unless one was named */
     bool start;
     const char *cache; /* NULL unless one was named */
     int64_t duration;

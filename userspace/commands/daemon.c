@@ -63,8 +63,7 @@ static bool daemon_work(struct arguments *arguments, GError **error)
     service_notify("READY=1");
     daemon_serve(loop, keeper_sink(keeper), arguments->request.window);
     service_notify("STOPPING=1");
-    return pin ? loop_cut(loop, keeper_sink(keeper), INT64_MAX, error)
-               : loop_finish(loop, keeper_sink(keeper), error);
+    return loop_cut(loop, keeper_sink(keeper), INT64_MAX, error);
 }
 
 static int daemon_run(struct arguments *arguments)

@@ -120,10 +120,7 @@ static bool loop_adopt(struct loop *loop, const struct pin *pin, GError **error)
 {
     struct capture *capture = loop->supply.capture = capture_adopt(pin, error);
 
-    if (!capture || !sides_recover(capture, error))
-        return false;
-    capture_count(capture, true); /* in case a stop was killed */
-    return true;
+    return capture && sides_recover(capture, error);
 }
 
 static bool loop_create(struct loop *loop, struct request *request, GError **error)
@@ -273,14 +270,5 @@ bool loop_cut(struct loop *loop, struct sink sink, int64_t deadline, GError **er
         (!sides_have_retired(loop->supply.capture) || loop_deliver(loop, sink, deadline, error)) &&
         sides_swap(loop->supply.capture, error) && loop_deliver(loop, sink, deadline, error);
     loop_rest(loop);
-    return done;
-}
-
-bool loop_finish(struct loop *loop, struct sink sink, GError **error)
-{
-    capture_count(loop->supply.capture, false);
-    const bool done = loop_cut(loop, sink, INT64_MAX, error);
-
-    capture_count(loop->supply.capture, !done);
     return done;
 }

@@ -46,6 +46,3 @@ struct sink {
  * next cut, and until that succeeds the current one grows longer.
  */
 bool loop_cut(struct loop *loop, struct sink sink, int64_t deadline, GError **error);
-
-/* Stops counting, and cuts the last window. If that fails, it counts on. */
-bool loop_finish(struct loop *loop, struct sink sink, GError **error);

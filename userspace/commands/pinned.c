@@ -25,7 +25,7 @@ bool pinned_end(struct arguments *arguments, const struct pin *pin, struct keepe
         /* A new capture may follow, which takes every privilege that there is now. */
         g_autoptr(loop_t) loop = loop_start(arguments, pin, ALL_PRIVILEGES, error);
 
-        if (!loop || !loop_finish(loop, keeper_sink(keeper), error))
+        if (!loop || !loop_cut(loop, keeper_sink(keeper), INT64_MAX, error))
             return false;
     }
     pin_clear(pin, false);

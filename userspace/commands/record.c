@@ -116,8 +116,9 @@ static bool recording_make(struct recording *recording, GError **error)
     if (!workload && !arguments->duration && !arguments->quiet)
         error_say("recording; press Ctrl-C to stop");
 
-    const bool finished = recording_run(recording, loop, watch, &signal, error) &&
-                          loop_finish(loop, (struct sink){recording_take, recording}, error);
+    const bool finished =
+        recording_run(recording, loop, watch, &signal, error) &&
+        loop_cut(loop, (struct sink){recording_take, recording}, INT64_MAX, error);
     if (workload && signal.ssi_signo)
         workload_forward(workload, &signal);
     g_autoptr(GBytes) bytes =

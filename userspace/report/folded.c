@@ -7,6 +7,7 @@
 #include "report/report.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 /* The other keys take the place of the process, as the roots of the graph. */
 static void folded_complete(struct report *report, G_GNUC_UNUSED enum shape shape)
@@ -101,8 +102,9 @@ static uint64_t base_value(const struct report *report, const struct pair *pair,
                          comparison_factor(report->comparison, pair, NEW);
     const double each = (double)MAX(next->about.period, amount_average(&next->selected));
 
-    return value_of(report->view, &next->about,
-                    &(struct amount){.count = total / MAX(each, 1) + 0.5, .total = total + 0.5});
+    return value_of(
+        report->view, &next->about,
+        &(struct amount){.count = llround(total / MAX(each, 1)), .total = llround(total)});
 }
 
 static void pair_print(const struct report *report, const struct pair *pair)
