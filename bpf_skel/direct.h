@@ -1,12 +1,11 @@
-/*
- * Makes BPF_CORE_READ a plain load where the kernel allows it. Only one file can include this:
- * before libbpf 1.5, objects that declare the same kernel function cannot be linked.
- */
+/* Makes BPF_CORE_READ a plain load where the kernel allows it. */
 #pragma once
 
+#include "calls.h"
 #include "kernel.h"
 
-extern void *bpf_rdonly_cast(const void *address, __u32 type) __weak __ksym;
+static void *(*const kernel_cast)(const void *address,
+                                  __u32 type) = (void *)CALL_PLACEHOLDER(CALL_RDONLY_CAST);
 
 /*
  * A call to the helper costs many times what a load does. From 6.2 any address can be cast to a
@@ -18,13 +17,12 @@ static __always_inline long kernel_read(void *out, __u32 size, const void *addre
         return bpf_probe_read_kernel(out, size, address);
     if (size == sizeof(__u64)) {
         const __u64 word =
-            AT(timespec64, bpf_rdonly_cast(address, bpf_core_type_id_kernel(struct timespec64)))
+            AT(timespec64, kernel_cast(address, bpf_core_type_id_kernel(struct timespec64)))
                 ->tv_sec;
 
         __builtin_memcpy(out, &word, sizeof(word));
     } else {
-        const __u32 half =
-            AT(upid, bpf_rdonly_cast(address, bpf_core_type_id_kernel(struct upid)))->nr;
+        const __u32 half = AT(upid, kernel_cast(address, bpf_core_type_id_kernel(struct upid)))->nr;
 
         __builtin_memcpy(out, &half, sizeof(half));
     }

@@ -11,7 +11,8 @@
 #define ZONES_PER_NODE 8
 #define LONG_WAIT_NS 1000000
 
-extern struct kmem_cache *bpf_get_kmem_cache(__u64 address) __weak __ksym;
+static struct kmem_cache *(*const kmem_cache_of)(__u64 address) = (void *)
+    CALL_PLACEHOLDER(CALL_GET_KMEM_CACHE);
 
 /* A mutex also has the spin bit while it spins, but its task may go on to sleep. */
 static __always_inline bool lock_spins(__u32 flags)
@@ -55,7 +56,7 @@ __noinline int lock_identify(struct scratch *scratch, __u64 address)
         return 0;
     struct row_key *key = &scratch->key;
     const bool spinlock = key->lock_flags == LOCK_SPIN;
-    struct kmem_cache *cache = slab_caches_have_names() ? bpf_get_kmem_cache(address) : NULL;
+    struct kmem_cache *cache = slab_caches_have_names() ? kmem_cache_of(address) : NULL;
 
     if (cache) {
         const __u64 name = (__u64)BPF_CORE_READ(cache, name);

@@ -1,5 +1,4 @@
 #include "mapping.h"
-#include "direct.h"
 #include "shared.h"
 #include "stack.h"
 

@@ -43,9 +43,10 @@ static __always_inline bool sample_is_in_scope(struct bpf_perf_event_data *conte
 static __always_inline __u64 sample_ip(struct bpf_perf_event_data *context)
 {
     struct perf_sample_data *data = BPF_CORE_READ(AT(bpf_perf_event_data_kern, context), data);
+    __u64 ip = arch_instruction_pointer(AT(pt_regs, &context->regs));
 
-    return sample_data_is_filled() ? BPF_CORE_READ(data, ip)
-                                   : arch_instruction_pointer(AT(pt_regs, &context->regs));
+    barrier_var(ip); /* the verifier refuses one instruction that loads from either place */
+    return sample_data_is_filled() ? BPF_CORE_READ(data, ip) : ip;
 }
 
 /* The marker of the leaf's context. */

@@ -12,6 +12,7 @@
 #pragma once
 
 #include "control.h"
+#include "direct.h"
 #include "hash.h"
 #include "kernel.h"
 

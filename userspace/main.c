@@ -81,7 +81,7 @@ int main(int argc, char **argv)
     const bool help = g_strv_contains((const char *[]){"help", "--help", "-h", NULL}, argv[1]);
     if (g_strv_contains((const char *[]){"version", "--version", "-V", NULL}, argv[1]))
         puts("aggprof " VERSION);
-    else if (help && argc == 2)
+    else if (help && (argc == 2 || *argv[2] == '-'))
         overview_print(stdout);
     else if (!help || !topic_print(argv[2]))
         return command_run(argc - 1 - help, argv + 1 + help, help);

@@ -88,7 +88,7 @@ def test_every_kind_of_profile_counts_on_with_no_process_resident(pin, store, he
     places = ["--pin", pin, "--dir", store]
     names = ["cpu", "lock", "offcpu", "futex", "faults"]
     aggprof("start", "--pin", pin, "-p", f"{split.pid},{fight.pid}", "-F", RATE, "-e",
-            ",".join(names))
+            ",".join(names) + "/period=1/")
     measured = release(split)
     assert aggprof("collect", *places).stderr == ""
     release(fight)

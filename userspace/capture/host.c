@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-#define BTF_PATH "/sys/kernel/btf/vmlinux"
 #define CPU_PATH "/sys/devices/system/cpu/cpu%u"
 #define BOOT_ID_BYTES 16
 #define RELEASE(major, minor, patch) ((major)*100000000ULL + (minor)*100000ULL + (patch))

@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <sys/utsname.h>
 
+#define BTF_PATH "/sys/kernel/btf/vmlinux"
+
 /* Each fails with the cause and the remedy. */
 bool host_kernel_is_supported(GError **error);
 bool host_has_btf(GError **error);

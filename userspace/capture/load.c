@@ -4,6 +4,7 @@
 #include "capture/hooks.h"
 #include "capture/host.h"
 #include "capture/internal.h"
+#include "capture/object.h"
 #include "capture/privileges.h"
 #include "capture/scope.h"
 #include "capture/sizes.h"
@@ -137,7 +138,8 @@ bool capture_load_programs(struct capture *capture, const struct request *reques
     if (!privileges_suffice(error) || !host_has_btf(error))
         return false;
     libbpf_set_print(g_getenv("AGGPROF_DEBUG") ? libbpf_say : NULL);
-    g_autoptr(programs_t) programs = programs__open();
+    g_autofree void *image = NULL;
+    g_autoptr(programs_t) programs = object_open(&image);
     struct draft draft = {.request = request, .programs = programs};
 
     if (!programs)

@@ -64,7 +64,7 @@ const struct option_group capture_options = {
                  "== 1'"},
         {"freq", 'F', "HZ", option_number, SLOT(request.frequency), 1, HIGHEST_FREQUENCY,
          "Samples per second on each CPU, for events without a rate of their own (default 99 for "
-         "record, else 49)"},
+         "record and top, else 49)"},
         {"pid", 'p', "LIST", pids_add, .help = "Only these processes and their descendants"},
         {"cgroup", 0, "PATH", cgroup_add,
          .help = "Only this cgroup and those below it; repeatable"},

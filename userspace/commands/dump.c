@@ -32,7 +32,7 @@ const struct command dump_command = {
     .details = "Merge summaries and print them. A path is a file or a directory tree. With no path "
                "and no range, it shows the store's newest hour. It needs no privileges, and none "
                "of the profiled binaries.",
-    .examples = "  aggprof dump --since 'yesterday 22:00' --until 06:00 --by process\n"
+    .examples = "  aggprof dump --since 'yesterday 22:00' --until 'today 6am' --by process\n"
                 "  aggprof dump --process 'redis*' --by stack --top 5\n"
                 "  aggprof dump -e lock --by lock,caller,owner --sort max\n"
                 "  aggprof dump profile.aggprof --sort inclusive\n"

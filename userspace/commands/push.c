@@ -56,7 +56,8 @@ const struct command push_command = {
     .usage = "--url URL [OPTION...]",
     .details =
         "Send the windows that the server has not yet accepted, and exit. Run it from cron or a "
-        "timer, as any user who can read the store. It prints nothing if all is well.",
+        "timer, as any user who can read the store and write to --state. It prints nothing if all "
+        "is well.",
     .examples =
         "  aggprof push --url http://localhost:4040\n"
         "  aggprof push --url https://profiles.example.org --tenant web --credentials token\n",

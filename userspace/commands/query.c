@@ -26,7 +26,10 @@ bool query_check_range(struct span range, const char *options, GError **error)
         return true;
     g_autofree char *span = when_span(range.start, range.end);
 
-    return fail_usage(error, "the range %s ends before it starts; check %s", span, options);
+    return fail_usage(error,
+                      "the range %s ends before it starts; check %s, where a time of day alone is "
+                      "its latest past occurrence",
+                      span, options);
 }
 
 static bool keys_check(const struct arguments *arguments, const struct report *report,

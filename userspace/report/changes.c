@@ -34,7 +34,9 @@ static char *ratio_text(const struct change *change)
 {
     if (change->normalized[BASE] <= 0)
         return g_strdup(change->normalized[NEW] > 0 ? "new" : "-");
-    return g_strdup_printf("%+.0f%%", 100 * change_delta(change) / change->normalized[BASE]);
+    const double percent = round(100 * change_delta(change) / change->normalized[BASE]);
+
+    return percent ? g_strdup_printf("%+.0f%%", percent) : g_strdup("0%");
 }
 
 static void side_print(const struct report *report, const struct pair *pair, enum version version)
@@ -154,9 +156,10 @@ static char *pair_regression(const struct report *report, const struct pair *pai
                                     : g_strdup("the total");
 
         return g_strdup_printf(
-            "%s has regressed: %s grew by %s, which is more than %g%% of the base's %s",
+            "%s has regressed: %s grew by %s%s, which is more than %g%% of the base's %s",
             string_at(&report->view->dictionary, pair->profiles[NEW]->about.name), what, delta,
-            100 * share, base);
+            report->comparison->normalization == NORMALIZE_TIME ? " per second" : "", 100 * share,
+            base);
     }
     return NULL;
 }

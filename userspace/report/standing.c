@@ -57,6 +57,8 @@ static void recent_print(const struct standing *standing, FILE *out)
         heading_print_causes(&report, INDENT "degraded", profile->about.degraded);
         heading_print_causes(&report, INDENT "lost", profile->about.lost);
     }
+    if (!view->cost.memory)
+        return;
     fprintf(out, LABEL "%s with maps; %.3f%% of a CPU in user space", "cost", memory,
             100 * cpu_share(view, view->cost.loop));
     if (view->cost.programs)
