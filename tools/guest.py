@@ -39,7 +39,8 @@ def qemu_command(options: argparse.Namespace, exchange: Path) -> list[str]:
         "-nodefaults", "-display", "none", "-no-reboot",
         "-kernel", str(kernel / "vmlinuz"), "-initrd", str(kernel / "initramfs.cpio"),
         "-append", f"console={'ttyAMA0' if arm else 'ttyS0'} loglevel=5 panic=-1 mitigations=off "
-                   f"{how} boot={'systemd' if options.systemd else 'script'}",
+                   f"{how} boot={'systemd' if options.systemd else 'script'} "
+                   "systemd.mask=serial-getty@ttyS0.service",
         "-serial", f"file:{exchange}/console",
         *([] if options.root else ["-serial", "file:/dev/stdout"]),
         "-virtfs", f"local,path={root},mount_tag=host,multidevs=remap",

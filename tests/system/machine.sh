@@ -12,8 +12,8 @@ await() {
     false
 } 2>/dev/null
 
-field() { aggprof dump -f json --by process $store | sed -n "s/^ *\"$1\": *\([0-9]*\).*/\1/p" | head -n 1; }
-has_windows() { [ "$(field windows)" -ge "$1" ]; }
+windows() { aggprof dump -f json --by process $store | sed -n 's/.*"windows":\([0-9]*\).*/\1/p'; }
+has_windows() { [ "$(windows)" -ge "$1" ]; }
 captured() { aggprof dump -f csv --by function --process split $store | grep -q sixty; }
 kernel_is_clean() { ! bpftool prog | grep aggprof_ && ! bpftool map | grep blob_ && [ ! -e $pin ]; }
 capture_id() { bpftool map show pinned $pin/aggprof_map_rows | sed -n '1s/:.*//p'; }
@@ -28,7 +28,7 @@ service() {
 
     useradd --groups aggprof member
     useradd stranger
-    setpriv --reuid=member --init-groups split 1
+    setpriv --reuid=member --init-groups /usr/local/bin/split 1
     await captured
     setpriv --reuid=member --init-groups aggprof dump --process split | grep sixty
     if setpriv --reuid=stranger --init-groups aggprof dump; then false; fi
@@ -44,7 +44,7 @@ service() {
     dpkg-deb -Znone -b /run/next /run/next.deb
     dpkg -i /run/next.deb
     [ "$(systemctl show --value -p MainPID aggprof)" != "$daemon" ]
-    await has_windows $(($(field windows) + 2))
+    await has_windows $(($(windows) + 2))
     [ "$(capture_id)" = "$first" ]
     if journalctl -u aggprof | grep 'aggprof: '; then false; fi
     systemd-analyze security --no-pager aggprof | tail -n 1
@@ -65,9 +65,9 @@ cron_before() {
     dpkg-deb --fsys-tarfile /aggprof.deb | tar -xO --wildcards '*/aggprof.cron' |
         sed 's|^\*/5|*|; s|collect --start|& >>/var/log/collect 2>\&1|' >/etc/cron.d/aggprof
     await test -L $pin/aggprof_layout
-    split 1
+    /usr/local/bin/split 1
     await captured
-    field windows >/windows
+    windows >/windows
 }
 
 cron_after() {

@@ -14,6 +14,9 @@ SCRIPT = """
     aggprof check
     aggprof record -q -o /split.aggprof -F 199 -- split 4 >/split.json
     aggprof record -q -o /fight.aggprof -e lock,futex,offcpu,faults -- fight all 3
+    aggprof record -q -o /cycles.aggprof -e cycles -- split 2
+    aggprof record -q -o /crowded.aggprof -e $(printf 'cycles/name=c%d/,' 1 2 3 4 5 6 7 8 9)cpu \\
+        -F 20 -- split 3
     deadlock & sleep 2
     aggprof record -q -o /stuck.aggprof -e offcpu -p $! -d 2s
     kill $!
@@ -56,3 +59,10 @@ def test_threads_that_were_stuck_earlier_have_their_stacks(root):
 
 def test_a_pinned_capture_is_collected(root):
     assert "sixty" in totals(root / "store", "function")
+
+
+def test_an_emulated_pmus_cycles_are_sampled_and_its_multiplexing_is_counted(root):
+    cycles = totals(root / "cycles.aggprof", "function", name="cycles", field="inclusive")
+    assert abs(cycles["sixty"] / cycles["main"] - 0.6) < 0.1
+    assert not profile(root / "cycles.aggprof", name="cycles")["lost"]["multiplexed"]
+    assert profile(root / "crowded.aggprof", name="c1")["lost"]["multiplexed"]

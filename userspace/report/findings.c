@@ -28,7 +28,7 @@ void findings_print_text(const struct findings *findings, FILE *out)
     for (size_t i = 0; i < findings->count; i++) {
         g_autofree char *detail = finding_detail(&findings->each[i]);
 
-        fprintf(out, "%-8s %-13s %s\n", finding_status(&findings->each[i]), findings->each[i].name,
+        fprintf(out, "%-8s %-16s %s\n", finding_status(&findings->each[i]), findings->each[i].name,
                 detail);
     }
     int column =

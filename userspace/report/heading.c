@@ -80,11 +80,12 @@ static void total_print(const struct report *report, const struct view_profile *
     const double rate = (double)selected->total / (double)MAX(profile->covered, 1);
     g_autofree char *total = heading_amount(profile, selected->total);
     g_autofree char *count = number_text(selected->count);
-
     const bool waits = profile->about.kind == KIND_WAITS;
+    g_autofree char *often = rate * SECOND < 1000 ? g_strdup_printf("%.1f", rate * SECOND)
+                                                  : number_text((uint64_t)MIN(rate * SECOND, 1e19));
 
     if (profile->about.unit == UNIT_EVENTS)
-        fprintf(report->out, "  %.1f per second: %s events", rate * SECOND, total);
+        fprintf(report->out, "  %s per second: %s events", often, total);
     else
         fprintf(report->out, "  %.*f %s: %s", heading_rate_places(rate), rate,
                 heading_rate_name(profile), total);
