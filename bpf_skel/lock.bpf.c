@@ -3,8 +3,7 @@
  * belongs to its CPU, and can come inside another wait or an interrupt; the others to their task.
  */
 #include "scope.h"
-#include "waits.h"
-#include "walks.h"
+#include "shortcuts.h"
 
 #define OWNER_FLAGS 7ULL
 #define RWSEM_READER_OWNED 1
@@ -75,9 +74,10 @@ __noinline int lock_identify(struct scratch *scratch, __u64 address)
     return 0;
 }
 
-static __always_inline void lock_name_owner(struct row_key *key, __u64 address)
+/* The main thread of the process that holds it, if the lock says. */
+static __always_inline struct task_struct *lock_owner(__u64 address, __u32 flags)
 {
-    const __u32 type = key->lock_flags & LOCK_TYPE_MASK;
+    const __u32 type = flags & LOCK_TYPE_MASK;
     const bool rwsem = type == LOCK_READ || type == LOCK_WRITE;
     __u64 owner = 0;
 
@@ -86,27 +86,35 @@ static __always_inline void lock_name_owner(struct row_key *key, __u64 address)
     else if (rwsem)
         bpf_core_read(&owner, sizeof(owner), &AT(rw_semaphore, address)->owner);
     struct task_struct *task = AT(task_struct, owner & ~OWNER_FLAGS);
-    if (task && !(rwsem && (owner & RWSEM_READER_OWNED)))
-        BPF_CORE_READ_STR_INTO(&key->owner, task, group_leader, comm);
+
+    return task && !(rwsem && (owner & RWSEM_READER_OWNED)) ? BPF_CORE_READ(task, group_leader)
+                                                            : NULL;
+}
+
+/* LOCK_MMAP or LOCK_SIGLOCK, if it is the task's own. */
+static __always_inline __u32 lock_role(struct task_struct *task, __u64 address)
+{
+    if (address ==
+        (__u64)BPF_CORE_READ(task, mm) + bpf_core_field_offset(struct mm_struct, mmap_lock))
+        return LOCK_MMAP;
+    return address == (__u64)BPF_CORE_READ(task, sighand) +
+                          bpf_core_field_offset(struct sighand_struct, siglock)
+               ? LOCK_SIGLOCK
+               : 0;
 }
 
 static __always_inline void lock_describe(struct scratch *scratch, struct task_struct *task,
-                                          __u64 address, __u32 flags)
+                                          __u64 address, __u32 flags, const __u64 *owner)
 {
     struct row_key *key = &scratch->key;
-    const __u64 mm = (__u64)BPF_CORE_READ(task, mm);
+    const __u32 role = lock_role(task, address);
 
     task_describe(scratch, task, settings.wait_profiles[WAIT_LOCK]);
-    key->lock_flags = flags & LOCK_TYPE_MASK;
+    key->lock_flags = (flags & LOCK_TYPE_MASK) | role;
     key->instance = wait_instance(address);
-    if (address == mm + bpf_core_field_offset(struct mm_struct, mmap_lock))
-        key->lock_flags |= LOCK_MMAP;
-    else if (address == (__u64)BPF_CORE_READ(task, sighand) +
-                            bpf_core_field_offset(struct sighand_struct, siglock))
-        key->lock_flags |= LOCK_SIGLOCK;
-    else
+    __builtin_memcpy(__builtin_assume_aligned(key->owner, 8), owner, COMM_BYTES);
+    if (!role)
         lock_identify(scratch, address);
-    lock_name_owner(key, address);
 
     scratch->wait.address = address;
     scratch->facts.values[TERM_ADDR] = address;
@@ -134,14 +142,23 @@ int aggprof_contend(__u64 *arguments)
     if (open)
         wait_abandon(earlier);
 
-    const __u64 now = bpf_ktime_get_ns();
-    struct scratch *scratch = scratch_take(side_at(now), profile);
+    struct onset onset = {bpf_ktime_get_ns(), waiter, address,
+                          .mark_kind = lock_mark_kind(lock_spins(flags))};
+    struct task_struct *owner = lock_owner(address, flags);
+    __u64 owner_name[COMM_BYTES / 8] = {0};
+
+    if (owner)
+        BPF_CORE_READ_STR_INTO(&owner_name, owner, comm);
+    onset_sign(&onset, task,
+               sign(address, 9) + sign(flags, 10) + sign(owner_name[0], 11) +
+                   sign(owner_name[1], 12));
+    if (shortcut_begin(&onset, task))
+        return 0;
+    struct scratch *scratch = scratch_take(onset.side, profile);
     if (!scratch)
         return 0;
-    lock_describe(scratch, task, address, flags);
-    if (wait_prepare(scratch, task, profile, lock_mark_kind(lock_spins(flags)), now))
-        walk_or_borrow(arguments, scratch, task, now);
-    wait_open(scratch, wait_claim(waiter));
+    lock_describe(scratch, task, address, flags, owner_name);
+    wait_begin(arguments, scratch, task, &onset);
     scratch_release(scratch);
     return 0;
 }
@@ -159,7 +176,7 @@ static __always_inline void lock_walk_late(void *context, struct scratch *scratc
     scratch->pid = task_visible_id(task->group_leader);
     scratch->key = wait->key;
     scratch->key.flags = 0;
-    walk_make(context, scratch, task, walk_site(scratch, task), now);
+    walk_make(context, scratch, task, walk_site(scratch, walk_place(task)), now);
     wait->key = scratch->key;
     wait->degraded = scratch->degraded;
 }
@@ -174,13 +191,16 @@ int aggprof_acquire(__u64 *arguments)
 
     if (!spun)
         slot = wait_find(waiter_of(task, WAIT_LOCK));
-    const struct wait *open = map_at(waits, slot);
+    struct wait *open = map_at(waits, slot);
     if (!open || open->address != address)
         return 0; /* it began out of scope or before the capture, or that run was skipped */
 
     const __u64 now = bpf_ktime_get_ns();
-    struct scratch *scratch =
-        open->mark == wait_mark(task, lock_mark_kind(spun)) ? scratch_try() : NULL;
+    if (open->mark != wait_mark(task, lock_mark_kind(spun)))
+        return wait_abandon(slot);
+    if (now - open->began < LONG_WAIT_NS && shortcut_end(open, slot, now))
+        return 0;
+    struct scratch *scratch = scratch_try();
     if (!scratch)
         return wait_abandon(slot);
     if (wait_take(scratch, slot)) {

@@ -6,20 +6,13 @@
 #include "blobs.h"
 #include "paths.h"
 
-SHARED_ARRAY(rows, struct row);
-SHARED_ARRAY(tallies, struct tally);
+/* From this count on, each CPU gets a row of its own for the key, and only reads the first. */
+#define HOT_ROW 4096
 
-static __always_inline struct tally *tally_of(__u32 side, __u32 profile)
-{
-    const __u32 cpu = side * settings.layout.cpus + bpf_get_smp_processor_id();
-
-    return map_at(tallies, cpu * settings.layout.profiles + profile);
-}
-
-static __always_inline __u64 row_hash(const struct row_key *key)
+static __always_inline __u64 row_hash(const struct row_key *key, bool own)
 {
     const __u64 *words = (const __u64 *)key;
-    __u64 hash = HASH_SEED;
+    __u64 hash = own ? hash_mix(HASH_SEED, bpf_get_smp_processor_id()) : HASH_SEED;
 
     for (__u32 i = 0; i < sizeof(*key) / sizeof(*words); i++)
         hash = hash_mix(hash, words[i]);
@@ -36,16 +29,6 @@ __noinline int maximum_raise(__u64 *maximum, __u64 value)
             break;
     }
     return 0;
-}
-
-static __always_inline void sum_add(struct sum *sum, const struct sum *more)
-{
-    __sync_fetch_and_add(more->open ? &sum->open : &sum->count, 1);
-    __sync_fetch_and_add(&sum->total, more->total);
-    if (more->inverse_min > sum->inverse_min)
-        maximum_raise(&sum->inverse_min, more->inverse_min);
-    if (more->max > sum->max)
-        maximum_raise(&sum->max, more->max);
 }
 
 /* The slot that holds `hash`, or else the free one where it belongs; -1 if there is neither. */
@@ -65,24 +48,24 @@ __noinline int row_probe(__u32 side, __u64 hash, bool reserved)
     return -1;
 }
 
-/* Adds the event to its key's row, which it makes if need be. Returns false if there is no room. */
-__noinline bool row_add(struct scratch *scratch)
+__noinline int row_claim(struct scratch *scratch, bool own)
 {
     if (!scratch)
-        return false;
-    const __u64 hash = row_hash(&scratch->key);
+        return NO_ROW;
+    const __u64 hash = row_hash(&scratch->key, own);
     const __u64 stack = scratch->key.stack;
     const __u32 side = scratch->side;
 
     for (int race = 0; race < RACES; race++) {
-        struct row *row = map_at(rows, row_probe(side, hash, !stack));
+        const int index = row_probe(side, hash, !stack);
+        struct row *row = map_at(rows, index);
 
         if (!row)
-            return false;
+            break;
         /* A row that exists has its stack and cgroup stored, so most events touch neither. */
         if (!row->hash) {
             if (stack && !blob_store(scratch, BLOBS_STACKS, stack, 0, scratch->length))
-                return false;
+                break;
             path_note_cgroup(scratch);
             if (!__sync_val_compare_and_swap(&row->hash, 0, hash)) {
                 row->key = scratch->key;
@@ -90,12 +73,26 @@ __noinline bool row_add(struct scratch *scratch)
                               settings.layout.rows);
             }
         }
-        if (row->hash == hash) {
-            sum_add(&row->sum, &scratch->sum);
-            return true;
-        }
+        if (row->hash == hash)
+            return index;
     }
-    return false;
+    return NO_ROW;
+}
+
+/* Returns false if there is no room. */
+static __always_inline bool row_add(struct scratch *scratch)
+{
+    struct row *row = map_at(rows, row_claim(scratch, false));
+
+    if (!row)
+        return false;
+    struct row *own =
+        row->sum.count >= HOT_ROW && scratch->key.stack && !side_use(scratch->side)->filling
+            ? map_at(rows, row_claim(scratch, true))
+            : NULL;
+
+    sum_add(own ? &own->sum : &row->sum, &scratch->sum);
+    return true;
 }
 
 /* The profile's last slot always has room. */

@@ -1,7 +1,6 @@
 /* The `offcpu` and `futex` profiles: a wait lasts from one switch of a task to its next. */
 #include "scope.h"
-#include "waits.h"
-#include "walks.h"
+#include "shortcuts.h"
 
 #define FUTEX_COMMAND_MASK 0x7f
 /* WAIT, LOCK_PI, WAIT_BITSET, WAIT_REQUEUE_PI and LOCK_PI2 */
@@ -43,53 +42,68 @@ static __always_inline bool task_waits_as(struct task_struct *task, enum wait_ki
            (kind == WAIT_OFFCPU || (wait_state == STATE_SLEEP && task_is_in_futex_wait(task)));
 }
 
-/* Returns whether the wait needs a stack. */
-static __always_inline bool sleep_describe(struct scratch *scratch, struct task_struct *task,
-                                           enum wait_kind kind, enum wait_state wait_state,
-                                           __u64 now)
+static __always_inline __u32 futex_instance(struct task_struct *task)
 {
-    const __u32 profile = settings.wait_profiles[kind];
+    return wait_instance(hash_mix(arch_argument(task_user_registers(task), 0), task->tgid));
+}
 
+static __always_inline void sleep_describe(struct scratch *scratch, struct task_struct *task,
+                                           enum wait_kind kind, enum wait_state wait_state)
+{
     scratch_reset(scratch);
-    task_describe(scratch, task, profile);
+    task_describe(scratch, task, settings.wait_profiles[kind]);
     if (kind == WAIT_FUTEX) {
-        const __u64 address = arch_argument(task_user_registers(task), 0);
-
-        scratch->facts.values[TERM_ADDR] = address;
-        scratch->key.instance = wait_instance(hash_mix(address, task->tgid));
+        scratch->facts.values[TERM_ADDR] = arch_argument(task_user_registers(task), 0);
+        scratch->key.instance = futex_instance(task);
     } else {
         scratch->key.state = wait_state;
     }
-    return wait_prepare(scratch, task, profile, MARK_SWITCHES, now);
 }
 
-static __always_inline void sleep_begin(void *context, struct scratch *scratch,
-                                        struct task_struct *task, enum wait_kind kind,
-                                        enum wait_state wait_state, __u64 now)
+static __always_inline void sleep_begin(void *context, struct task_struct *task,
+                                        enum wait_kind kind, enum wait_state wait_state, __u64 now)
 {
     if (!task_waits_as(task, kind, wait_state))
         return;
-    const __u64 waiter = waiter_of(task, kind);
-    const int earlier = wait_find(waiter);
+    struct onset onset = {now, waiter_of(task, kind), .mark_kind = MARK_SWITCHES};
+    const int earlier = wait_find(onset.waiter);
+
     if (earlier >= 0)
         wait_abandon(earlier);
-    if (sleep_describe(scratch, task, kind, wait_state, now))
-        walk_or_borrow(context, scratch, task, now);
-    wait_open(scratch, wait_claim(waiter));
+    onset_sign(&onset, task,
+               kind == WAIT_FUTEX ? sign(futex_instance(task) + 1ULL, 13) : sign(wait_state, 14));
+    if (shortcut_begin(&onset, task))
+        return;
+    struct scratch *scratch = scratch_take(onset.side, settings.wait_profiles[kind]);
+
+    if (!scratch)
+        return;
+    sleep_describe(scratch, task, kind, wait_state);
+    wait_begin(context, scratch, task, &onset);
+    scratch_release(scratch);
 }
 
-static __always_inline void sleep_end(struct scratch *scratch, struct task_struct *task,
-                                      enum wait_kind kind, __u64 now)
+static __always_inline void sleep_end(struct task_struct *task, enum wait_kind kind, __u64 now)
 {
     const int slot = kind_is_on(kind) ? wait_find(waiter_of(task, kind)) : -1;
-    const struct wait *open = map_at(waits, slot);
+    struct wait *open = map_at(waits, slot);
 
     if (!open)
         return;
-    if (open->mark != wait_mark(task, MARK_SWITCHES))
-        wait_abandon(slot); /* a switch was skipped, or the ID is another task's by now */
-    else if (wait_take(scratch, slot))
+    /* If not, a switch was skipped, or the ID is another task's by now. */
+    const bool same = open->mark == wait_mark(task, MARK_SWITCHES);
+
+    if (same && shortcut_end(open, slot, now))
+        return;
+    struct scratch *scratch = same ? scratch_try() : NULL;
+
+    if (!scratch) {
+        wait_abandon(slot);
+        return;
+    }
+    if (wait_take(scratch, slot))
         wait_end(scratch, slot, now);
+    scratch_release(scratch);
 }
 
 SEC("tp_btf/sched_switch")
@@ -106,19 +120,14 @@ int aggprof_switch(__u64 *arguments)
     if (!leaves && !arrives)
         return 0;
     const __u64 now = bpf_ktime_get_ns();
-    struct scratch *scratch = scratch_take(
-        side_at(now), settings.wait_profiles[kind_is_on(WAIT_OFFCPU) ? WAIT_OFFCPU : WAIT_FUTEX]);
-    if (!scratch)
-        return 0;
     if (leaves) {
-        sleep_begin(arguments, scratch, previous, WAIT_OFFCPU, state_of(task_state), now);
-        sleep_begin(arguments, scratch, previous, WAIT_FUTEX, state_of(task_state), now);
+        sleep_begin(arguments, previous, WAIT_OFFCPU, state_of(task_state), now);
+        sleep_begin(arguments, previous, WAIT_FUTEX, state_of(task_state), now);
     }
     if (arrives) {
-        sleep_end(scratch, next, WAIT_OFFCPU, now);
-        sleep_end(scratch, next, WAIT_FUTEX, now);
+        sleep_end(next, WAIT_OFFCPU, now);
+        sleep_end(next, WAIT_FUTEX, now);
     }
-    scratch_release(scratch);
     return 0;
 }
 
@@ -164,7 +173,8 @@ static __always_inline void asleep_enter(struct scratch *scratch, struct task_st
 
     if (!task_waits_as(task, kind, wait_state))
         return;
-    if (sleep_describe(scratch, task, kind, wait_state, state.sides[0].start.monotonic)) {
+    sleep_describe(scratch, task, kind, wait_state);
+    if (wait_prepare(scratch, task, MARK_SWITCHES, state.sides[0].start.monotonic)) {
         path_note_cgroup(scratch);
         frames_take_kernel(
             scratch, bpf_get_task_stack(task, frames_kernel_room(scratch), KERNEL_FRAMES * 8, 0));

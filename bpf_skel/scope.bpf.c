@@ -7,8 +7,6 @@
 
 #define ANCESTORS 4096
 
-SHARED_ARRAY(scope_marks, __u64);
-
 /* The PIDs that the user named. Used only while seeding. */
 struct {
     __uint(type, BPF_MAP_TYPE_HASH);
@@ -16,13 +14,6 @@ struct {
     __type(key, __u32);
     __type(value, __u8);
 } scope_roots SEC(".maps");
-
-__noinline bool scope_is_marked(__u32 tgid)
-{
-    const __u64 *marks = map_at(scope_marks, tgid / 64);
-
-    return marks && (*marks >> (tgid % 64) & 1);
-}
 
 static __always_inline void scope_mark(__u32 tgid, bool inside)
 {

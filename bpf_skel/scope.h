@@ -3,8 +3,16 @@
 
 #include "cgroups.h"
 
+SHARED_ARRAY_TYPE(scope_marks_map, __u64);
+__weak struct scope_marks_map scope_marks SEC(".maps");
+
 /* Whether a process, by its PID in the first namespace, is in the chosen process trees. */
-bool scope_is_marked(__u32 tgid);
+static __always_inline bool scope_is_marked(__u32 tgid)
+{
+    const __u64 *marks = map_at(scope_marks, tgid / 64);
+
+    return marks && (*marks >> (tgid % 64) & 1);
+}
 
 static __always_inline bool scope_includes(struct task_struct *task)
 {

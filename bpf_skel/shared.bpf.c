@@ -5,35 +5,12 @@ char LICENSE[] SEC("license") = "Dual BSD/GPL";
 const volatile struct settings settings;
 struct state state;
 
-/* Each of these two holds its own number. `active` points to one of them. */
-struct side_number {
-    __uint(type, BPF_MAP_TYPE_ARRAY);
-    __uint(max_entries, 1);
-    __type(key, __u32);
-    __type(value, __u32);
-} side_0 SEC(".maps"), side_1 SEC(".maps");
-
-/* A map of maps, because its update returns only when running programs have finished. */
-struct {
-    __uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
-    __uint(max_entries, 1);
-    __type(key, __u32);
-    __array(values, struct side_number);
-} active SEC(".maps") = {.values = {&side_0}};
+struct side_number side_0 SEC(".maps"), side_1 SEC(".maps");
 
 struct {
     __uint(type, BPF_MAP_TYPE_RINGBUF);
     __uint(max_entries, 1 << PAGE_SHIFT);
 } bell SEC(".maps");
-
-__noinline __u32 side_active(void)
-{
-    __u32 zero = 0;
-    void *side = bpf_map_lookup_elem(&active, &zero);
-    const __u32 *number = side ? bpf_map_lookup_elem(side, &zero) : NULL;
-
-    return number ? *number : 0;
-}
 
 /*
  * A ring buffer has a lock. Whoever sets bell_rung is its only user until user space has read the

@@ -24,8 +24,35 @@
 extern const volatile struct settings settings;
 extern struct state state;
 
+/* There are two of these, and each holds its own number. */
+struct side_number {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __uint(max_entries, 1);
+    __type(key, __u32);
+    __type(value, __u32);
+};
+
+/*
+ * From the first cut on it points to one of them. An update of a map of maps returns only when
+ * running programs have finished.
+ */
+struct active_map {
+    __uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+    __uint(max_entries, 1);
+    __type(key, __u32);
+    __array(values, struct side_number);
+};
+__weak struct active_map active SEC(".maps");
+
 /* The side to count on. Ask once per event: a cut waits for programs that use the old answer. */
-__u32 side_active(void);
+static __always_inline __u32 side_active(void)
+{
+    __u32 zero = 0;
+    void *side = bpf_map_lookup_elem(&active, &zero);
+    const __u32 *number = side ? bpf_map_lookup_elem(side, &zero) : NULL;
+
+    return number ? *number : 0;
+}
 
 /* Folds in the string at a kernel address, as name_hash in user space does. */
 __u64 name_hash(__u64 hash, __u64 name);
@@ -66,15 +93,16 @@ static __always_inline const volatile struct profile_settings *profile_settings(
     return &settings.profiles[at_most(profile, PROFILES - 1)];
 }
 
-/* Declares an array map that user space sizes before loading, and maps into its memory. */
-#define SHARED_ARRAY(name, value_type)     \
-    struct {                               \
+/* An array map that user space sizes before loading, and maps into its memory. */
+#define SHARED_ARRAY_TYPE(tag, value_type) \
+    struct tag {                           \
         __uint(type, BPF_MAP_TYPE_ARRAY);  \
         __uint(map_flags, BPF_F_MMAPABLE); \
         __uint(max_entries, 1);            \
         __type(key, __u32);                \
         __type(value, value_type);         \
-    } name SEC(".maps")
+    }
+#define SHARED_ARRAY(name, value_type) SHARED_ARRAY_TYPE(, value_type) name SEC(".maps")
 
 #define map_at(map, index)                  \
     ({                                      \

@@ -11,10 +11,11 @@ struct wait {
     __u64 charged;
     __u64 began;
     __u64 woken; /* off the CPU: when it became ready to run; else 0 */
-    __u64 held;  /* the filter's results, but for the tests on its length */
     __u64 task;  /* a kernel address */
     __u64 mark;  /* changes once the task has moved on; see wait_mark */
     __u64 address;
+    __u32 row, ready_row; /* if it began by a shortcut, where it is counted; else NO_ROW */
+    __u64 held;           /* the filter's results, but for the tests on its length */
     __u32 degraded;
     __u16 rejected; /* by the filter */
     __u16 mark_kind;

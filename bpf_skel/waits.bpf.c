@@ -1,53 +1,6 @@
 #include "waits.h"
 #include "carry.h"
 
-/* In `charged`, with the side: its owner is ending it, and may be writing to that side. */
-#define CLOSING 2ULL
-#define IS_OPEN(charged) ((charged) > (CLOSING | 1))
-
-struct bucket {
-    __u64 waiters[WAIT_BUCKET];
-};
-
-/* The CPUs' buckets come first. Slot i of `waits` belongs to waiter i of these. */
-struct {
-    __uint(type, BPF_MAP_TYPE_ARRAY);
-    __uint(max_entries, 1);
-    __type(key, __u32);
-    __type(value, struct bucket);
-} waiters SEC(".maps");
-
-static __always_inline bool waiter_spins(__u64 waiter)
-{
-    return waiter >> 63;
-}
-
-static __always_inline __u32 bucket_of(__u64 waiter)
-{
-    const volatile struct layout *layout = &settings.layout;
-
-    return waiter_spins(waiter) ? bpf_get_smp_processor_id()
-                                : layout->cpus + hash_slot(waiter, 0, layout->wait_buckets);
-}
-
-static __always_inline __u64 *waiter_at(__u32 slot)
-{
-    struct bucket *bucket = map_at(waiters, slot / WAIT_BUCKET);
-
-    return bucket ? &bucket->waiters[slot % WAIT_BUCKET] : NULL;
-}
-
-__noinline int wait_find(__u64 waiter)
-{
-    const __u32 index = bucket_of(waiter);
-    const struct bucket *bucket = map_at(waiters, index);
-
-    for (__u32 i = 0; bucket && i < WAIT_BUCKET; i++)
-        if (bucket->waiters[i] == waiter)
-            return (int)(index * WAIT_BUCKET + i);
-    return -1;
-}
-
 __noinline int wait_claim(__u64 waiter)
 {
     const __u32 index = bucket_of(waiter);
@@ -59,16 +12,6 @@ __noinline int wait_claim(__u64 waiter)
     return -1;
 }
 
-static __always_inline void wait_free(struct wait *wait, __u32 slot)
-{
-    __u64 *waiter = waiter_at(slot);
-
-    wait->charged = 0;
-    barrier();
-    if (waiter)
-        *waiter = 0;
-}
-
 __noinline int wait_open(struct scratch *scratch, int slot)
 {
     struct wait *wait = map_at(waits, slot);
@@ -78,12 +21,11 @@ __noinline int wait_open(struct scratch *scratch, int slot)
     if (!wait)
         return row_count_lost(scratch->side, scratch->key.profile, LOST_NO_ROOM, 1);
     scratch->wait.charged = 0;
-    scratch->wait.woken = 0;
     scratch->wait.degraded = scratch->degraded;
     scratch->wait.key = scratch->key;
     *wait = scratch->wait;
     barrier();
-    wait->charged = (scratch->wait.began & ~1ULL) | (scratch->side & 1);
+    wait->charged = wait_first_charged(scratch->wait.began, scratch->side);
     return 0;
 }
 
@@ -95,8 +37,7 @@ static __always_inline __u64 wait_close(struct wait *wait)
 
         if (!IS_OPEN(charged))
             break;
-        if (__sync_val_compare_and_swap(&wait->charged, charged, CLOSING | (charged & 1)) ==
-            charged)
+        if (wait_close_from(wait, charged))
             return charged;
     }
     return 0;
@@ -231,6 +172,7 @@ static long sweep_slot(__u32 index, struct sweep *sweep)
     const __u64 end = side_end(sweep->retired);
     const __u64 next = stale ? CLOSING | sweep->retired : (end & ~1ULL) | !sweep->retired;
 
+    wait->row = NO_ROW; /* harmless even if the slot is another wait's by now */
     scratch->side = !sweep->retired;
     if (IS_OPEN(charged) && !stale)
         carry_wait(scratch);

@@ -83,9 +83,10 @@ struct account {
 struct side {
     __u64 sequence; /* of its window, within the capture */
     struct instant start, end;
-    struct side_use use;
     __u32 phase;
-    __u32 padding[9];
+    __u32 padding[5];
+    struct side_use use; /* not in the cache line above, which every wait reads */
+    __u32 more_padding[4];
     __u64 run_time_before, run_time_after; /* of all programs, while the kernel times them */
     __u64 newest_module;                   /* at `start`; see userspace/capture/generated.h */
     struct account before[PROFILES], after[PROFILES]; /* as of `start` and `end` */

@@ -16,7 +16,7 @@ run:
 
 bench:
 	@tools/setup.sh bench
-	@$(PARALLEL) test-programs $(BUILD)/bench/stackid && \
+	@$(PARALLEL) test-programs $(BUILD)/bench/stackid $(BUILD)/roots/peers.made && \
 		$(PYTHON) tools/bench/main.py $(BUILD) $(ONLY); $(GIVE_BACK)
 
 $(BUILD)/bench/stackid: tools/bench/stackid.c tools/bench/stackid.bpf.c
@@ -169,8 +169,8 @@ $(GUESTS:%=guest-%): guest-%: test-programs
 
 ARM64_ROOT = $(abspath $(BUILD))/roots/arm64
 
-$(BUILD)/roots/%.made: tools/guest-root.sh
-	tools/guest-root.sh $* $(@:.made=)
+$(BUILD)/roots/%.made: tools/root.sh
+	tools/root.sh $* $(@:.made=)
 	@touch $@
 
 arm64-programs: $(BUILD)/roots/arm64.made

@@ -79,7 +79,6 @@ xz-utils xz
 zstd zstd"
 
 bench="$test
-libbpf-tools offcputime
 nginx nginx
 postgresql pg_config
 sqlite3 sqlite3

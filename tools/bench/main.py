@@ -1,23 +1,35 @@
 """main.py BUILD [NAME...]: runs the benchmarks. docs/performance.md gives their method."""
+import ctypes
 import sys
 import tempfile
 from pathlib import Path
 
+import commands
+import peers
 import queries
 import rejection
+import scale
+import slowdown
 import stacks
 import steady
-import waits
-from rig import Rig
+from rig import Rig, output
 
-BENCHMARKS = {"steady": steady.run, "rejection": rejection.run, "waits": waits.run,
-              "stacks": stacks.run, "queries": queries.run}
+CLONE_NEWNS = 0x20000
+BENCHMARKS = {"steady": steady.run, "peers": peers.run, "slowdown": slowdown.run,
+              "depth": stacks.depths, "stacks": stacks.run, "rejection": rejection.run,
+              "scale": scale.run, "commands": commands.run, "queries": queries.run}
 
 
 def main(build: str, *names: str) -> int:
     if unknown := set(names) - set(BENCHMARKS):
         print(f"no benchmark {unknown.pop()}; use {', '.join(BENCHMARKS)}", file=sys.stderr)
         return 2
+    if ctypes.CDLL(None).unshare(CLONE_NEWNS):
+        print("the benchmarks load BPF programs; run them with sudo", file=sys.stderr)
+        return 1
+    output("mount", "--make-rprivate", "/")
+    if not Path("/sys/kernel/tracing/events").exists():
+        output("mount", "-t", "tracefs", "tracefs", "/sys/kernel/tracing")
     for name in names or BENCHMARKS:
         with tempfile.TemporaryDirectory(prefix="aggprof-bench-") as work:
             BENCHMARKS[name](Rig(Path(build).resolve(), Path(work)))

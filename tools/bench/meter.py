@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -36,9 +37,14 @@ def fields(path: Path) -> dict[str, str]:
 @dataclass
 class Reading:
     programs: dict[str, tuple[int, int]]  # by name: nanoseconds and runs
-    loop_ns: int  # with the children that have ended, which the kernel counts only in ticks
+    loop_ns: int
     resident_bytes: int
+    peak_bytes: int
     map_bytes: int
+
+    @property
+    def memory(self) -> int:
+        return self.resident_bytes + self.map_bytes
 
     def spent_since(self, earlier: "Reading", *names: str) -> tuple[int, int]:
         """Nanoseconds and runs of the named programs together."""
@@ -46,31 +52,45 @@ class Reading:
                 sum(self.programs[name][1] - earlier.programs[name][1] for name in names))
 
 
+@cache
 def program_name(number: int) -> str:
     bpftool = [*sorted(glob.glob("/usr/lib/linux-tools/*/bpftool")), "/usr/sbin/bpftool"][0]
     shown = subprocess.check_output([bpftool, "-j", "prog", "show", "id", str(number)])
     return str(json.loads(shown)["name"]).removeprefix("aggprof_")
 
 
+def cpu_ns(pid: int) -> int:
+    """With the children that have ended, which the kernel counts only in ticks."""
+    children = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[13:15]
+    return (int(Path(f"/proc/{pid}/schedstat").read_text().split()[0])
+            + sum(map(int, children)) * 10**9 // os.sysconf("SC_CLK_TCK"))
+
+
+def settle(pid: int) -> None:
+    """Waits until a profiler has finished what it was doing, and is more or less asleep."""
+    spent = -10**9
+    while (now := cpu_ns(pid)) - spent > 3 * 10**6:
+        spent = now
+        time.sleep(0.4)
+
+
 @contextmanager
-def pid_of(started: AbstractContextManager[Any]) -> Iterator[int]:
-    """Of a process or a daemon, once it has had time to load its programs."""
-    with started as profiler:
-        time.sleep(1)
-        yield getattr(profiler, "process", profiler).pid
+def settled(started: AbstractContextManager[Any]) -> Iterator[Any]:
+    with started as process:
+        settle(process.pid)
+        yield process
 
 
 def read(pid: int) -> Reading:
     process = Path(f"/proc/{pid}")
     objects = [fields(path) for path in (process / "fdinfo").iterdir()]
     programs = {item["prog_id"]: item for item in objects if "run_time_ns" in item}
-    maps = {item["map_id"]: int(item["memlock"]) for item in objects if "map_id" in item}
+    maps = {item["map_id"]: int(item["memlock"]) for item in objects if "map_type" in item}
     status = fields(process / "status")
-    children = (process / "stat").read_text().rpartition(")")[2].split()[13:15]
     return Reading(
         programs={program_name(int(number)): (int(item["run_time_ns"]), int(item["run_cnt"]))
                   for number, item in programs.items()},
-        loop_ns=int((process / "schedstat").read_text().split()[0])
-        + sum(map(int, children)) * 10**9 // os.sysconf("SC_CLK_TCK"),
+        loop_ns=cpu_ns(pid),
         resident_bytes=int(status["VmRSS"].split()[0]) * 1024,
+        peak_bytes=int(status["VmHWM"].split()[0]) * 1024,
         map_bytes=sum(maps.values()))

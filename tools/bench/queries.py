@@ -1,34 +1,25 @@
 """How small history is after compaction, and how quickly it is searched."""
-import os
 import statistics
-import subprocess
 import time
 
-from rig import Rig, daemon, output, redis_under_load, show
+import loads
+from rig import Rig, daemon, output, show, timed
 
 UNTIL = "2026-03-31T00:00Z"
 HOUR_OF_SAMPLES = 170_000
 
 
-def timed(*command: object, rounds: int = 1) -> tuple[float, float]:
+def typical(*command: object, rounds: int = 1) -> tuple[float, float]:
     """The median of the wall time in milliseconds, and of the peak memory in megabytes."""
-    results = []
-    for _ in range(rounds):
-        start = time.perf_counter()
-        process = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL,
-                                   stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise RuntimeError(f"{command[:3]} failed")
-        results.append((1e3 * (time.perf_counter() - start), usage.ru_maxrss / 1e3))
-    milliseconds, megabytes = (statistics.median(each) for each in zip(*results))
-    return milliseconds, megabytes
+    timings = [timed(*command) for _ in range(rounds)]
+    return (1e3 * statistics.median(each.wall for each in timings),
+            statistics.median(each.peak_bytes for each in timings) / 1e6)
 
 
 def disk(rig: Rig) -> None:
     print("an hour's worth of redis's samples in 60 windows, taken at a higher rate")
-    with redis_under_load(rig) as pids:
-        with daemon(rig, pids[:1], "-F", HOUR_OF_SAMPLES // 60, "--window", "1s") as started:
+    with loads.started(rig, "redis") as load:
+        with daemon(rig, load.pids, "-F", HOUR_OF_SAMPLES // 100, "--window", "1s") as started:
             time.sleep(59)
     samples = rig.profile(started.store)["count"]
     show("samples", samples, "")
@@ -49,8 +40,8 @@ def speed(rig: Rig) -> None:
     output(rig.aggprof, "compact", "--dir", day, "--max-age", "36500d")
 
     print("a day of made-up history: 1,440 windows of about 3,000 samples")
-    ours, memory = timed(rig.aggprof, "dump", "-e", "cpu", day, rounds=5)
-    theirs, their_memory = timed("go", "tool", "pprof", "-top", *exported.iterdir())
+    ours, memory = typical(rig.aggprof, "dump", "-e", "cpu", day, rounds=5)
+    theirs, their_memory = typical("go", "tool", "pprof", "-top", *exported.iterdir())
     show("dump", ours, "ms")
     show("dump's memory", memory, "MB", 200)
     show("go tool pprof", theirs, "ms")
@@ -59,17 +50,17 @@ def speed(rig: Rig) -> None:
 
     print("ranges in a month of it")
     minutes = ["--since", "2026-03-30T03:05Z", "--until", "2026-03-30T03:15Z"]
-    in_day, in_month = (timed(rig.aggprof, "dump", store, *minutes, rounds=21)[0]
+    in_day, in_month = (typical(rig.aggprof, "dump", store, *minutes, rounds=21)[0]
                         for store in (day, month))
     show("ten minutes, in a day's store", in_day, "ms")
     show("ten minutes, in a month's", in_month, "ms")
     show("month's / day's", in_month / in_day, "", 2)
-    three, thirty = (timed(rig.aggprof, "dump", month, "--since", since, rounds=3)[0]
+    three, thirty = (typical(rig.aggprof, "dump", month, "--since", since, rounds=3)[0]
                      for since in ("2026-03-28T00:00Z", "2026-03-01T00:00Z"))
     show("three days", three, "ms")
     show("thirty days", thirty, "ms")
     show("thirty / three", thirty / three, "", 10)
-    show("thirty days as a timeline", timed(rig.aggprof, "dump", month, "--step", "1d")[0], "ms")
+    show("thirty days as a timeline", typical(rig.aggprof, "dump", month, "--step", "1d")[0], "ms")
 
 
 def run(rig: Rig) -> None:

@@ -12,9 +12,9 @@ def cost(rig: Rig, event: str, test: str) -> float:
     with subprocess.Popen([rig.workload("counted"), str(EVENTS)], stdin=subprocess.PIPE) as worker:
         with (meter.bpf_statistics(),
               daemon(rig, [worker.pid], "-e", event, "--filter", test) as running):
-            before = meter.read(running.process.pid)
+            before = meter.read(running.pid)
             worker.communicate(b"\n" * BATCHES)
-            after = meter.read(running.process.pid)
+            after = meter.read(running.pid)
     nanoseconds, runs = after.spent_since(before, "sample")
     return nanoseconds / runs
 

@@ -1,5 +1,6 @@
 """What the benchmarks share: processes of their own, and a daemon to measure."""
 import json
+import os
 import signal
 import subprocess
 import time
@@ -8,6 +9,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import meter
+
+SOURCE = Path(__file__).resolve().parents[2]
 
 
 @dataclass
@@ -33,6 +38,27 @@ def output(*command: object) -> str:
                           errors="replace").stdout
 
 
+@dataclass
+class Timing:
+    wall: float
+    cpu: float
+    peak_bytes: int
+    output: str
+
+
+def timed(*command: object) -> Timing:
+    start = time.perf_counter()
+    process = subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE,
+                               stderr=subprocess.DEVNULL, errors="replace")
+    assert process.stdout
+    printed = process.stdout.read()
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError(f"{command[:3]} failed")
+    return Timing(time.perf_counter() - start, usage.ru_utime + usage.ru_stime,
+                  usage.ru_maxrss * 1024, printed)
+
+
 @contextmanager
 def running(*command: object) -> Iterator["subprocess.Popen[bytes]"]:
     process = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL)
@@ -43,24 +69,12 @@ def running(*command: object) -> Iterator["subprocess.Popen[bytes]"]:
         process.wait()
 
 
-@contextmanager
-def redis_under_load(rig: Rig) -> Iterator[list[int]]:
-    """The reference load. Gives the PIDs of the server and of its client."""
-    socket = rig.work / "redis"
-    with running("redis-server", "--port", 0, "--unixsocket", socket, "--save", "",
-                 "--dir", rig.work) as server:
-        while not socket.exists() and server.poll() is None:
-            time.sleep(0.05)
-        with running("redis-benchmark", "-s", socket, "-l", "-q", "-r", 100000,
-                     "-t", "set,get,incr") as client:
-            yield [server.pid, client.pid]
-
-
 class Daemon:
     """An aggprof daemon that cuts only when it is told to."""
 
     def __init__(self, process: "subprocess.Popen[bytes]", store: Path) -> None:
         self.process = process
+        self.pid = process.pid
         self.store = store
 
     def cut(self) -> Path:
@@ -70,7 +84,7 @@ class Daemon:
             if self.process.poll() is not None:
                 raise RuntimeError("the daemon has ended")
             time.sleep(0.01)
-        time.sleep(0.1)  # for it to clean up and go back to sleep
+        meter.settle(self.pid)
         return new.pop()
 
 
@@ -79,11 +93,11 @@ def daemon(rig: Rig, pids: list[int], *options: object) -> Iterator[Daemon]:
     store = rig.work / f"store-{time.monotonic_ns()}"
     with running(rig.aggprof, "daemon", "-p", ",".join(map(str, pids)), "--dir", store,
                  "--cache", rig.work / "cache", *options) as process:
-        time.sleep(1.5)
+        meter.settle(process.pid)
         yield Daemon(process, store)
 
 
 def show(name: str, value: float, unit: str, limit: float | None = None) -> None:
     verdict = "" if limit is None else f"{'within' if value <= limit else 'OVER'} {limit:g}"
-    places = 0 if abs(value) >= 1000 else 2
+    places = 0 if abs(value) >= 1000 else 2 if abs(value) >= 1 else 3
     print(f"  {name:<46}{value:>10,.{places}f} {unit:<6}{verdict}".rstrip(), flush=True)

@@ -142,7 +142,7 @@ struct summary *summarize(const struct snapshot *snapshot, struct library *libra
     for (uint32_t i = 0; i < snapshot->layout.rows + snapshot->layout.reserved; i++) {
         const struct row *row = &snapshot->rows[i];
 
-        if (row->hash)
+        if (row->sum.count || row->sum.open)
             row_summarize(window->profiles->pdata[row->key.profile], dictionary, namer, snapshot,
                           library_kernel(library), row);
     }

@@ -1,6 +1,8 @@
 #!/bin/sh
-# guest-root.sh systemd|arm64 DIRECTORY: makes a Debian 12 root for a guest that needs its own.
-# The arm64 one is only unpacked, and is also what the program is cross-built against.
+# root.sh KIND DIRECTORY: makes a Debian root.
+#   systemd  for a guest to boot
+#   arm64    only unpacked: for a guest, and to cross-build against
+#   peers    only unpacked: the next release's libbpf-tools and bpftrace, for the benchmark
 set -eu
 # shellcheck source=tools/debian.sh
 . "$(dirname "$0")/debian.sh"
@@ -11,15 +13,21 @@ if [ "$1" = systemd ]; then
     exec debootstrap --variant=minbase --include=systemd-sysv,dbus,cron,adduser,bpftool,busybox-static,\
 libbpf1,libdw1,libglib2.0-0,libprotobuf-c1,libjson-c5,libncursesw6,libcurl4 bookworm "$2" "$mirror"
 fi
-libraries=$("$(dirname "$0")/setup.sh" --libraries)
+packages="$("$(dirname "$0")/setup.sh" --libraries) busybox-static"
 cd "$2"
-own_apt_begin bookworm arm64
+if [ "$1" = peers ]; then
+    packages='libbpf-tools bpftrace'
+    own_apt_begin trixie amd64
+else
+    own_apt_begin bookworm arm64
+fi
 # shellcheck disable=SC2086
-own_apt apt-get install --download-only --no-install-recommends -y $libraries busybox-static
+own_apt apt-get install --download-only --no-install-recommends -y $packages
 for package in apt/archives/*.deb; do
     dpkg-deb -x "$package" .
 done
 rm -r apt
+[ "$1" = arm64 ] || exit 0
 # Links to absolute paths would lead the linker to this machine's own libraries.
 find usr/lib -type l -lname '/*' | while read -r link; do
     ln -sfr ".$(readlink "$link")" "$link"
