@@ -27,8 +27,8 @@ ExecStopPost=systemctl poweroff --no-block
 def qemu_command(options: argparse.Namespace, exchange: Path) -> list[str]:
     """A kernel that knows it is in a VM uses spinlocks that report no contention."""
     kernel, arm = options.kernel, options.kernel.name == "arm64"
-    machine = (["qemu-system-aarch64", "-machine", "virt", "-cpu", "max,pauth-impdef=on"] if arm else
-               ["qemu-system-x86_64", "-cpu", "max,-hypervisor"])
+    machine = (["qemu-system-aarch64", "-machine", "virt", "-cpu", "max,pauth-impdef=on"]
+               if arm else ["qemu-system-x86_64", "-cpu", "max,-hypervisor"])
     # The output goes apart from the kernel's log: to a second serial port, to be seen at once.
     how = ("access=rw output=/run/exchange/output" if options.root else
            "access=ro output=/dev/ttyS1")

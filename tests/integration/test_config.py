@@ -49,7 +49,8 @@ def test_every_spelling_means_the_same(config, pin, store, spelling):
             "-e", "offcpu", "--filter", "weight > 1ms")
     aggprof("stop", "--config", path, "--pin", pin, **own)
     assert not old.exists() and len(summaries(store)) == 1
-    assert [(each["name"], each["filter"]) for each in dump("--config", path, **own)["profiles"]] == [
+    profiles = dump("--config", path, **own)["profiles"]
+    assert [(each["name"], each["filter"]) for each in profiles] == [
         ("cpu", None), ("offcpu", "weight > 1ms")]
 
 

@@ -60,7 +60,8 @@ def test_the_gate_fails_on_significant_growth_above_its_limit(files, limit, stat
 
 def test_the_gate_notices_growth_that_is_spread_thin_and_never_passes_on_nothing(files, tmp_path):
     more = forge.write(tmp_path / "more.aggprof", window(START, *spread(330, 3450)))
-    assert "the total grew" in aggprof("diff", files[0], more, "--fail-above", "5%", status=4).stderr
+    grown = aggprof("diff", files[0], more, "--fail-above", "5%", status=4)
+    assert "the total grew" in grown.stderr
     assert "no profile in common" in aggprof("diff", *files, "-e", "cpo", "--fail-above", "5%",
                                              status=1).stderr
 

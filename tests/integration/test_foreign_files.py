@@ -73,7 +73,8 @@ def test_a_hung_file_system_costs_only_its_own_files_names(tmp_path, store, spaw
         run("umount", "--lazy", mounted)
     assert all(name.startswith("remote+0x") for name in own_names(store, "/remote"))
     assert own_names(store, "/remote") and "sixty" in own_names(store, "/split")
-    assert hottest(store, "--process", "split") in SPLIT and whole_share(store, "--process", "split")
+    assert hottest(store, "--process", "split") in SPLIT
+    assert whole_share(store, "--process", "split")
 
 
 def test_damaged_and_changing_files_get_their_own_names_or_none(out, tmp_path, held, capturing):
@@ -105,8 +106,8 @@ def test_damaged_and_changing_files_get_their_own_names_or_none(out, tmp_path, h
         done.set()
         writer.join()
     assert all(name.startswith("damaged+0x") for name in own_names(out, "/damaged"))
-    assert all(name in SPLIT | {"main", "_start"} or "@plt" in name or name.startswith("changing+0x")
-               for name in own_names(out, "/changing"))
+    assert all(name in SPLIT | {"main", "_start"} or "@plt" in name
+               or name.startswith("changing+0x") for name in own_names(out, "/changing"))
     assert own_names(out, "/damaged") and own_names(out, "/changing")
     assert hottest(out, "--process", "split") in SPLIT
     assert set(totals(out, "pid")) == {process.pid for process in processes}

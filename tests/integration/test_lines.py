@@ -55,7 +55,8 @@ def test_a_debug_directory_gives_missing_names_to_every_query(shipped):
     assert profile(out, "--debug-dir", debug, "--grep", "^outer$")["count"] > 50
     assert_has_lines(out, "--debug-dir", debug)
     assert profile(out, "--lines", "--debug-dir", debug)["total"] == profile(out)["total"]
-    assert totals(out, "source", "--lines", "--debug-dir", debug).most_common(1)[0][0] == str(SOURCE)
+    sources = totals(out, "source", "--lines", "--debug-dir", debug)
+    assert sources.most_common(1)[0][0] == str(SOURCE)
     text = aggprof("dump", out, "--lines", "--debug-dir", debug, "--by", "stack").stdout
     assert re.search(rf"\n +middle  {SOURCE}:{line_of('return innermost')} \(inlined\)\n", text)
 
@@ -110,4 +111,5 @@ def test_a_waits_caller_gets_the_name_that_was_found(out, tmp_path):
 
 def test_lines_are_refused_as_a_key_unless_they_are_looked_up(shipped, tmp_path):
     one_message(aggprof("dump", shipped[0], "--by", "line", status=2), "add --lines")
-    one_message(aggprof("dump", shipped[0], "--debug-dir", tmp_path / "no", status=2), "there is no")
+    one_message(aggprof("dump", shipped[0], "--debug-dir", tmp_path / "no", status=2),
+                "there is no")

@@ -15,7 +15,8 @@ def free_address():
 def test_prometheus_has_the_last_windows_samples(spawn, held, pin, store, tmp_path):
     def ask(query):
         try:
-            with direct.open(f"http://{server}/api/v1/query?query={urllib.parse.quote(query)}") as page:
+            address = f"http://{server}/api/v1/query?query={urllib.parse.quote(query)}"
+            with direct.open(address) as page:
                 return [float(each["value"][1]) for each in json.load(page)["data"]["result"]]
         except OSError:
             return []
@@ -27,7 +28,8 @@ def test_prometheus_has_the_last_windows_samples(spawn, held, pin, store, tmp_pa
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     exporter, server = free_address(), free_address()
     (tmp_path / "prometheus.yml").write_text(json.dumps({"scrape_configs": [
-        {"job_name": "node", "scrape_interval": "1s", "static_configs": [{"targets": [exporter]}]}]}))
+        {"job_name": "node", "scrape_interval": "1s",
+         "static_configs": [{"targets": [exporter]}]}]}))
     spawn("prometheus-node-exporter", f"--web.listen-address={exporter}", "--collector.textfile",
           "--collector.disable-defaults", f"--collector.textfile.directory={tmp_path}/text")
     spawn("prometheus", f"--web.listen-address={server}", f"--storage.tsdb.path={tmp_path}/data",

@@ -22,7 +22,7 @@ def record(rig: Rig) -> None:
 
 def collect(rig: Rig) -> None:
     print("collect, with as many of redis's samples as five minutes bring: the median of 5")
-    mount = rig.work / "bpffs"
+    mount, store = rig.work / "bpffs", rig.work / "store"
     mount.mkdir()
     output("mount", "-t", "bpf", "bpf", mount)
     places = ["--pin", mount / "pin", "--cache", rig.work / "cache"]
@@ -33,7 +33,7 @@ def collect(rig: Rig) -> None:
                    "-F", 49 * 60, "--window", "5s")
             for _ in range(6):
                 time.sleep(5)
-                spent.append(timed(rig.aggprof, "collect", *places, "--dir", rig.work / "store").cpu)
+                spent.append(timed(rig.aggprof, "collect", *places, "--dir", store).cpu)
     finally:
         output("umount", mount)
     show("CPU time", 1e3 * statistics.median(spent[1:]), "ms", 50)

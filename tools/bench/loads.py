@@ -101,7 +101,8 @@ def build(rig: Rig, work: Path, seconds: int) -> str:
         "pkg-config", "--cflags", "glib-2.0").strip()
     return f"""cd {SOURCE}; : >{work}/built
         while ls userspace/base/*.c userspace/profile/*.c; do :; done |
-        timeout {seconds} xargs -P {os.cpu_count()} -n 1 sh -c 'gcc {flags} $0; echo >>{work}/built'"""
+        timeout {seconds} xargs -P {os.cpu_count()} -n 1 \
+        sh -c 'gcc {flags} $0; echo >>{work}/built'"""
 
 
 def fight(rig: Rig, work: Path, seconds: int) -> str:

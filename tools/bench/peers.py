@@ -3,7 +3,6 @@ import os
 import signal
 import statistics
 import subprocess
-import time
 from dataclasses import dataclass
 
 import loads
@@ -117,7 +116,8 @@ def chart(trials: dict[str, list[Trial]]) -> None:
     print("microseconds of CPU per sample on redis: # in BPF programs, = in the profiler's process")
     for name in (each.name for each in CPU if each.name in trials):
         parts = [part(trials[name]) / events(trials[name]) for part in (kernel, user)]
-        print(f"  {name:<22}{'#' * round(parts[0] / 2)}{'=' * round(parts[1] / 2)} {sum(parts):.1f}")
+        bar = "#" * round(parts[0] / 2) + "=" * round(parts[1] / 2)
+        print(f"  {name:<22}{bar} {sum(parts):.1f}")
 
 
 def judge(name: str, trials: dict[str, list[Trial]]) -> None:

@@ -13,7 +13,7 @@ SAMPLES_PER_CPU = 49 * 60
 
 
 def passes(rig: Rig, script: str, *options: object) -> tuple[meter.Reading, meter.Reading, Path]:
-    """Runs the script twice under one daemon. Gives the readings around the second, and its file."""
+    """Runs the script twice under one daemon. Gives readings around the second, and its file."""
     with subprocess.Popen(["sh", "-c", f"while read -r _; do ({script}) >/dev/null; echo; done"],
                           stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as shell:
         assert shell.stdin and shell.stdout

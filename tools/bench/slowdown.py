@@ -9,12 +9,13 @@ from profilers import OFFCPUTIME, Run
 from rig import Rig, daemon, running, show
 
 SECONDS = 1
+Pairs = list[tuple[float, float]]
 Attach = Callable[[], AbstractContextManager[object]]
 
 
-def interleaved(load: loads.Load, rounds: int, *profilers: Attach) -> list[list[tuple[float, float]]]:
+def interleaved(load: loads.Load, rounds: int, *profilers: Attach) -> list[Pairs]:
     """For each profiler and round: the load's rate just before and after, and its rate under it."""
-    pairs: list[list[tuple[float, float]]] = [[] for _ in profilers]
+    pairs: list[Pairs] = [[] for _ in profilers]
     earlier = load.rate(SECONDS)
     for _ in range(rounds):
         for own, attach in zip(pairs, profilers):

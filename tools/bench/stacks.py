@@ -63,8 +63,9 @@ def sample_cost(rig: Rig, program: str,
 def depth(rig: Rig, rate: int, name: str, program: str, limit: float,
           command: Callable[[list[int]], list[object]]) -> None:
     print(f"a sample of 36 frames at {rate} Hz: the median of {ROUNDS} interleaved rounds")
+    options = "-e", "cpu", "-F", rate
     with meter.bpf_statistics():
-        rounds = [(sample_cost(rig, "sample", lambda pids: daemon(rig, pids, "-e", "cpu", "-F", rate)),
+        rounds = [(sample_cost(rig, "sample", lambda pids: daemon(rig, pids, *options)),
                    sample_cost(rig, program, lambda pids: running(*command(pids))))
                   for _ in range(ROUNDS)]
     ours, theirs = (statistics.median(each) for each in zip(*rounds))
