@@ -170,7 +170,7 @@ static __always_inline void lock_walk_late(void *context, struct scratch *scratc
     struct wait *wait = &scratch->wait;
 
     if (!(wait->degraded >> DEGRADED_NO_WALK & 1) || now - wait->began < LONG_WAIT_NS ||
-        !walk_is_affordable(now))
+        !walk_draws(now, GRACE_STEPS))
         return;
     scratch->side = wait->charged & 1;
     scratch->pid = task_visible_id(task->group_leader);

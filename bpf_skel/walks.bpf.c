@@ -8,8 +8,6 @@
 #define PRICE 250
 #define CPUS_PER_BUDGET 8
 #define SAVINGS_NS 4000000000LL
-/* Walks that matter more than most are let off this many steps of debt. */
-#define GRACE_STEPS 16
 
 #define PRECEDENTS 512
 
@@ -26,11 +24,6 @@ struct {
     __type(value, struct precedent);
 } precedents SEC(".maps");
 
-__noinline bool walk_is_affordable(__u64 now)
-{
-    return walk_draws(now, GRACE_STEPS);
-}
-
 __noinline bool walk_borrow(struct scratch *scratch, __u64 site, __u64 now)
 {
     const struct precedent *latest = map_at(precedents, site % PRECEDENTS);
@@ -38,12 +31,15 @@ __noinline bool walk_borrow(struct scratch *scratch, __u64 site, __u64 now)
     if (!scratch || !latest || walk_is_due(now))
         return false;
     const struct precedent precedent = *latest;
+    /* Preemption comes at ever new sites, which must not use up what a rare sleep needs. */
+    const __s64 grace = scratch->key.state == STATE_RUNQUEUE ? GRACE_STEPS / 2 : GRACE_STEPS;
+
     if (precedent.check == (site ^ precedent.stack ^ precedent.leaf)) {
         scratch->key.stack = precedent.stack;
         scratch->key.leaf = precedent.leaf;
         scratch->key.flags = precedent.flags;
         scratch->degraded |= precedent.degraded;
-    } else if (walk_is_affordable(now)) {
+    } else if (walk_draws(now, grace)) {
         return false;
     }
     scratch->degraded |= 1 << DEGRADED_NO_WALK;

@@ -10,6 +10,8 @@
 
 /* With each step of debt, half as many waits are walked. */
 #define DEBT_STEP_BITS 28
+/* Walks that matter more than most are let off this many steps. */
+#define GRACE_STEPS 16
 #define GLANCE_WORDS 32
 
 /* The time up to which this CPU has spent its budget. */
@@ -33,6 +35,7 @@ struct glances_map {
 };
 __weak struct glances_map glances SEC(".maps");
 
+/* Whether the budget allows a walk now, with `grace` steps of debt let off. */
 static __always_inline bool walk_draws(__u64 now, __s64 grace)
 {
     const __s64 *paid = map_at(paid_until, 0);
@@ -50,9 +53,6 @@ static __always_inline bool walk_is_due(__u64 now)
 
 /* Settles the key's stack without a walk, if the budget says so. `site` is as from walk_site. */
 bool walk_borrow(struct scratch *scratch, __u64 site, __u64 now);
-
-/* Whether the budget allows a walk that matters more than most. */
-bool walk_is_affordable(__u64 now);
 
 /* Stores the stack that was just walked, offers it to later waits, and pays for it; unless `site`
  * is 0. */

@@ -1,13 +1,14 @@
 # The demonstration, the linters, the tests and the benchmark. docs/development.md describes them.
 
-PYTHON := PYTHONDONTWRITEBYTECODE=1 /usr/bin/python3
+# Guests cannot write bytecode, but they find what the tests on the host have left here.
+PYTHON := PYTHONPYCACHEPREFIX=$(abspath $(BUILD))/bytecode /usr/bin/python3
 GUESTS := 6.1 6.12
 KERNEL ?= 6.1
 PARALLEL = $(MAKE) --no-print-directory -s -j$(shell nproc)
 # Under sudo, build/ goes back to the user, so that a later plain `make` can write to it.
 GIVE_BACK = status=$$?; [ -z "$$SUDO_UID" ] || chown -hR "$$SUDO_UID:$$SUDO_GID" $(BUILD); exit $$status
 
-.PHONY: run bench fuzz test lint format unit integration guest guests stress test-programs \
+.PHONY: run bench fuzz test lint idle-lint format unit integration guest guests stress test-programs \
 	deb system arm64-programs
 
 run:
@@ -24,11 +25,15 @@ $(BUILD)/bench/stackid: tools/bench/stackid.c tools/bench/stackid.bpf.c
 	$(CLANG) $(BPF_FLAGS) -c $(word 2,$^) -o $@.o
 	$(CC) $(CFLAGS) $(WARNINGS) $< -lbpf -o $@
 
-# The guests take longest, and each keeps about one CPU busy, so they run side by side.
+# The tests on the host mostly wait, so the linters take what they leave. Each guest keeps about
+# one CPU busy, so they run side by side.
 test:
 	@tools/setup.sh test
-	@$(PARALLEL) lint unit test-programs $(GUESTS:%=$(BUILD)/guest/%/initramfs.cpio) && \
-		$(MAKE) --no-print-directory integration && $(PARALLEL) -O guests; $(GIVE_BACK)
+	@$(PARALLEL) unit test-programs $(GUESTS:%=$(BUILD)/guest/%/initramfs.cpio) && \
+		$(MAKE) --no-print-directory -s -j2 integration idle-lint && $(PARALLEL) -O guests; $(GIVE_BACK)
+
+idle-lint:
+	chrt --idle 0 $(MAKE) --no-print-directory -s lint
 
 deb:
 	@tools/setup.sh deb
@@ -150,7 +155,8 @@ PYTEST = env AGGPROF_BUILD=$(BUILD) $(PYTHON) -m pytest $(if $(ONLY),-k '$(ONLY)
 integration: test-programs
 	$(PYTEST) tests/integration
 
-$(BUILD)/guest/%/initramfs.cpio: tools/guest-kernel.sh tools/guest-init.sh tools/debian.sh
+$(BUILD)/guest/%/initramfs.cpio: tools/guest-kernel.sh tools/guest-init.sh tools/debian.sh | \
+		$(BUILD)/roots/qemu.made
 	tools/guest-kernel.sh $* $(@D)
 
 guest: test-programs $(BUILD)/guest/$(KERNEL)/initramfs.cpio
@@ -186,5 +192,5 @@ system:
 		$(BUILD)/guest/6.1/initramfs.cpio $(BUILD)/guest/arm64/initramfs.cpio && \
 		tools/deb.sh $(VERSION) $(BUILD)/deb && $(PYTEST) -s tests/system; $(GIVE_BACK)
 
-.SECONDARY: $(UNIT_TESTS:$(BUILD)/unit/%=$(BUILD)/sanitized/tests/unit/%.o)
+.SECONDARY: $(BUILD)/roots/qemu.made $(UNIT_TESTS:$(BUILD)/unit/%=$(BUILD)/sanitized/tests/unit/%.o)
 -include $(wildcard $(BUILD)/sanitized/*/*/*.d $(BUILD)/fuzz/objects/*/*/*.d)

@@ -24,11 +24,22 @@ ExecStopPost=systemctl poweroff --no-block
 """
 
 
+def x86_emulator(root: Path) -> list[str]:
+    """Before 8.1, QEMU can go on running code that the kernel has patched, and the guest dies."""
+    return [f"{root}/lib64/ld-linux-x86-64.so.2", "--library-path", f"{root}/lib/x86_64-linux-gnu",
+            f"{root}/bin/qemu-system-x86_64", "-L", f"{root}/share/qemu",
+            "-L", f"{root}/share/seabios"]
+
+
 def qemu_command(options: argparse.Namespace, exchange: Path) -> list[str]:
-    """A kernel that knows it is in a VM uses spinlocks that report no contention."""
+    """
+    A kernel that knows it is in a VM uses spinlocks that report no contention. A plain CPU is the
+    quickest to emulate. Any clock but the TSC is a device, and ticks would crowd where it is read.
+    """
     kernel, arm = options.kernel, options.kernel.name == "arm64"
     machine = (["qemu-system-aarch64", "-machine", "virt", "-cpu", "max,pauth-impdef=on"]
-               if arm else ["qemu-system-x86_64", "-cpu", "max,-hypervisor"])
+               if arm else
+               [*x86_emulator(kernel / "../../roots/qemu/usr"), "-cpu", "qemu64,-hypervisor"])
     # The output goes apart from the kernel's log: to a second serial port, to be seen at once.
     how = ("access=rw output=/run/exchange/output" if options.root else
            "access=ro output=/dev/ttyS1")
@@ -40,7 +51,7 @@ def qemu_command(options: argparse.Namespace, exchange: Path) -> list[str]:
         "-kernel", str(kernel / "vmlinuz"), "-initrd", str(kernel / "initramfs.cpio"),
         "-append", f"console={'ttyAMA0' if arm else 'ttyS0'} loglevel=5 panic=-1 mitigations=off "
                    f"{how} boot={'systemd' if options.systemd else 'script'} "
-                   "systemd.mask=serial-getty@ttyS0.service",
+                   "tsc=reliable systemd.mask=serial-getty@ttyS0.service",
         "-serial", f"file:{exchange}/console",
         *([] if options.root else ["-serial", "file:/dev/stdout"]),
         "-virtfs", f"local,path={root},mount_tag=host,multidevs=remap",
@@ -88,7 +99,7 @@ def run(options: argparse.Namespace) -> int:
         log = console.read_text(errors="replace") if console.exists() else ""
         if status.exists() and not TROUBLE.search(log):
             return int(status.read_text())
-        problem = "logged trouble" if status.exists() else "did not finish"
+        problem = "logged trouble" if status.exists() else f"ended early ({qemu.returncode})"
         print(f"{log}\nthe guest {problem}; its kernel's log is above", file=sys.stderr)
         return 1
 

@@ -3,6 +3,7 @@
 #   systemd  for a guest to boot
 #   arm64    only unpacked: for a guest, and to cross-build against
 #   peers    only unpacked: the next release's libbpf-tools and bpftrace, for the benchmark
+#   qemu     only unpacked: the next release's QEMU, for the guests
 set -eu
 # shellcheck source=tools/debian.sh
 . "$(dirname "$0")/debian.sh"
@@ -13,14 +14,13 @@ if [ "$1" = systemd ]; then
     exec debootstrap --variant=minbase --include=systemd-sysv,dbus,cron,adduser,bpftool,busybox-static,\
 libbpf1,libdw1,libglib2.0-0,libprotobuf-c1,libjson-c5,libncursesw6,libcurl4 bookworm "$2" "$mirror"
 fi
-packages="$("$(dirname "$0")/setup.sh" --libraries) busybox-static"
+case $1 in
+peers) kind='trixie amd64' packages='libbpf-tools bpftrace' ;;
+qemu) kind='trixie amd64' packages='qemu-system-x86' ;;
+arm64) kind='bookworm arm64' packages="$("$(dirname "$0")/setup.sh" --libraries) busybox-static" ;;
+esac
 cd "$2"
-if [ "$1" = peers ]; then
-    packages='libbpf-tools bpftrace'
-    own_apt_begin trixie amd64
-else
-    own_apt_begin bookworm arm64
-fi
+own_apt_begin "${kind% *}" "${kind#* }"
 # shellcheck disable=SC2086
 own_apt apt-get install --download-only --no-install-recommends -y $packages
 for package in apt/archives/*.deb; do

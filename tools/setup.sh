@@ -68,7 +68,6 @@ prometheus promtool
 protobuf-compiler protoc
 python3-pytest py:pytest
 python3-selenium py:selenium
-qemu-system-x86 qemu-system-x86_64
 rustc any:rustc
 shellcheck shellcheck
 strace strace

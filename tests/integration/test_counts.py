@@ -19,7 +19,7 @@ def assert_split(path, measured):
 
 @pytest.mark.kernels
 def test_shares_and_total_match_the_programs_own_clock(out):
-    assert_split(out, record(out, "--", workload("split"), 3))
+    assert_split(out, record(out, "-e", "cpu", "--", workload("split"), 3))
     assert functions(profile(out)["rows"][0])[:2] == ["sixty", "main"]
 
 
@@ -46,8 +46,8 @@ def test_a_hot_stack_keeps_its_frames_and_weight_after_twenty_thousand_others(ou
 def test_a_small_row_table_loses_detail_but_no_count(out, tmp_path):
     command = ["--", workload("stacks"), 1000, 0.002]
     large = tmp_path / "large.aggprof"
-    small_clock = record(out, "--max-rows", 64, *command)["cpu"]
-    large_clock = record(large, *command)["cpu"]
+    small_clock = record(out, "-e", "cpu", "--max-rows", 64, *command)["cpu"]
+    large_clock = record(large, "-e", "cpu", *command)["cpu"]
     cpu = profile(out)
     assert_matches_clock(cpu, small_clock)
     assert_matches_clock(profile(large), large_clock)

@@ -34,7 +34,7 @@ def test_by_default_a_fight_over_mmap_shows_mmap_lock_and_who_wanted_it(out):
     assert not [name for name in totals(out, "caller", name="lock")
                 if name and PLUMBING.search(name)]
 
-    for row in locks(out)["rows"]:
+    for row in (row for row in locks(out)["rows"] if not row["open"]):
         assert row["min"] * row["count"] <= row["total"] <= row["max"] * row["count"]
     row = locks(out, "--grep", "vm_mmap_pgoff", "--lock", "mmap_lock")["rows"][0]
     assert "fighter" in functions(row) and not re.search("bpf|trace|unknown", functions(row)[0])

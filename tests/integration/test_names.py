@@ -58,12 +58,12 @@ def test_a_file_rewritten_in_place_with_the_same_size_and_time_gets_new_names(ou
     program = tmp_path / "program"
     shutil.copy(workload("split"), program)
     before = program.stat()
-    record(out, "--", program, 0.2)
+    record(out, "-e", "cpu", "--", program, 0.2)
     assert "sixty" in totals(out, "function")
 
     program.write_bytes(program.read_bytes().replace(b"sixty\0", b"SIXTY\0"))
     os.utime(program, ns=(before.st_atime_ns, before.st_mtime_ns))
-    record(out, "--", program, 0.2)
+    record(out, "-e", "cpu", "--", program, 0.2)
     assert {"sixty", "SIXTY"} & set(totals(out, "function")) == {"SIXTY"}
 
 
@@ -78,7 +78,8 @@ def test_a_summary_opens_without_privileges_after_the_binary_is_gone(public):
 
 @pytest.mark.kernels
 def test_kernel_frames_sit_on_top_of_the_user_frames_that_led_there(out):
-    record(out, "--", "dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=40", "status=none")
+    record(out, "-e", "cpu", "--", "dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=40",
+           "status=none")
     stack = profile(out, "--grep", "urandom_read", "--grep", "get_random_bytes_user")["rows"][0]
     contexts = "".join(frame["context"][0] for frame in stack["stack"])
     assert re.fullmatch("k+u+", contexts) and "vfs_read" in functions(stack)

@@ -15,7 +15,7 @@ def bystander(spawn):
 @pytest.mark.kernels
 def test_a_command_brings_its_descendants_even_orphans_and_nobody_else(out, bystander):
     script = f"({workload('split')} 0.3 &) | cat >/dev/null; {workload('threads')} 2 0.1"
-    record(out, "--", "sh", "-c", script)
+    record(out, "-e", "cpu", "--", "sh", "-c", script)
     processes = totals(out, "process")
     assert processes["split"] > 0.2e9 and processes["threads"] > 0.1e9
     assert set(processes) <= {"sh", "cat", "split", "threads"}
@@ -25,7 +25,7 @@ def test_a_command_brings_its_descendants_even_orphans_and_nobody_else(out, byst
 def test_a_pid_brings_the_children_it_has_and_those_it_gets(out, held, capturing, bystander):
     script = f"{workload('split')} 0.3; unset WAIT; {workload('threads')} 1 0.3"
     shell = held("sh", "-c", script)
-    recorder = capturing("record", "-q", "-o", out, "-F", RATE, "-p", shell.pid)
+    recorder = capturing("record", "-q", "-o", out, "-e", "cpu", "-F", RATE, "-p", shell.pid)
     release(shell)
     finish(recorder)
     processes = totals(out, "process")

@@ -1,12 +1,12 @@
 """On a release that can deadlock when user memory is read from an interrupt, none is read."""
 import pytest
 
-from harness import (BUILD, RATE, finish, functions, held_objects, profile, release, run, tool,
-                     workload)
+from harness import (BUILD, IN_GUEST, RATE, finish, functions, held_objects, profile, release, run,
+                     tool, workload)
 
 
-@pytest.mark.kernels
-@pytest.mark.parametrize("debian_version, safe", [("6.1.27-1", False), ("6.1.38-1", True)])
+@pytest.mark.parametrize("debian_version, safe", [
+    pytest.param("6.1.27-1", False, marks=pytest.mark.kernels), ("6.1.38-1", True)])
 def test_user_memory_is_read_only_on_a_release_known_to_be_fixed(out, held, capturing,
                                                                  debian_version, safe):
     split = held(workload("split"), 0.3)
@@ -14,8 +14,10 @@ def test_user_memory_is_read_only_on_a_release_known_to_be_fixed(out, held, capt
                          env={"LD_PRELOAD": str(BUILD / "workloads/uname.so"),
                               "RELEASE": "6.1.0-9-amd64",
                               "VERSION_TEXT": f"#1 SMP Debian {debian_version} (2023-05-08)"})
-    code = "".join(run(tool("bpftool"), "prog", "dump", "xlated", "id", number).stdout
-                   for kind, number in held_objects(recorder.pid) if kind == "prog")
+    programs = [("name", "aggprof_sample")] if IN_GUEST else [  # where each takes seconds
+        ("id", number) for kind, number in held_objects(recorder.pid) if kind == "prog"]
+    code = "".join(run(tool("bpftool"), "prog", "dump", "xlated", *each).stdout
+                   for each in programs)
     calls = [line for line in code.splitlines() if " call " in line and not line.startswith(";")]
     assert any("bpf_probe_read_kernel" in call for call in calls)
     assert any("bpf_probe_read_user" in call for call in calls) == safe

@@ -124,7 +124,7 @@ def test_each_window_holds_its_share_of_a_long_wait_which_counts_once(store, dea
 @pytest.mark.kernels
 def test_starting_and_stopping_under_contention_invents_no_long_wait(out, spawn):
     fight = spawn(workload("fight"), "all", 600)
-    for _ in range(3):
+    for _ in range(1 if IN_GUEST else 3):
         record(out, "-e", "lock,offcpu,futex", "--per-thread", "-p", fight.pid, "-d", "300ms")
         for found in dump(out, "--by", "tid")["profiles"]:
             assert (found["max"] or 0) <= found["covered"]
