@@ -35,21 +35,20 @@ static __always_inline bool entry_holds(const struct filter_entry *entry, const 
 }
 
 /* Makes a test if its term is known, and notes the result; else gives the one noted before. */
-__noinline bool filter_test(const struct filter_entry *entry, __u32 index, struct facts *facts)
+static __always_inline bool filter_test(const struct filter_entry *entry, __u32 index,
+                                        struct facts *facts)
 {
     const __u64 bit = 1ULL << (index % FILTER_ENTRIES);
 
-    if (!entry || !facts)
-        return false;
     if (facts->known >> entry->term & 1)
         facts->held = entry_holds(entry, facts) ? facts->held | bit : facts->held & ~bit;
     return (facts->held & bit) != 0;
 }
 
-static long filter_step(__u32 index, struct evaluation *run)
+static __always_inline void filter_step(const struct filter *filter, __u32 index,
+                                        struct facts *facts)
 {
-    const struct filter_entry *entry = &run->filter->entries[at_most(index, FILTER_ENTRIES - 1)];
-    struct facts *facts = run->facts;
+    const struct filter_entry *entry = &filter->entries[at_most(index, FILTER_ENTRIES - 1)];
 
     if (entry->op == OP_GROUP_BEGIN) {
         facts->in_group = true;
@@ -57,12 +56,18 @@ static long filter_step(__u32 index, struct evaluation *run)
     } else if (entry->op == OP_GROUP_END) {
         facts->in_group = false;
         facts->passes = facts->group_holds;
-    } else if (facts->in_group) {
-        facts->group_holds |= filter_test(entry, index, facts);
     } else {
-        facts->passes = filter_test(entry, index, facts);
+        const bool holds = filter_test(entry, index, facts);
+
+        facts->group_holds |= holds;
+        facts->passes = holds || facts->in_group;
     }
-    return (long)at_most(!facts->passes, 1);
+}
+
+static long filter_step_on(__u32 round, struct evaluation *run)
+{
+    filter_step(run->filter, round + 1, run->facts);
+    return (long)at_most(!run->facts->passes, 1);
 }
 
 __noinline bool filter_passes(__u32 profile, struct facts *facts)
@@ -73,6 +78,10 @@ __noinline bool filter_passes(__u32 profile, struct facts *facts)
         return false;
     facts->in_group = false;
     facts->passes = true;
-    bpf_loop(run.filter->length, filter_step, &run, 0);
+    /* The first test often settles it, and a round of the loop costs more than a test. */
+    if (run.filter->length)
+        filter_step(run.filter, 0, facts);
+    if (facts->passes && run.filter->length > 1)
+        bpf_loop(run.filter->length - 1, filter_step_on, &run, 0);
     return facts->passes;
 }

@@ -140,15 +140,6 @@ __noinline int row_count(struct scratch *scratch)
     return 0;
 }
 
-__noinline int row_count_filtered(__u32 side, __u32 profile)
-{
-    struct tally *tally = tally_of(side, profile);
-
-    if (tally)
-        __sync_fetch_and_add(&tally->filtered, 1);
-    return 0;
-}
-
 __noinline int row_count_lost(__u32 side, __u32 profile, enum lost cause, __u64 events)
 {
     struct tally *tally = tally_of(side, profile);

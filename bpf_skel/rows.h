@@ -15,7 +15,6 @@ __weak struct tallies_map tallies SEC(".maps");
 /* Adds the scratch's sum under its key. A stack of length 0 must be in the side already. */
 int row_count(struct scratch *scratch);
 
-int row_count_filtered(__u32 side, __u32 profile);
 int row_count_lost(__u32 side, __u32 profile, enum lost cause, __u64 events);
 
 /*
@@ -31,6 +30,15 @@ static __always_inline struct tally *tally_of(__u32 side, __u32 profile)
     const __u32 cpu = side * settings.layout.cpus + bpf_get_smp_processor_id();
 
     return map_at(tallies, cpu * settings.layout.profiles + profile);
+}
+
+static __always_inline int row_count_filtered(__u32 side, __u32 profile)
+{
+    struct tally *tally = tally_of(side, profile);
+
+    if (tally)
+        __sync_fetch_and_add(&tally->filtered, 1);
+    return 0;
 }
 
 static __always_inline void sum_add(struct sum *sum, const struct sum *more)

@@ -62,11 +62,10 @@ static __always_inline __u64 sample_context(struct bpf_perf_event_data *context,
     return ip >> 63 ? PERF_CONTEXT_GUEST_KERNEL : PERF_CONTEXT_GUEST_USER;
 }
 
-static __noinline bool sample_passes(struct bpf_perf_event_data *context,
-                                     const struct sample *sample, struct facts *facts)
+static __always_inline bool sample_passes(struct bpf_perf_event_data *context,
+                                          const struct sample *sample, struct task_struct *task,
+                                          struct facts *facts)
 {
-    struct task_struct *task = bpf_get_current_task_btf();
-
     facts->known = filter_terms(sample->profile);
     FACT(facts, TERM_ADDR, context->addr);
     FACT(facts, TERM_PERIOD, sample->weight);
@@ -91,7 +90,7 @@ static __always_inline void sample_count(struct bpf_perf_event_data *context,
                                          const struct sample *sample, struct task_struct *task,
                                          struct scratch *scratch)
 {
-    if (filter_terms(sample->profile) && !sample_passes(context, sample, &scratch->facts)) {
+    if (filter_terms(sample->profile) && !sample_passes(context, sample, task, &scratch->facts)) {
         row_count_filtered(scratch->side, sample->profile);
         return;
     }

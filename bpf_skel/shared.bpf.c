@@ -5,7 +5,20 @@ char LICENSE[] SEC("license") = "Dual BSD/GPL";
 const volatile struct settings settings;
 struct state state;
 
-struct side_number side_0 SEC(".maps"), side_1 SEC(".maps");
+struct token_map {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __uint(max_entries, 1);
+    __type(key, __u32);
+    __type(value, __u32);
+} token SEC(".maps");
+
+/* No program reads it. User space puts the token in, which returns once running programs end. */
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+    __uint(max_entries, 1);
+    __type(key, __u32);
+    __array(values, struct token_map);
+} turnstile SEC(".maps");
 
 struct {
     __uint(type, BPF_MAP_TYPE_RINGBUF);

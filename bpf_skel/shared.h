@@ -24,34 +24,10 @@
 extern const volatile struct settings settings;
 extern struct state state;
 
-/* There are two of these, and each holds its own number. */
-struct side_number {
-    __uint(type, BPF_MAP_TYPE_ARRAY);
-    __uint(max_entries, 1);
-    __type(key, __u32);
-    __type(value, __u32);
-};
-
-/*
- * From the first cut on it points to one of them. An update of a map of maps returns only when
- * running programs have finished.
- */
-struct active_map {
-    __uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
-    __uint(max_entries, 1);
-    __type(key, __u32);
-    __array(values, struct side_number);
-};
-__weak struct active_map active SEC(".maps");
-
 /* The side to count on. Ask once per event: a cut waits for programs that use the old answer. */
 static __always_inline __u32 side_active(void)
 {
-    __u32 zero = 0;
-    void *side = bpf_map_lookup_elem(&active, &zero);
-    const __u32 *number = side ? bpf_map_lookup_elem(side, &zero) : NULL;
-
-    return number ? *number : 0;
+    return *(volatile __u32 *)&state.counted_side & 1;
 }
 
 /* Folds in the string at a kernel address, as name_hash in user space does. */

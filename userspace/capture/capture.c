@@ -71,8 +71,7 @@ struct capture *capture_load(const struct request *request, GError **error)
                                           .by_hand = request->by_hand};
     capture->command = request->exec_pid != 0;
     if (!capture_load_programs(capture, request, &room, error) ||
-        !capture_share_memory(capture, error) || !sides_init(capture, error) ||
-        !query_enrol(capture, error))
+        !capture_share_memory(capture, error) || !query_enrol(capture, error))
         return NULL;
     known_set_room(capture, room);
     return g_steal_pointer(&capture);

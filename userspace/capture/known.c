@@ -213,7 +213,7 @@ static bool tables_evict(struct capture *capture, int64_t unused_since)
     if (g_hash_table_size(known->tables) == before)
         return false;
     known_rebuild(known);
-    sides_await_programs(capture); /* one may be in the middle of those rows */
+    sides_await_programs(capture, NULL); /* one may be in the middle of those rows */
     return true;
 }
 

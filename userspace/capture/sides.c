@@ -16,25 +16,9 @@ static struct instant instant_now(void)
     return (struct instant){when_now(CLOCK_REALTIME), when_now(CLOCK_MONOTONIC)};
 }
 
-static int side_fd(const struct capture *capture, uint32_t side)
-{
-    return side ? MAP(capture, side_1) : MAP(capture, side_0);
-}
-
 static uint32_t side_active(const struct capture *capture)
 {
     return capture->state->active & 1;
-}
-
-bool sides_init(struct capture *capture, GError **error)
-{
-    const uint32_t zero = 0;
-
-    for (uint32_t side = 0; side < SIDES; side++)
-        if (bpf_map_update_elem(side_fd(capture, side), &zero, &side, BPF_ANY))
-            return fail(error, "cannot number the sides: %s", g_strerror(errno));
-    capture->state->capture = (uint64_t)g_random_int() << 32 | g_random_int();
-    return true;
 }
 
 /* Returns the time that the programs have run. */
@@ -54,6 +38,7 @@ void sides_begin(struct capture *capture)
 {
     struct side *first = &capture->state->sides[0];
 
+    capture->state->capture = (uint64_t)g_random_int() << 32 | g_random_int();
     first->run_time_before = sides_account(capture, first->before);
     first->newest_module = generated_newest_module();
     first->start = instant_now();
@@ -75,19 +60,13 @@ bool capture_is_filling(const struct capture *capture)
                            __ATOMIC_RELAXED);
 }
 
-/* It takes effect at once, and returns when the programs that were running have finished. */
-static bool sides_point_to(const struct capture *capture, uint32_t side, GError **error)
+bool sides_await_programs(const struct capture *capture, GError **error)
 {
     const uint32_t zero = 0;
-    const int fd = side_fd(capture, side);
+    const int token = MAP(capture, token);
 
-    return !bpf_map_update_elem(MAP(capture, active), &zero, &fd, BPF_ANY) ||
+    return !bpf_map_update_elem(MAP(capture, turnstile), &zero, &token, BPF_ANY) ||
            fail(error, "cannot cut the window: %s", g_strerror(errno));
-}
-
-void sides_await_programs(const struct capture *capture)
-{
-    sides_point_to(capture, side_active(capture), NULL);
 }
 
 /* The second half of a swap. Each step can be repeated, in case a process was killed among them. */
@@ -98,8 +77,9 @@ static bool sides_complete_swap(struct capture *capture, GError **error)
     bool raced = false;
 
     capture->state->sides[!from].start = old->end;
-    if (!sides_point_to(capture, !from, error) || !hooks_sweep(capture, from, &raced, error) ||
-        (raced && !sides_point_to(capture, !from, error)))
+    __atomic_store_n(&capture->state->counted_side, !from, __ATOMIC_SEQ_CST);
+    if (!sides_await_programs(capture, error) || !hooks_sweep(capture, from, &raced, error) ||
+        (raced && !sides_await_programs(capture, error)))
         return false;
     old->phase = SIDE_RETIRED;
     __atomic_store_n(&capture->state->active, !from, __ATOMIC_SEQ_CST);

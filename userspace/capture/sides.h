@@ -6,8 +6,6 @@
 
 #include "capture/capture.h"
 
-bool sides_init(struct capture *capture, GError **error);
-
 /* Starts the first window. */
 void sides_begin(struct capture *capture);
 
@@ -24,7 +22,7 @@ bool sides_have_retired(const struct capture *capture);
 bool sides_swap(struct capture *capture, GError **error);
 
 /* Returns when the programs that are running now have finished. */
-void sides_await_programs(const struct capture *capture);
+bool sides_await_programs(const struct capture *capture, GError **error);
 
 /* Opens the active or the retired side. */
 struct snapshot *sides_snapshot(const struct capture *capture, bool active, GError **error);
