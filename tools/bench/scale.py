@@ -56,11 +56,14 @@ def tenfold(rig: Rig) -> None:
 
 
 def large_cut(rig: Rig, cpus: int) -> None:
-    """Every sample is in a row of its own, and each CPU brings as many stacks as redis does."""
+    """
+    Every sample is in a row of its own, and each CPU brings as many stacks as redis does. The
+    memory is more than the default, so that no early cut splits the window.
+    """
     rows = cpus * SAMPLES_PER_CPU
     script = f"{rig.workload('rows')} {rows} {cpus * 1000}"
     before, after, window = passes(
-        rig, script, "-e", "syscalls:sys_enter_getppid", "--max-memory", f"{64 + 2 * cpus}M",
+        rig, script, "-e", "syscalls:sys_enter_getppid", "--max-memory", f"{64 + 6 * cpus}M",
         "--max-rows", rows * 3 // 2)
     found = rig.profile(window)
     print(f"| {cpus} | {found['count']:,} | {sum(found['degraded'].values()):,} | "
