@@ -155,7 +155,7 @@ def command(rig: Rig, name: str, seconds: int) -> list[str]:
     """It has a network of its own, with only loopback."""
     work = directory(rig, name)
     return ["unshare", "--net", "--ipc", "sh", "-c", "exec >/dev/null 2>&1; ip link set lo up; "
-            f"cd {work}\n{KINDS[name].script(rig, work, seconds)}"]
+            f"cd {work}\n{KINDS[name].script(rig, work, seconds)}\ntrue"]
 
 
 @contextmanager
