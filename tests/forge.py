@@ -27,6 +27,10 @@ def window(start, *rows, seconds=60, host="db1", name="cpu", event="cpu"):
                 sequence=next(SEQUENCE))
 
 
+def steps(values):
+    return [b - a for a, b in zip([0] + values, values)]
+
+
 class Tables:
     WIDTHS = dict(files=2, frames=5, stacks=2, tasks=5, waits=6, keys=4)
 
@@ -54,10 +58,10 @@ class Tables:
         yield 'strings: "%s"' % "".join(f"\\{byte:03o}" for byte in strings)
         for name, width in self.WIDTHS.items():
             items = list(self.items[name])
+            values = [steps([item[i] for item in items]) for i in range(width)]
             if name == "stacks":
-                items = [(i + 1 - callers, frame) for i, (callers, frame) in enumerate(items)]
-            columns = " ".join(f"columns {{ values: {[item[i] for item in items]} }}"
-                               for i in range(width))
+                values[0] = [i + 1 - callers for i, (callers, _) in enumerate(items)]
+            columns = " ".join(f"columns {{ values: {each} }}" for each in values)
             yield f"{name} {{ items: {len(items)} {columns} }}"
 
 
@@ -70,7 +74,7 @@ def window_text(tables, window):
         start: {start} end: {start + duration} duration: {duration}
         host: {tables.string(window["host"])}
         profiles {{ name: {tables.string(window["name"])} event: {tables.string(window["event"])}
-            period: {PERIOD} key_step: {[b - a for a, b in zip([0] + keys, keys)]}
+            period: {PERIOD} key_step: {steps(keys)}
             count: {[count for _, count in rows]} }} }}"""
 
 

@@ -1,5 +1,5 @@
 #include "profile/merge.h"
-#include "profile/import.h"
+#include "profile/ordering.h"
 
 static void profile_merge(struct import *import, struct profile *into, const struct profile *from)
 {
@@ -15,11 +15,13 @@ static void profile_merge(struct import *import, struct profile *into, const str
 }
 
 static void summary_copy(struct summary *into, const struct summary *from, struct table *seen,
-                         const struct projection *projection)
+                         const struct projection *projection, bool ordered)
 {
     struct import import;
 
     import_init(&import, &from->dictionary, &into->dictionary, projection);
+    if (ordered)
+        ordering_import(&import);
     for (guint i = 0; i < from->windows->len; i++) {
         const struct window *window = from->windows->pdata[i];
 
@@ -40,7 +42,15 @@ static void summary_copy(struct summary *into, const struct summary *from, struc
 
 void summary_merge(struct summary *into, const struct summary *from, struct table *seen)
 {
-    summary_copy(into, from, seen, NULL);
+    summary_copy(into, from, seen, NULL, false);
+}
+
+struct summary *summary_ordered(const struct summary *summary)
+{
+    struct summary *copy = summary_new();
+
+    summary_copy(copy, summary, NULL, NULL, true);
+    return copy;
 }
 
 struct summary *summary_digest(const struct summary *summary)
@@ -48,6 +58,6 @@ struct summary *summary_digest(const struct summary *summary)
     const struct projection without_stacks = {{[KEYS] = 1U << COLUMN(key, stack)}};
     struct summary *digest = summary_new();
 
-    summary_copy(digest, summary, NULL, &without_stacks);
+    summary_copy(digest, summary, NULL, &without_stacks, false);
     return digest;
 }

@@ -6,5 +6,8 @@
 /* Unless `seen` is NULL, windows whose IDs are in it are left out, and the others added to it. */
 void summary_merge(struct summary *into, const struct summary *from, struct table *seen);
 
+/* A copy that makes a smaller file, as its dictionary is in order. */
+struct summary *summary_ordered(const struct summary *summary);
+
 /* A copy whose rows have no stacks, and so are far fewer. */
 struct summary *summary_digest(const struct summary *summary);

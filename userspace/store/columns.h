@@ -15,10 +15,24 @@ static inline Stored__Table **stored_table(Stored__Summary *message, enum part t
     return tables[table];
 }
 
-/* A table's references to itself are stored as distances, which are mostly 1. Its own inverse. */
-static inline uint32_t stored_value(enum part table, uint32_t column, uint32_t item, uint32_t value)
+/* What is stored for an item's column; summary.proto says how. Differences wrap around. */
+static inline int32_t stored_step(const struct table *table, enum part part, uint32_t column,
+                                  uint32_t item)
 {
-    return dictionary_column(table, column) == table ? item - value : value;
+    const uint32_t value = table_at(table, item)[column];
+
+    return (int32_t)(dictionary_column(part, column) == part
+                         ? item - value
+                         : value - table_at(table, item - 1)[column]);
+}
+
+/* Its inverse, once the item before is in the table. */
+static inline uint32_t stored_value(const struct table *table, enum part part, uint32_t column,
+                                    uint32_t item, int32_t step)
+{
+    return dictionary_column(part, column) == part
+               ? item - (uint32_t)step
+               : table_at(table, item - 1)[column] + (uint32_t)step;
 }
 
 #define AMOUNT_COLUMNS 5

@@ -95,7 +95,8 @@ static bool batch_write(const struct batch *batch, GError **error)
 
     if (batch->sources->len == 1 && g_str_equal(first->name, name))
         return true;
-    g_autoptr(GBytes) bytes = envelope_pack(batch->summary, PACK_SMALL, error);
+    g_autoptr(summary_t) ordered = summary_ordered(batch->summary);
+    g_autoptr(GBytes) bytes = envelope_pack(ordered, PACK_SMALL, error);
 
     if (!bytes)
         return false;

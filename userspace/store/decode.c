@@ -59,7 +59,8 @@ static bool table_decode(struct table *table, enum part part, const Stored__Tabl
     table_resize(table, stored->items + 1);
     for (uint32_t c = 0; c < stored->n_columns; c++)
         for (uint32_t i = 1; i <= stored->columns[c]->n_values; i++)
-            table_at(table, i)[c] = stored_value(part, c, i, stored->columns[c]->values[i - 1]);
+            table_at(table, i)[c] =
+                stored_value(table, part, c, i, stored->columns[c]->values[i - 1]);
     return true;
 }
 

@@ -13,7 +13,7 @@ static Stored__Table *table_encode(GPtrArray *pool, const struct table *table, e
 
         column->values = pool_take(pool, out->items, sizeof(uint32_t));
         for (uint32_t i = 1; i < table->length; i++) {
-            column->values[i - 1] = stored_value(part, c, i, table_at(table, i)[c]);
+            column->values[i - 1] = stored_step(table, part, c, i);
             if (column->values[i - 1])
                 column->n_values = out->items;
         }
