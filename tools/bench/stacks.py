@@ -85,11 +85,14 @@ def depths(rig: Rig) -> None:
 
 def large(rig: Rig) -> None:
     source, program = rig.work / "large.s", rig.work / "large"
-    source.write_text("".join(
+    text = (
         f".type a_function_with_a_long_name_{i},@function\na_function_with_a_long_name_{i}:\n"
         ".cfi_startproc\npush %rbx\n.cfi_def_cfa_offset 16\n.skip 100,0x90\npop %rbx\n"
         f".cfi_def_cfa_offset 8\nret\n.cfi_endproc\n.size a_function_with_a_long_name_{i},103\n"
-        for i in range(LARGE_FUNCTIONS)) + '.section .note.GNU-stack,""\n')
+        for i in range(LARGE_FUNCTIONS))
+    with source.open("w") as file:  # piece by piece, as children inherit our peak of memory
+        file.writelines(text)
+        file.write('.section .note.GNU-stack,""\n')
     output("gcc", "-O1", "-o", program, source, SOURCE / "tests/workloads/split.c")
     print(f"a new binary of {program.stat().st_size / 1e6:.0f} MB, under 200 ms windows")
     with running("sh", "-c", f"sleep 3; exec {program} 4") as load:

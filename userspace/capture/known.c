@@ -244,27 +244,49 @@ static bool rows_find(const struct capture *capture, size_t count, uint32_t *fir
            *first + count <= (uint64_t)capture->state->chunk_limit * CHUNK_ROWS;
 }
 
-static int chunk_open(struct capture *capture, uint32_t index)
+static int chunk_fd(const struct capture *capture, uint32_t index)
 {
-    LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_MMAPABLE);
     g_autofree char *name = chunk_name(index);
 
-    if (holding_get(capture->holding, name) >= 0)
-        return holding_get(capture->holding, name);
-    int fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, "aggprof_unwind", sizeof(uint32_t),
-                            sizeof(struct unwind_chunk), 1, &options);
+    return holding_get(capture->holding, name);
+}
 
-    if (fd >= 0 && bpf_map_update_elem(MAP(capture, chunks), &index, &fd, BPF_ANY))
-        descriptor_close(&fd);
-    return holding_put(capture->holding, name, fd);
+/* Makes those that are missing. All go in at once, as each update waits for running programs. */
+static void chunks_add(struct capture *capture, uint32_t first, uint32_t last)
+{
+    LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_MMAPABLE);
+    uint32_t indexes[CHUNKS], made = 0;
+    int fds[CHUNKS];
+
+    for (uint32_t index = first; index <= last; index++) {
+        if (chunk_fd(capture, index) >= 0)
+            continue;
+        indexes[made] = index;
+        fds[made] = bpf_map_create(BPF_MAP_TYPE_ARRAY, "aggprof_unwind", sizeof(uint32_t),
+                                   sizeof(struct unwind_chunk), 1, &options);
+        made += fds[made] >= 0;
+    }
+    uint32_t count = made;
+    const bool added =
+        made && !bpf_map_update_batch(MAP(capture, chunks), indexes, fds, &count, NULL);
+
+    for (uint32_t i = 0; i < made; i++) {
+        g_autofree char *name = chunk_name(indexes[i]);
+
+        if (!added)
+            descriptor_close(&fds[i]);
+        holding_put(capture->holding, name, fds[i]);
+    }
 }
 
 static bool rows_write(struct capture *capture, uint32_t first, const struct unwind_row *rows,
                        size_t count)
 {
+    if (count)
+        chunks_add(capture, first / CHUNK_ROWS, (first + count - 1) / CHUNK_ROWS);
     for (size_t done = 0, part; done < count; done += part) {
         const uint32_t at = first + done;
-        const int fd = chunk_open(capture, at / CHUNK_ROWS);
+        const int fd = chunk_fd(capture, at / CHUNK_ROWS);
         struct unwind_chunk *chunk =
             mmap(NULL, sizeof(*chunk), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
