@@ -101,7 +101,8 @@ __noinline int frames_walk_user(struct scratch *scratch)
     __u64 generation = mapping_generation(scratch->task, scratch->mm);
 
     if (generation)
-        generation = hash_mix(generation, side_sequence(scratch->side));
+        generation =
+            hash_mix(generation, side_sequence(scratch->side) << 32 | state.jit_maps_found);
     if (!generation || generation != scratch->generation)
         scratch->mappings_found = 0;
     scratch->glimpse_words = 0;

@@ -104,14 +104,15 @@ struct state {
     __u32 exec_pid;         /* comes into scope when it next calls exec */
     __u32 bell_rung;        /* a wake-up is under way, or nobody is listening */
     __u32 counting;         /* from the start of the first window on */
-    __u32 sweep_raced;      /* the last sweep met a wait that was just ending */
+    __u32 jit_maps_found;   /* with each, what the programs remember of mappings goes stale */
     __u32 counted_side;     /* where programs count: it changes as a swap begins */
     __u64 registers_offset; /* of a task's user registers, in its kernel stack */
     struct account reading;
     __s64 sweeps_of_tables[2]; /* the last two times that unused unwind tables were looked for */
     __u32 chunk_limit;
-    __u32 active; /* the same side, but it changes once the swap is complete */
-    __u32 padding[4];
+    __u32 active;      /* the same side, but it changes once the swap is complete */
+    __u32 sweep_raced; /* the last sweep met a wait that was just ending */
+    __u32 padding[3];
     struct side sides[SIDES];
 };
 _Static_assert(sizeof(struct state) == 1920, "state has padding");

@@ -149,7 +149,12 @@ bool capture_has_table(const struct capture *capture, uint64_t id)
 
 void capture_note_map(struct capture *capture, uint64_t id, bool found)
 {
+    const struct known_file *slot = known_slot(capture->known, id);
+    const bool was_missing = slot && slot->id && slot->table == TABLE_EMPTY;
+
     known_publish(capture->known, id, found ? 0 : TABLE_EMPTY);
+    if (found && was_missing)
+        __atomic_fetch_add(&capture->state->jit_maps_found, 1, __ATOMIC_SEQ_CST);
 }
 
 void capture_seek_witness(struct capture *capture, uint64_t id)
