@@ -3,16 +3,18 @@ import signal
 
 import pytest
 
-from harness import (RATE, assert_close, assert_matches_clock, dump, finish, functions, profile,
-                     record, release, totals, workload)
+from harness import (IN_GUEST, RATE, assert_close, assert_matches_clock, dump, finish, functions,
+                     profile, record, release, totals, workload)
 
 
 def assert_split(path, measured):
     cpu = profile(path)
     inclusive = totals(path, "function", field="inclusive")
     assert_matches_clock(cpu, measured["cpu"])
+    # A guest that is paused loses its ticks in one stretch, which may all be one function's.
+    unknown = sum(cpu["lost"].values()) / cpu["count"] if IN_GUEST else 0
     for name, share in ("sixty", 0.6), ("thirty", 0.3), ("ten", 0.1):
-        assert abs(inclusive[name] / cpu["total"] - share) <= 0.03, (name, inclusive)
+        assert abs(inclusive[name] / cpu["total"] - share) <= 0.03 + unknown, (name, inclusive)
     assert sum(row["count"] for row in cpu["rows"]) == cpu["count"]
     assert sum(row["total"] for row in cpu["rows"]) == cpu["total"] == cpu["total_all"]
 
@@ -42,7 +44,6 @@ def test_a_hot_stack_keeps_its_frames_and_weight_after_twenty_thousand_others(ou
     assert not any(profile(out)["degraded"].values())
 
 
-@pytest.mark.kernels
 def test_a_small_row_table_loses_detail_but_no_count(out, tmp_path):
     command = ["--", workload("stacks"), 1000, 0.002]
     large = tmp_path / "large.aggprof"
