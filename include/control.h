@@ -88,7 +88,7 @@ struct side {
     struct side_use use; /* not in the cache line above, which every wait reads */
     __u32 more_padding[4];
     __u64 run_time_before, run_time_after; /* of all programs, while the kernel times them */
-    __u64 newest_module;                   /* at `start`; see userspace/capture/generated.h */
+    __u64 newest_module;                   /* at `start`; see userspace/capture/kernel_code.h */
     struct account before[PROFILES], after[PROFILES]; /* as of `start` and `end` */
 };
 _Static_assert(sizeof(struct side) == 896, "side has padding");

@@ -6,10 +6,10 @@
  * A window depends only on its time and UNTIL, so files of a minute and of an hour hold the same.
  */
 #include "base/error.h"
+#include "base/times.h"
 #include "base/units.h"
-#include "base/when.h"
-#include "profile/context.h"
 #include "store/store.h"
+#include "summary/context.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "base/error.h"
 #include "base/spelling.h"
-#include "commands/config.h"
+#include "cli/config.h"
 
 static const struct command *const commands[] = {&record_command,
                                                  &daemon_command,

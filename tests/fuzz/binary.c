@@ -1,7 +1,7 @@
 /* An ELF file, and the same bytes as an .eh_frame section. Whatever they are, an index comes out.
  */
-#include "symbols/binary.h"
-#include "symbols/eh_frame.h"
+#include "elf/binary.h"
+#include "elf/eh_frame.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

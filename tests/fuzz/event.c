@@ -1,5 +1,5 @@
 /* A list of events. What is accepted must mean the same when it is read back from its spelling. */
-#include "capture/request.h"
+#include "events/request.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,5 +1,5 @@
 /* A filter. What is accepted must compile to the same entries from its standard form. */
-#include "capture/compiler.h"
+#include "events/filter_compiler.h"
 
 static bool yes(void)
 {

@@ -1,5 +1,5 @@
 /* A JIT map. Whatever it holds, an index comes out. */
-#include "symbols/jit.h"
+#include "elf/perf_map.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

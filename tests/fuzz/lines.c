@@ -1,5 +1,5 @@
 /* A debug file, asked about its own code. */
-#include "symbols/inquiry.h"
+#include "index/debug_lookup.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

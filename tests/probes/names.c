@@ -1,5 +1,5 @@
 /* names FILE ADDRESS...: prints the symbol at each hexadecimal address. */
-#include "symbols/binary.h"
+#include "elf/binary.h"
 
 #include <stdio.h>
 

@@ -1,5 +1,5 @@
 /* rules FILE: prints its unwind rows as "address kind offset saved-rbp saved-rbx". */
-#include "symbols/binary.h"
+#include "elf/binary.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* Enters the indexing child's sandbox, and prints which of its attempts were allowed there. */
-#include "symbols/sandbox.h"
+#include "index/sandbox.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -1,5 +1,5 @@
 #include "base/units.h"
-#include "profile/comparison.h"
+#include "query/comparison.h"
 #include "unit.h"
 
 #include <math.h>

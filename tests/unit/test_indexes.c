@@ -1,6 +1,6 @@
-#include "symbols/binary.h"
-#include "symbols/cache.h"
-#include "symbols/kallsyms.h"
+#include "elf/binary.h"
+#include "elf/kallsyms.h"
+#include "index/cache.h"
 #include "unit.h"
 
 #define ID 7

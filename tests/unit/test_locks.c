@@ -1,4 +1,4 @@
-#include "capture/lock_names.h"
+#include "events/lock_names.h"
 #include "unit.h"
 
 static const char *const expected[128] = {

@@ -1,5 +1,5 @@
-#include "profile/merge.h"
 #include "report/report.h"
+#include "summary/merge.h"
 #include "unit.h"
 
 #define PARTS 4

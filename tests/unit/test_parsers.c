@@ -1,6 +1,6 @@
+#include "base/times.h"
 #include "base/units.h"
-#include "base/when.h"
-#include "capture/host.h"
+#include "host/host.h"
 #include "unit.h"
 
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-#include "profile/view.h"
+#include "query/view.h"
 #include "store/envelope.h"
 #include "store/reader.h"
 #include "store/store.h"

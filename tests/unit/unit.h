@@ -1,7 +1,7 @@
 /* What the unit tests share. Random tests are seeded, so a failure repeats. */
 #pragma once
 
-#include "profile/summary.h"
+#include "summary/summary.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

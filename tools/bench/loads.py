@@ -100,7 +100,7 @@ def build(rig: Rig, work: Path, seconds: int) -> str:
     flags = "-O2 -c -o /dev/null -D_GNU_SOURCE -Iinclude -Iuserspace " + output(
         "pkg-config", "--cflags", "glib-2.0").strip()
     return f"""cd {SOURCE}; : >{work}/built
-        while ls userspace/base/*.c userspace/profile/*.c; do :; done |
+        while ls userspace/base/*.c userspace/summary/*.c; do :; done |
         timeout {seconds} xargs -P {os.cpu_count()} -n 1 \
         sh -c 'gcc {flags} $0; echo >>{work}/built'"""
 

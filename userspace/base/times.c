@@ -1,4 +1,4 @@
-#include "base/when.h"
+#include "base/times.h"
 #include "base/error.h"
 #include "base/units.h"
 

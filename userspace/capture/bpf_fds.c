@@ -1,4 +1,4 @@
-#include "capture/holding.h"
+#include "capture/bpf_fds.h"
 
 #include "base/error.h"
 #include "base/files.h"

@@ -1,13 +1,13 @@
 #include "base/error.h"
 #include "base/files.h"
-#include "capture/counters.h"
-#include "capture/hooks.h"
 #include "capture/internal.h"
-#include "capture/known.h"
+#include "capture/perf_events.h"
 #include "capture/program.h"
-#include "capture/query.h"
 #include "capture/scope.h"
+#include "capture/self_test.h"
 #include "capture/sides.h"
+#include "capture/unwind_tables.h"
+#include "capture/wait_hooks.h"
 
 #include <bpf/bpf.h>
 #include <sys/mman.h>

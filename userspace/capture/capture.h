@@ -5,8 +5,8 @@
 #pragma once
 
 #include "capture/pin.h"
-#include "capture/request.h"
 #include "capture/snapshot.h"
+#include "events/request.h"
 
 typedef struct capture capture_t;
 

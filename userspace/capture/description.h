@@ -1,7 +1,7 @@
 /* What a process that takes up a pinned capture must be told. It is kept in a map of its own. */
 #pragma once
 
-#include "capture/request.h"
+#include "events/request.h"
 
 struct description {
     struct settings settings;

@@ -1,9 +1,9 @@
 /* What the files of this directory share about a capture. */
 #pragma once
 
+#include "capture/bpf_fds.h"
 #include "capture/capture.h"
 #include "capture/description.h"
-#include "capture/holding.h"
 #include "control.h"
 #include "programs.skel.h"
 

@@ -1,6 +1,6 @@
-#include "capture/generated.h"
+#include "capture/kernel_code.h"
 
-#include "base/when.h"
+#include "base/times.h"
 #include "capture/program.h"
 
 #include <dirent.h>

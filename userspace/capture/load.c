@@ -1,13 +1,13 @@
 /* Sets the programs up for a request, and loads them. */
 #include "base/error.h"
-#include "capture/counters.h"
-#include "capture/hooks.h"
-#include "capture/host.h"
 #include "capture/internal.h"
 #include "capture/object.h"
-#include "capture/privileges.h"
+#include "capture/perf_events.h"
 #include "capture/scope.h"
 #include "capture/sizes.h"
+#include "capture/wait_hooks.h"
+#include "host/host.h"
+#include "host/privileges.h"
 #include "rules.h"
 
 #include <fcntl.h>

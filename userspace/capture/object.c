@@ -1,7 +1,7 @@
 #include "capture/object.h"
 
 #include "calls.h"
-#include "capture/host.h"
+#include "host/host.h"
 
 #include <bpf/btf.h>
 

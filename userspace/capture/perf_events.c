@@ -1,12 +1,12 @@
-#include "capture/counters.h"
+#include "capture/perf_events.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "capture/catalog.h"
-#include "capture/host.h"
 #include "capture/internal.h"
-#include "capture/pmu.h"
-#include "capture/privileges.h"
 #include "capture/program.h"
+#include "events/catalog.h"
+#include "events/pmu.h"
+#include "host/host.h"
+#include "host/privileges.h"
 
 #include <bpf/bpf.h>
 #include <inttypes.h>

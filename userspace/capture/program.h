@@ -1,7 +1,7 @@
 /* The few ways in which a loaded program is used. */
 #pragma once
 
-#include "capture/holding.h"
+#include "capture/bpf_fds.h"
 
 #include <linux/bpf.h>
 #include <stdint.h>

@@ -1,4 +1,4 @@
-#include "capture/query.h"
+#include "capture/self_test.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "capture/internal.h"

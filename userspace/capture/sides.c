@@ -1,12 +1,12 @@
 #include "capture/sides.h"
 #include "base/error.h"
-#include "base/when.h"
-#include "capture/counters.h"
-#include "capture/generated.h"
-#include "capture/hooks.h"
-#include "capture/host.h"
+#include "base/times.h"
 #include "capture/internal.h"
+#include "capture/kernel_code.h"
+#include "capture/perf_events.h"
 #include "capture/program.h"
+#include "capture/wait_hooks.h"
+#include "host/host.h"
 
 #include <bpf/bpf.h>
 #include <sys/mman.h>

@@ -1,7 +1,7 @@
 #include "capture/sizes.h"
 #include "base/error.h"
 #include "base/units.h"
-#include "capture/event.h"
+#include "events/event.h"
 #include "stack.h"
 
 /* A loop is woken to cut early, so beyond these two it need not have room for a whole window. */

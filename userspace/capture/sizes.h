@@ -1,8 +1,8 @@
 /* Works out how large the tables must be, from CPUs, rates and the window, within the cap. */
 #pragma once
 
-#include "capture/request.h"
 #include "control.h"
+#include "events/request.h"
 
 /* Completes a layout that has its CPUs and profiles. `other_bytes` is what the maps that are not in
  * a layout take. Fails with a usage error. */

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "capture/event.h"
 #include "control.h"
+#include "events/event.h"
 
 /* A file that a sample was in, and where to look for it. */
 struct sighting {

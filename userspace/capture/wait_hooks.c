@@ -1,4 +1,4 @@
-#include "capture/hooks.h"
+#include "capture/wait_hooks.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/units.h"

@@ -1,6 +1,6 @@
-#include "commands/arguments.h"
+#include "cli/arguments.h"
+#include "base/times.h"
 #include "base/units.h"
-#include "base/when.h"
 
 static void environment_take(struct arguments *arguments, const char *variable, const char *option,
                              const char **slot)

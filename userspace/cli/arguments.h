@@ -1,7 +1,7 @@
 /* Everything that can be said on a command line, once it has been checked. */
 #pragma once
 
-#include "capture/request.h"
+#include "events/request.h"
 #include "report/report.h"
 #include "store/filename.h"
 #include "store/store.h"

@@ -2,9 +2,9 @@
 #include "base/error.h"
 #include "base/spelling.h"
 #include "base/units.h"
-#include "capture/event.h"
 #include "capture/pin.h"
-#include "commands/options.h"
+#include "cli/options.h"
+#include "events/event.h"
 
 #define MOST_PIDS 1024
 

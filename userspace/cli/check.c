@@ -1,16 +1,16 @@
 /* Tries each thing that a capture needs. It counts no event, and leaves no file behind. */
+#include "report/check.h"
 #include "base/directories.h"
 #include "base/error.h"
 #include "capture/capture.h"
-#include "capture/counters.h"
-#include "capture/host.h"
-#include "capture/lock_names.h"
-#include "capture/privileges.h"
-#include "capture/tracepoint.h"
-#include "commands/options.h"
-#include "commands/pinned.h"
-#include "report/findings.h"
-#include "symbols/kallsyms.h"
+#include "capture/perf_events.h"
+#include "cli/options.h"
+#include "collector/pinned.h"
+#include "elf/kallsyms.h"
+#include "events/lock_names.h"
+#include "events/tracepoint.h"
+#include "host/host.h"
+#include "host/privileges.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 #include "base/error.h"
-#include "commands/options.h"
+#include "cli/options.h"
 
 #include <errno.h>
 #include <unistd.h>

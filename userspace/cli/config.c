@@ -1,4 +1,4 @@
-#include "commands/config.h"
+#include "cli/config.h"
 
 #include "base/error.h"
 #include "base/ini.h"

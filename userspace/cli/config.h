@@ -1,7 +1,7 @@
 /* The config file: long options as keys, and a section for each event that has a filter. */
 #pragma once
 
-#include "commands/options.h"
+#include "cli/options.h"
 
 #define DEFAULT_CONFIG "/etc/aggprof.conf"
 

@@ -1,9 +1,9 @@
 #include "base/error.h"
+#include "base/times.h"
 #include "base/units.h"
-#include "base/when.h"
-#include "commands/options.h"
-#include "commands/pinned.h"
-#include "commands/service.h"
+#include "cli/options.h"
+#include "collector/pinned.h"
+#include "collector/systemd.h"
 
 #include <signal.h>
 

@@ -1,7 +1,7 @@
 #include "base/error.h"
 #include "base/spelling.h"
-#include "commands/options.h"
-#include "commands/query.h"
+#include "cli/options.h"
+#include "cli/query.h"
 #include "report/changes.h"
 
 static bool span_is_given(struct span span)

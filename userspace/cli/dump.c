@@ -1,6 +1,6 @@
 #include "base/error.h"
-#include "commands/options.h"
-#include "commands/query.h"
+#include "cli/options.h"
+#include "cli/query.h"
 
 static int dump_run(struct arguments *arguments)
 {

@@ -1,5 +1,5 @@
 /* A command's --help, from its tables. */
-#include "commands/config.h"
+#include "cli/config.h"
 
 #define LINE_WIDTH 80
 #define HELP_COLUMN 26

@@ -2,11 +2,11 @@
  * On getopt_long rather than GLib's parser, which takes neither -F99 nor a command without "--",
  * and perf's users type both.
  */
-#include "commands/options.h"
+#include "cli/options.h"
 #include "base/error.h"
 #include "base/spelling.h"
 #include "base/units.h"
-#include "commands/workload.h"
+#include "collector/workload.h"
 
 #include <getopt.h>
 

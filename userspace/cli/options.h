@@ -1,7 +1,7 @@
 /* Options are tables, and both parsing and --help follow them. */
 #pragma once
 
-#include "commands/arguments.h"
+#include "cli/arguments.h"
 
 struct option_spec {
     const char *name;

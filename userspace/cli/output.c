@@ -1,9 +1,9 @@
-#include "commands/output.h"
+#include "cli/output.h"
 #include "base/directories.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/units.h"
-#include "capture/privileges.h"
+#include "host/privileges.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 /* Hands over to aggprof-push, so that this program links no network library. */
 #include "base/error.h"
-#include "commands/options.h"
+#include "cli/options.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,9 +1,9 @@
-#include "commands/query.h"
+#include "cli/query.h"
 
 #include "base/error.h"
 #include "base/spelling.h"
-#include "base/when.h"
-#include "symbols/sources.h"
+#include "base/times.h"
+#include "symbolize/sources.h"
 
 #include <errno.h>
 #include <malloc.h>

@@ -1,8 +1,8 @@
 /* What dump and diff share: from paths and a range to a view, and from a report to its output. */
 #pragma once
 
-#include "commands/arguments.h"
-#include "commands/output.h"
+#include "cli/arguments.h"
+#include "cli/output.h"
 #include "store/reader.h"
 
 /* Checks the query options against each other. `report` comes with whether it is of changes. */

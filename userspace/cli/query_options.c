@@ -1,7 +1,7 @@
 /* The options that choose, group and print rows. */
 #include "base/error.h"
-#include "base/when.h"
-#include "commands/options.h"
+#include "base/times.h"
+#include "cli/options.h"
 
 OPTION_SETTER(option_time)
 {

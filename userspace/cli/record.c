@@ -1,15 +1,15 @@
 #include "base/error.h"
 #include "base/printable.h"
-#include "base/when.h"
-#include "capture/privileges.h"
-#include "commands/loop.h"
-#include "commands/options.h"
-#include "commands/output.h"
-#include "commands/watch.h"
-#include "commands/workload.h"
-#include "profile/merge.h"
+#include "base/times.h"
+#include "cli/options.h"
+#include "cli/output.h"
+#include "collector/loop.h"
+#include "collector/pid_watch.h"
+#include "collector/workload.h"
+#include "host/privileges.h"
 #include "store/codec.h"
 #include "store/envelope.h"
+#include "summary/merge.h"
 
 #include <signal.h>
 

@@ -1,7 +1,7 @@
 #include "base/error.h"
 #include "capture/description.h"
-#include "commands/options.h"
-#include "commands/pinned.h"
+#include "cli/options.h"
+#include "collector/pinned.h"
 
 /* It takes no lock for this, so that it does not matter whether a collector is at work. */
 static bool start_is_repeated(const struct arguments *arguments, const struct pin *pin,

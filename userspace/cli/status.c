@@ -1,12 +1,12 @@
+#include "report/status.h"
 #include "base/directories.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "capture/description.h"
 #include "capture/sides.h"
-#include "commands/options.h"
-#include "commands/pinned.h"
-#include "commands/query.h"
-#include "report/standing.h"
+#include "cli/options.h"
+#include "cli/query.h"
+#include "collector/pinned.h"
 
 #include <errno.h>
 

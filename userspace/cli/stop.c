@@ -1,7 +1,7 @@
 #include "base/error.h"
-#include "capture/privileges.h"
-#include "commands/options.h"
-#include "commands/pinned.h"
+#include "cli/options.h"
+#include "collector/pinned.h"
+#include "host/privileges.h"
 
 static bool stop_work(struct arguments *arguments, GError **error)
 {

@@ -1,11 +1,11 @@
 #include "base/error.h"
 #include "base/files.h"
-#include "base/when.h"
-#include "capture/privileges.h"
-#include "commands/loop.h"
-#include "commands/options.h"
-#include "profile/merge.h"
-#include "report/screen.h"
+#include "base/times.h"
+#include "cli/options.h"
+#include "collector/loop.h"
+#include "host/privileges.h"
+#include "summary/merge.h"
+#include "tui/screen.h"
 
 #include <signal.h>
 #include <sys/epoll.h>

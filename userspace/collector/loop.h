@@ -5,7 +5,7 @@
 #pragma once
 
 #include "capture/pin.h"
-#include "commands/arguments.h"
+#include "cli/arguments.h"
 
 #include <sys/signalfd.h>
 

@@ -1,4 +1,4 @@
-#include "commands/watch.h"
+#include "collector/pid_watch.h"
 #include "base/error.h"
 #include "base/files.h"
 

@@ -1,8 +1,8 @@
-#include "commands/pinned.h"
+#include "collector/pinned.h"
 
 #include "base/error.h"
 #include "capture/description.h"
-#include "capture/privileges.h"
+#include "host/privileges.h"
 
 bool pinned_prepare(struct arguments *arguments, int64_t window, GError **error)
 {

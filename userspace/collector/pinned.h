@@ -2,8 +2,8 @@
 #pragma once
 
 #include "capture/capture.h"
-#include "commands/keeper.h"
-#include "commands/loop.h"
+#include "collector/loop.h"
+#include "collector/writer.h"
 
 #define UNATTENDED_FREQUENCY 49
 #define DEFAULT_INTERVAL (5 * MINUTE)

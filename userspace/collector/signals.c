@@ -1,4 +1,4 @@
-#include "commands/signals.h"
+#include "collector/signals.h"
 #include "base/error.h"
 
 #include <errno.h>

@@ -1,9 +1,9 @@
 /* The protocol is one datagram. libsystemd would bring five more libraries into a root process. */
-#include "commands/service.h"
+#include "collector/systemd.h"
 
 #include "base/files.h"
+#include "base/times.h"
 #include "base/units.h"
-#include "base/when.h"
 
 #include <sys/socket.h>
 #include <sys/un.h>

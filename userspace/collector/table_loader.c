@@ -1,7 +1,7 @@
-#include "commands/supply.h"
+#include "collector/table_loader.h"
 
-#include "base/when.h"
-#include "capture/known.h"
+#include "base/times.h"
+#include "capture/unwind_tables.h"
 #include "stack.h"
 
 /*

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "capture/capture.h"
-#include "symbols/library.h"
+#include "index/indexer.h"
 
 struct supply {
     struct capture *capture;

@@ -1,7 +1,7 @@
-#include "commands/workload.h"
+#include "collector/workload.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "commands/signals.h"
+#include "collector/signals.h"
 
 #include <errno.h>
 #include <fcntl.h>

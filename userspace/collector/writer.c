@@ -1,10 +1,10 @@
-#include "commands/keeper.h"
+#include "collector/writer.h"
 
 #include "base/directories.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "base/when.h"
-#include "capture/privileges.h"
+#include "base/times.h"
+#include "host/privileges.h"
 #include "report/metrics.h"
 
 #include <errno.h>

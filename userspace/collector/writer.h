@@ -1,7 +1,7 @@
 /* Where the windows of an unattended capture go: into the store, and then into the metrics. */
 #pragma once
 
-#include "commands/loop.h"
+#include "collector/loop.h"
 
 typedef struct keeper keeper_t;
 

@@ -1,10 +1,10 @@
-#include "symbols/binary.h"
+#include "elf/binary.h"
 #include "base/units.h"
-#include "symbols/eh_frame.h"
-#include "symbols/gaps.h"
-#include "symbols/golang.h"
-#include "symbols/plt.h"
-#include "symbols/sections.h"
+#include "elf/eh_frame.h"
+#include "elf/gaps.h"
+#include "elf/golang.h"
+#include "elf/plt.h"
+#include "elf/sections.h"
 
 #include <elfutils/libdwelf.h>
 #include <lzma.h>

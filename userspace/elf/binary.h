@@ -1,8 +1,8 @@
 /* Reads what an ELF file says about its code. Run it only in the sandbox. */
 #pragma once
 
-#include "symbols/builder.h"
-#include "symbols/image.h"
+#include "elf/builder.h"
+#include "elf/image.h"
 
 /* Takes what it can from a damaged file, and nothing from one that is not ELF. */
 void binary_read(struct builder *builder, struct image image);

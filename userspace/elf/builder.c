@@ -1,4 +1,4 @@
-#include "symbols/builder.h"
+#include "elf/builder.h"
 
 #include <libiberty/demangle.h>
 

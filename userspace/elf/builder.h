@@ -1,7 +1,7 @@
 /* Collects what a reader finds in a file, in any order, and writes it out as an index. */
 #pragma once
 
-#include "symbols/index.h"
+#include "elf/index.h"
 
 #define LONGEST_NAME 4096
 

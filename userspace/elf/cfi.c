@@ -1,4 +1,4 @@
-#include "symbols/cfi.h"
+#include "elf/cfi.h"
 
 #include <dwarf.h>
 

@@ -1,8 +1,8 @@
 /* Runs the call frame instructions of one function, and turns each state into an unwind rule. */
 #pragma once
 
-#include "symbols/builder.h"
-#include "symbols/cursor.h"
+#include "elf/builder.h"
+#include "elf/cursor.h"
 
 /* What a common information entry says about the functions that refer to it. */
 struct cie {

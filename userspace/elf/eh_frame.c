@@ -1,5 +1,5 @@
-#include "symbols/eh_frame.h"
-#include "symbols/cfi.h"
+#include "elf/eh_frame.h"
+#include "elf/cfi.h"
 
 #include <dwarf.h>
 

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "symbols/builder.h"
+#include "elf/builder.h"
 
 /* `address` is where the section is loaded. Entries that cannot be read are passed over. */
 void eh_frame_read(struct builder *builder, const void *data, size_t size, uint64_t address,

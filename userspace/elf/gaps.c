@@ -1,4 +1,4 @@
-#include "symbols/gaps.h"
+#include "elf/gaps.h"
 
 /* Code with frame pointers sets one up far more often than this, and other code far less. */
 #define BYTES_PER_FRAME 4096

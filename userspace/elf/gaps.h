@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "symbols/builder.h"
-#include "symbols/sections.h"
+#include "elf/builder.h"
+#include "elf/sections.h"
 
 /* After the rules have been added: makes the gaps between them unsure, unless they set up frames.
  */

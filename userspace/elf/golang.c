@@ -1,6 +1,6 @@
-#include "symbols/golang.h"
-#include "symbols/cursor.h"
-#include "symbols/sections.h"
+#include "elf/golang.h"
+#include "elf/cursor.h"
+#include "elf/sections.h"
 
 #define MAGIC_1_2 0xfffffffb
 #define MAGIC_1_16 0xfffffffa

@@ -1,7 +1,7 @@
 /* Reads the function table that a Go program keeps even when stripped. */
 #pragma once
 
-#include "symbols/builder.h"
+#include "elf/builder.h"
 
 #include <gelf.h>
 

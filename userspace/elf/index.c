@@ -1,4 +1,4 @@
-#include "symbols/index.h"
+#include "elf/index.h"
 
 /* How far back to look for a symbol that holds smaller ones, as hand-written assembly has. */
 #define NESTED_SYMBOLS 8

@@ -1,7 +1,7 @@
-#include "symbols/kallsyms.h"
+#include "elf/kallsyms.h"
 #include "base/error.h"
-#include "symbols/cursor.h"
-#include "symbols/sections.h"
+#include "elf/cursor.h"
+#include "elf/sections.h"
 
 #define PAGE_BYTES 4096
 #define FEW_VARIABLES 1000

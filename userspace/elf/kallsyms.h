@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "symbols/builder.h"
+#include "elf/builder.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
-#include "symbols/lines.h"
+#include "elf/lines.h"
 
-#include "symbols/builder.h"
-#include "symbols/inquiry.h"
+#include "elf/builder.h"
+#include "index/debug_lookup.h"
 
 #include <dwarf.h>
 

@@ -1,4 +1,4 @@
-#include "symbols/jit.h"
+#include "elf/perf_map.h"
 
 #define LONGEST_LINE (LONGEST_NAME + 64)
 

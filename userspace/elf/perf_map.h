@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/units.h"
-#include "symbols/binary.h"
+#include "elf/binary.h"
 
 /* Of a longer one, only the newest entries are read. */
 #define LONGEST_JIT_MAP (64 * MIB)

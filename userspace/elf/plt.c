@@ -1,6 +1,6 @@
-#include "symbols/plt.h"
-#include "symbols/cursor.h"
-#include "symbols/sections.h"
+#include "elf/plt.h"
+#include "elf/cursor.h"
+#include "elf/sections.h"
 
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
 #define BND "\xf2"

@@ -1,7 +1,7 @@
 /* Names the stubs through which an x86-64 file calls other files: NAME@plt. */
 #pragma once
 
-#include "symbols/builder.h"
+#include "elf/builder.h"
 
 #include <gelf.h>
 

@@ -1,4 +1,4 @@
-#include "symbols/sections.h"
+#include "elf/sections.h"
 
 #include <elfutils/libdwelf.h>
 

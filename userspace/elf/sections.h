@@ -1,7 +1,7 @@
 /* Opens an ELF file, and finds its sections and its build ID. */
 #pragma once
 
-#include "symbols/image.h"
+#include "elf/image.h"
 
 #include <gelf.h>
 #include <glib.h>

@@ -1,7 +1,7 @@
-#include "capture/catalog.h"
+#include "events/catalog.h"
 #include "base/error.h"
 #include "base/spelling.h"
-#include "capture/pmu.h"
+#include "events/pmu.h"
 
 #define SOFTWARE(name) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##name
 #define HARDWARE(name) EVENT_HARDWARE, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name

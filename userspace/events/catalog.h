@@ -2,7 +2,7 @@
  * ones. */
 #pragma once
 
-#include "capture/event.h"
+#include "events/event.h"
 
 bool catalog_has(const char *name);
 

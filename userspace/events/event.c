@@ -1,9 +1,9 @@
-#include "capture/event.h"
+#include "events/event.h"
 #include "base/error.h"
 #include "base/units.h"
-#include "capture/catalog.h"
-#include "capture/pmu.h"
-#include "capture/tracepoint.h"
+#include "events/catalog.h"
+#include "events/pmu.h"
+#include "events/tracepoint.h"
 
 #include <linux/hw_breakpoint.h>
 

@@ -1,6 +1,6 @@
-#include "capture/compiler.h"
+#include "events/filter_compiler.h"
 #include "base/error.h"
-#include "capture/terms.h"
+#include "events/terms.h"
 
 #define SPACES " \t\r\n"
 #define WORD "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"

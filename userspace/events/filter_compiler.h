@@ -7,8 +7,8 @@
  */
 #pragma once
 
-#include "capture/event.h"
 #include "control.h"
+#include "events/event.h"
 
 /*
  * Compiles the event's filter_text into its filter, asks for the sample data that this takes, and

@@ -1,8 +1,8 @@
-#include "capture/lock_names.h"
+#include "events/lock_names.h"
 #include "base/error.h"
 #include "base/spelling.h"
 #include "base/units.h"
-#include "capture/host.h"
+#include "host/host.h"
 
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-#include "capture/pmu.h"
+#include "events/pmu.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/spelling.h"

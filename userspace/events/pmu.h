@@ -1,7 +1,7 @@
 /* Events that a PMU describes in its sysfs folder. `pmus` is the directory of those folders. */
 #pragma once
 
-#include "capture/event.h"
+#include "events/event.h"
 
 /* Fills in the kind, sources and name of PMU/TERMS/. Each term is FIELD=VALUE, FIELD or an alias.
  */

@@ -1,9 +1,9 @@
-#include "capture/request.h"
+#include "events/request.h"
 #include "base/error.h"
 #include "base/units.h"
-#include "capture/cgroup.h"
-#include "capture/compiler.h"
-#include "capture/host.h"
+#include "events/filter_compiler.h"
+#include "host/cgroup.h"
+#include "host/host.h"
 
 #define DEFAULT_EVENTS "cpu,lock"
 #define MEMORY_BASE (64 * MIB)

@@ -1,8 +1,8 @@
 /* What to capture, as the user asked for it. */
 #pragma once
 
-#include "capture/event.h"
 #include "control.h"
+#include "events/event.h"
 
 #define FEWEST_ROWS 16
 #define MOST_ROWS (1 << 24)

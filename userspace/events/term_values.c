@@ -2,11 +2,11 @@
 #include "base/error.h"
 #include "base/spelling.h"
 #include "base/units.h"
-#include "capture/cgroup.h"
-#include "capture/lock_names.h"
-#include "capture/terms.h"
+#include "events/lock_names.h"
+#include "events/terms.h"
 #include "hash.h"
-#include "profile/context.h"
+#include "host/cgroup.h"
+#include "summary/context.h"
 
 #include <grp.h>
 #include <pwd.h>

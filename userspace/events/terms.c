@@ -1,4 +1,4 @@
-#include "capture/terms.h"
+#include "events/terms.h"
 #include "base/error.h"
 #include "base/spelling.h"
 

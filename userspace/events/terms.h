@@ -2,8 +2,8 @@
  * written. */
 #pragma once
 
-#include "capture/event.h"
 #include "control.h"
+#include "events/event.h"
 
 enum values {
     VALUES_NUMBER,

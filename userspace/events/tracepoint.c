@@ -1,10 +1,10 @@
-#include "capture/tracepoint.h"
+#include "events/tracepoint.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/spelling.h"
 #include "base/units.h"
-#include "capture/catalog.h"
-#include "capture/host.h"
+#include "events/catalog.h"
+#include "host/host.h"
 
 GPtrArray *tracepoint_names(GError **error)
 {

@@ -1,7 +1,7 @@
 /* Tracepoint events, which are looked up in tracefs. */
 #pragma once
 
-#include "capture/event.h"
+#include "events/event.h"
 
 /* Fills in the kind, source and name of SYSTEM:NAME. Fails with the nearest name. */
 bool tracepoint_resolve(struct event *event, const char *name, GError **error);

@@ -1,7 +1,7 @@
-#include "capture/cgroup.h"
+#include "host/cgroup.h"
 #include "base/error.h"
-#include "capture/host.h"
 #include "hash.h"
+#include "host/host.h"
 
 #include <errno.h>
 #include <sys/stat.h>

@@ -1,4 +1,4 @@
-#include "capture/host.h"
+#include "host/host.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "hash.h"

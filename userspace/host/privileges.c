@@ -1,4 +1,4 @@
-#include "capture/privileges.h"
+#include "host/privileges.h"
 #include "base/error.h"
 
 #include <errno.h>

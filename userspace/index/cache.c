@@ -1,4 +1,4 @@
-#include "symbols/cache.h"
+#include "index/cache.h"
 #include "base/directories.h"
 #include "base/error.h"
 #include "base/files.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/units.h"
-#include "symbols/index.h"
+#include "elf/index.h"
 
 #define CACHE_BYTES (256 * MIB)
 

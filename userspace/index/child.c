@@ -1,11 +1,11 @@
-#include "symbols/child.h"
+#include "index/child.h"
 #include "base/children.h"
 #include "base/files.h"
+#include "elf/kallsyms.h"
+#include "elf/perf_map.h"
 #include "hash.h"
-#include "symbols/jit.h"
-#include "symbols/kallsyms.h"
-#include "symbols/locate.h"
-#include "symbols/sandbox.h"
+#include "index/locate.h"
+#include "index/sandbox.h"
 
 #include <elf.h>
 #include <signal.h>

@@ -1,6 +1,6 @@
-#include "symbols/finder.h"
+#include "index/debug_files.h"
 
-#include "symbols/locate.h"
+#include "index/locate.h"
 
 #include <elf.h>
 #include <fts.h>

@@ -1,7 +1,7 @@
 /* Finds the file that knows most about a build ID: on this machine, or else from debuginfod. */
 #pragma once
 
-#include "symbols/inquiry.h"
+#include "index/debug_lookup.h"
 
 struct finder;
 

@@ -1,11 +1,11 @@
-#include "symbols/inquiry.h"
+#include "index/debug_lookup.h"
 
 #include "base/children.h"
 #include "base/files.h"
-#include "symbols/lines.h"
-#include "symbols/locate.h"
-#include "symbols/sandbox.h"
-#include "symbols/sections.h"
+#include "elf/lines.h"
+#include "elf/sections.h"
+#include "index/locate.h"
+#include "index/sandbox.h"
 
 #include <elfutils/libdwelf.h>
 #include <sys/mman.h>

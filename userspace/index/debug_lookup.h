@@ -1,7 +1,7 @@
 /* Asks one file about addresses in it. The file is parsed in a sandboxed child. */
 #pragma once
 
-#include "symbols/image.h"
+#include "elf/image.h"
 
 #include <glib.h>
 #include <stdbool.h>

@@ -1,6 +1,6 @@
-#include "symbols/library.h"
-#include "base/when.h"
-#include "capture/generated.h"
+#include "index/indexer.h"
+#include "base/times.h"
+#include "capture/kernel_code.h"
 #include "hash.h"
 #include "stack.h"
 

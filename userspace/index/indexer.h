@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "symbols/cache.h"
-#include "symbols/jobs.h"
+#include "index/cache.h"
+#include "index/jobs.h"
 
 struct library;
 

@@ -1,8 +1,8 @@
-#include "symbols/jobs.h"
+#include "index/jobs.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/times.h"
 #include "base/units.h"
-#include "base/when.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* Runs indexing children: a few at a time, each under a time limit, and never blocking on one. */
 #pragma once
 
-#include "symbols/child.h"
+#include "index/child.h"
 
 struct job_result {
     uint64_t id;

@@ -1,7 +1,7 @@
-#include "symbols/locate.h"
+#include "index/locate.h"
 #include "base/files.h"
+#include "base/times.h"
 #include "base/units.h"
-#include "base/when.h"
 
 #include <fcntl.h>
 #include <linux/openat2.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "capture/snapshot.h"
-#include "symbols/binary.h"
+#include "elf/binary.h"
 
 #include <sys/stat.h>
 

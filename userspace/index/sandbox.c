@@ -1,4 +1,4 @@
-#include "symbols/sandbox.h"
+#include "index/sandbox.h"
 #include "base/units.h"
 
 #include <errno.h>

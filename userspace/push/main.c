@@ -1,9 +1,9 @@
 /* aggprof-push: the one part of aggprof that uses the network. `aggprof push` runs it. */
 #include "base/error.h"
+#include "base/times.h"
 #include "base/units.h"
-#include "base/when.h"
-#include "push/ledger.h"
 #include "push/parts.h"
+#include "push/progress.h"
 #include "push/server.h"
 #include "store/reader.h"
 

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "profile/summary.h"
+#include "summary/summary.h"
 
 struct part_of_window {
     char *series; /* as Pyroscope spells it: aggprof{label=value,…} */

@@ -1,4 +1,4 @@
-#include "push/ledger.h"
+#include "push/progress.h"
 
 #include "base/directories.h"
 #include "base/error.h"

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "profile/summary.h"
+#include "summary/summary.h"
 
 #define WHOLE_WINDOW UINT64_MAX
 

@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/times.h"
 #include "base/units.h"
-#include "base/when.h"
 
 #include <curl/curl.h>
 #include <errno.h>

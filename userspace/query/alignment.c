@@ -1,4 +1,4 @@
-#include "profile/alignment.h"
+#include "query/alignment.h"
 
 struct namesakes {
     const char *path, *build_id;

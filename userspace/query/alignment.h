@@ -1,7 +1,7 @@
 /* Makes code that has only moved between two builds compare as the same. */
 #pragma once
 
-#include "profile/dictionary.h"
+#include "summary/dictionary.h"
 
 /*
  * Files with one base name get one path. If they are of several builds, their unnamed frames get

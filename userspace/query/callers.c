@@ -1,4 +1,4 @@
-#include "profile/callers.h"
+#include "query/callers.h"
 
 #define SMALLEST_PART 100
 

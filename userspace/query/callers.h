@@ -1,7 +1,7 @@
 /* Who called the code behind one row. */
 #pragma once
 
-#include "profile/group.h"
+#include "query/group.h"
 
 struct caller {
     uint32_t frame;

@@ -1,4 +1,4 @@
-#include "profile/home.h"
+#include "query/cgroup_ids.h"
 
 #include <glib.h>
 #include <stdbool.h>

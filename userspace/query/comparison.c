@@ -1,8 +1,8 @@
-#include "profile/comparison.h"
+#include "query/comparison.h"
 
 #include "base/units.h"
-#include "profile/alignment.h"
-#include "profile/significance.h"
+#include "query/alignment.h"
+#include "query/significance.h"
 
 #include <math.h>
 

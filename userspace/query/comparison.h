@@ -1,7 +1,7 @@
 /* What changed between two views. */
 #pragma once
 
-#include "profile/group.h"
+#include "query/group.h"
 
 enum normalization {
     NORMALIZE_TIME,  /* per second covered */

@@ -1,6 +1,6 @@
-#include "profile/fields.h"
+#include "query/fields.h"
 #include "base/spelling.h"
-#include "profile/home.h"
+#include "query/cgroup_ids.h"
 
 const struct field fields[FIELDS] = {
     [BY_FUNCTION] = {"function", FIELD_TEXT, FRAMES, COLUMN(frame, function)},

@@ -1,7 +1,7 @@
 /* The things that rows can be grouped by: one table, which the options and every format follow. */
 #pragma once
 
-#include "profile/import.h"
+#include "summary/import.h"
 
 /* What a field's value means. */
 enum field_type {

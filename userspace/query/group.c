@@ -1,6 +1,6 @@
-#include "profile/group.h"
+#include "query/group.h"
 #include "base/spelling.h"
-#include "profile/context.h"
+#include "summary/context.h"
 
 struct grouper {
     const struct view *view;

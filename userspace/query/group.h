@@ -1,7 +1,7 @@
 /* Turns one profile of a view into the rows to print. */
 #pragma once
 
-#include "profile/view.h"
+#include "query/view.h"
 
 #define NO_STACK_NAME "[no stack]"
 

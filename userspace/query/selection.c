@@ -1,9 +1,9 @@
-#include "profile/selection.h"
+#include "query/selection.h"
 #include "base/error.h"
 #include "base/spelling.h"
 #include "base/units.h"
-#include "profile/context.h"
-#include "profile/home.h"
+#include "query/cgroup_ids.h"
+#include "summary/context.h"
 
 #include <fnmatch.h>
 

@@ -1,7 +1,7 @@
 /* Which rows a query keeps. Several values of one selector are alternatives; all selectors hold. */
 #pragma once
 
-#include "profile/dictionary.h"
+#include "summary/dictionary.h"
 
 enum selector {
     SELECT_PID,

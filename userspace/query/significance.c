@@ -1,4 +1,4 @@
-#include "profile/significance.h"
+#include "query/significance.h"
 
 #include <glib.h>
 #include <math.h>

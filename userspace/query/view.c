@@ -1,6 +1,6 @@
-#include "profile/view.h"
+#include "query/view.h"
 
-#include "base/when.h"
+#include "base/times.h"
 
 /* The waits that were open at the end of one capture's latest window so far. */
 struct ending {

@@ -5,10 +5,10 @@
  */
 #pragma once
 
-#include "profile/fields.h"
-#include "profile/home.h"
-#include "profile/selection.h"
-#include "profile/summary.h"
+#include "query/cgroup_ids.h"
+#include "query/fields.h"
+#include "query/selection.h"
+#include "summary/summary.h"
 
 /* What rows are summed under. `host` and `time` are 0 unless the grouping has them. */
 struct cell {

@@ -1,8 +1,8 @@
 #include "report/changes.h"
 
 #include "base/printable.h"
+#include "base/times.h"
 #include "base/units.h"
-#include "base/when.h"
 #include "report/heading.h"
 #include "report/text.h"
 

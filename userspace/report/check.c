@@ -1,4 +1,4 @@
-#include "report/findings.h"
+#include "report/check.h"
 #include "base/printable.h"
 
 #include <json-c/json.h>

@@ -1,6 +1,6 @@
 /* RFC 4180, as one table for all profiles. No cell can run as a spreadsheet formula. */
 #include "base/printable.h"
-#include "base/when.h"
+#include "base/times.h"
 #include "report/report.h"
 
 #include <inttypes.h>

@@ -3,8 +3,8 @@
 
 #include "base/printable.h"
 #include "base/units.h"
-#include "profile/context.h"
 #include "report/report.h"
+#include "summary/context.h"
 
 #include <inttypes.h>
 #include <math.h>

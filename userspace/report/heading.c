@@ -1,7 +1,7 @@
 #include "report/heading.h"
 #include "base/printable.h"
+#include "base/times.h"
 #include "base/units.h"
-#include "base/when.h"
 #include "report/quality.h"
 #include "report/text.h"
 

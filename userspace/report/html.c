@@ -1,11 +1,11 @@
 /* One page that works offline: page.html, with its style, its scripts and the data filled in. */
 #include "base/printable.h"
+#include "base/times.h"
 #include "base/units.h"
-#include "base/when.h"
-#include "profile/context.h"
 #include "report/heading.h"
 #include "report/report.h"
 #include "report/shorten.h"
+#include "summary/context.h"
 
 #include <inttypes.h>
 #include <json-c/json.h>

@@ -1,9 +1,9 @@
 /* JSON for scripts. Rows are printed one at a time, so memory does not grow with the output. */
 #include "report/json.h"
 
-#include "base/when.h"
-#include "profile/context.h"
+#include "base/times.h"
 #include "report/report.h"
+#include "summary/context.h"
 
 static void json_complete(struct report *report, enum shape shape)
 {

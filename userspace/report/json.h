@@ -1,7 +1,7 @@
 /* The parts of a query's JSON that other output has too. */
 #pragma once
 
-#include "profile/view.h"
+#include "query/view.h"
 
 #include <json-c/json.h>
 

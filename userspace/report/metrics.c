@@ -2,7 +2,7 @@
 
 #include "base/printable.h"
 #include "base/units.h"
-#include "profile/group.h"
+#include "query/group.h"
 
 #define TOP_PROCESSES 10
 #define OTHERS "[other]"

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "profile/summary.h"
+#include "summary/summary.h"
 
 /* Of a summary of one window, and of the store that it went to. */
 GBytes *metrics_text(const struct summary *summary, uint64_t files, uint64_t bytes);

@@ -1,9 +1,9 @@
 #include "report/pprof.h"
 
-#include "base/pool.h"
-#include "base/when.h"
+#include "base/protobuf.h"
+#include "base/times.h"
 #include "pprof.pb-c.h"
-#include "profile/import.h"
+#include "summary/import.h"
 
 #include <zlib.h>
 

@@ -2,7 +2,7 @@
 #include "base/error.h"
 #include "base/printable.h"
 #include "base/spelling.h"
-#include "base/when.h"
+#include "base/times.h"
 #include "report/folded.h"
 
 const struct format *const all_formats[FORMATS] = {&text_format,   &json_format,  &csv_format,

@@ -1,7 +1,7 @@
 /* Prints a view. Each format is one file, and one entry in the table in report.c. */
 #pragma once
 
-#include "profile/comparison.h"
+#include "query/comparison.h"
 
 #include <stdio.h>
 

@@ -3,11 +3,11 @@
 
 #include "base/printable.h"
 #include "base/units.h"
-#include "profile/context.h"
 #include "report/changes.h"
 #include "report/heading.h"
 #include "report/shorten.h"
 #include "report/timeline.h"
+#include "summary/context.h"
 
 #define STACK_INDENT "        "
 #define SHORT_ID 12

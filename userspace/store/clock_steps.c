@@ -1,8 +1,8 @@
-#include "store/steps.h"
+#include "store/clock_steps.h"
 
 #include "base/files.h"
 #include "base/units.h"
-#include "store/shelf.h"
+#include "store/listing.h"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "profile/summary.h"
+#include "summary/summary.h"
 
 /* An array of struct span: from where to where. */
 GArray *steps_load(int directory);

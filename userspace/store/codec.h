@@ -1,7 +1,7 @@
 /* Summaries to and from the protobuf message in summary.proto. */
 #pragma once
 
-#include "profile/summary.h"
+#include "summary/summary.h"
 
 /* As summary_items counts them. */
 #define MOST_SUMMARY_ITEMS 8000000

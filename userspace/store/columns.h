@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "profile/summary.h"
 #include "summary.pb-c.h"
+#include "summary/summary.h"
 
 static inline Stored__Table **stored_table(Stored__Summary *message, enum part table)
 {

@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "profile/merge.h"
 #include "store/envelope.h"
+#include "summary/merge.h"
 
 #include <errno.h>
 #include <fcntl.h>

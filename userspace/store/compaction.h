@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/units.h"
-#include "store/shelf.h"
+#include "store/listing.h"
 
 /* A merged file is closed at this many rows and dictionary items, which bounds the memory. */
 #define COMPACTION_ITEMS 1000000

@@ -1,4 +1,4 @@
-#include "base/pool.h"
+#include "base/protobuf.h"
 #include "store/codec.h"
 #include "store/columns.h"
 

@@ -1,7 +1,7 @@
 #include "store/envelope.h"
 #include "base/error.h"
-#include "profile/merge.h"
 #include "store/codec.h"
+#include "summary/merge.h"
 
 #include <errno.h>
 #include <unistd.h>

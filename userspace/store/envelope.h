@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/units.h"
-#include "profile/summary.h"
+#include "summary/summary.h"
 
 #define SUMMARY_ENDING ".aggprof"
 #define FORMAT_VERSION 1

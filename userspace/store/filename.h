@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "profile/summary.h"
+#include "summary/summary.h"
 
 /* The summary must have a window. The caller frees the name. */
 char *filename_of(const struct summary *summary, bool compacted);

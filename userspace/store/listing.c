@@ -1,4 +1,4 @@
-#include "store/shelf.h"
+#include "store/listing.h"
 
 #include "base/directories.h"
 #include "base/files.h"

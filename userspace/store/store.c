@@ -4,8 +4,8 @@
 #include "base/directories.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "store/clock_steps.h"
 #include "store/envelope.h"
-#include "store/steps.h"
 
 #include <errno.h>
 #include <fcntl.h>

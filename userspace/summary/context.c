@@ -1,4 +1,4 @@
-#include "profile/context.h"
+#include "summary/context.h"
 #include "base/spelling.h"
 
 #include <linux/perf_event.h>

@@ -1,4 +1,4 @@
-#include "profile/dictionary.h"
+#include "summary/dictionary.h"
 
 #define WIDTH(type) TABLE_WIDTH(struct type)
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "profile/table.h"
+#include "summary/table.h"
 
 #include <glib.h>
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-#include "profile/import.h"
+#include "summary/import.h"
 
 void import_init(struct import *import, const struct dictionary *from, struct dictionary *to,
                  const struct projection *projection)

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "profile/summary.h"
+#include "summary/summary.h"
 
 /* For each table, a bit per column to set to zero. */
 struct projection {

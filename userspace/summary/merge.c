@@ -1,5 +1,5 @@
-#include "profile/merge.h"
-#include "profile/ordering.h"
+#include "summary/merge.h"
+#include "summary/ordering.h"
 
 static void profile_merge(struct import *import, struct profile *into, const struct profile *from)
 {

@@ -1,7 +1,7 @@
 /* Joins summaries without losing anything: the windows stay apart, and share one dictionary. */
 #pragma once
 
-#include "profile/summary.h"
+#include "summary/summary.h"
 
 /* Unless `seen` is NULL, windows whose IDs are in it are left out, and the others added to it. */
 void summary_merge(struct summary *into, const struct summary *from, struct table *seen);

@@ -1,4 +1,4 @@
-#include "profile/ordering.h"
+#include "summary/ordering.h"
 
 struct ranked {
     uint32_t major, minor;

@@ -1,4 +1,4 @@
-#include "profile/summary.h"
+#include "summary/summary.h"
 
 void profile_init(struct profile *profile)
 {

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "profile/dictionary.h"
+#include "summary/dictionary.h"
 
 #define ID_BYTES 16
 

@@ -1,4 +1,4 @@
-#include "profile/table.h"
+#include "summary/table.h"
 #include "hash.h"
 
 #include <stdbool.h>

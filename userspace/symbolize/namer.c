@@ -1,7 +1,7 @@
-#include "symbols/namer.h"
-#include "capture/generated.h"
-#include "profile/context.h"
+#include "symbolize/namer.h"
+#include "capture/kernel_code.h"
 #include "stack.h"
+#include "summary/context.h"
 
 #include <inttypes.h>
 

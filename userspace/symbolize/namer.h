@@ -2,8 +2,8 @@
 #pragma once
 
 #include "capture/snapshot.h"
-#include "profile/dictionary.h"
-#include "symbols/library.h"
+#include "index/indexer.h"
+#include "summary/dictionary.h"
 
 typedef struct namer namer_t;
 

@@ -1,8 +1,8 @@
-#include "symbols/sources.h"
+#include "symbolize/sources.h"
 
 #include "base/error.h"
-#include "symbols/finder.h"
-#include "symbols/index.h"
+#include "elf/index.h"
+#include "index/debug_files.h"
 
 #define FILES_NAMED 5
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "profile/summary.h"
+#include "summary/summary.h"
 
 typedef struct sources sources_t;
 

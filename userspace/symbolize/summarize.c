@@ -1,8 +1,8 @@
-#include "symbols/summarize.h"
+#include "symbolize/summarize.h"
 #include "base/files.h"
-#include "symbols/namer.h"
-#include "symbols/plumbing.h"
-#include "symbols/waiting.h"
+#include "symbolize/namer.h"
+#include "symbolize/wait_callers.h"
+#include "symbolize/wait_names.h"
 
 #include <sys/utsname.h>
 #include <unistd.h>

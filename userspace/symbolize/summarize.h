@@ -2,8 +2,8 @@
 #pragma once
 
 #include "capture/snapshot.h"
-#include "profile/summary.h"
-#include "symbols/library.h"
+#include "index/indexer.h"
+#include "summary/summary.h"
 
 /* A summary of one window. Files that have no index yet give frames without names. */
 struct summary *summarize(const struct snapshot *snapshot, struct library *library);

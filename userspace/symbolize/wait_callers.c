@@ -1,5 +1,5 @@
-#include "symbols/plumbing.h"
-#include "profile/context.h"
+#include "symbolize/wait_callers.h"
+#include "summary/context.h"
 
 /* Each is a list of how names start. */
 static const char *const tracing[] = {

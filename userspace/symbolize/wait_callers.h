@@ -1,8 +1,8 @@
 /* Tells the code that only traces, locks or sleeps from the code that a profile is about. */
 #pragma once
 
-#include "profile/dictionary.h"
-#include "symbols/index.h"
+#include "elf/index.h"
+#include "summary/dictionary.h"
 
 /* The stack without the frames at its leaf end that only deliver a tracepoint. */
 uint32_t plumbing_skip_tracing(const struct dictionary *dictionary, uint32_t stack);

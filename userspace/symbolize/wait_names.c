@@ -1,6 +1,6 @@
-#include "symbols/waiting.h"
-#include "capture/lock_names.h"
-#include "symbols/plumbing.h"
+#include "symbolize/wait_names.h"
+#include "events/lock_names.h"
+#include "symbolize/wait_callers.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* Names what a row of waits was waiting for. */
 #pragma once
 
-#include "symbols/namer.h"
+#include "symbolize/namer.h"
 
 /* The dictionary's wait for a row's key. `stack` is its named stack, and `kernel` may be NULL. */
 uint32_t waiting_describe(struct dictionary *dictionary, const struct snapshot *snapshot,

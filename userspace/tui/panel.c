@@ -1,11 +1,11 @@
-#include "report/panel.h"
+#include "tui/panel.h"
 
 #include "base/printable.h"
-#include "profile/callers.h"
-#include "profile/context.h"
+#include "query/callers.h"
 #include "report/heading.h"
 #include "report/shorten.h"
 #include "report/text.h"
+#include "summary/context.h"
 
 #define MOST_LINES 1000
 

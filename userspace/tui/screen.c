@@ -1,8 +1,8 @@
-#include "report/screen.h"
+#include "tui/screen.h"
 
 #include "base/error.h"
 #include "report/grid.h"
-#include "report/panel.h"
+#include "tui/panel.h"
 
 #include <curses.h>
 #include <locale.h>
