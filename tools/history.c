@@ -147,7 +147,7 @@ static void row_add(struct writer *writer, struct profile *profile, int index, s
 
     key.task = dictionary_add(dictionary, TASKS, &task);
     g_array_append_vals(profile->rows,
-                        &(struct entry){dictionary_add(dictionary, KEYS, &key), amount}, 1);
+                        &(struct summary_row){dictionary_add(dictionary, KEYS, &key), amount}, 1);
 }
 
 static double cpus_busy(int index, int64_t when)
@@ -258,7 +258,7 @@ int main(int argc, char **argv)
         error_say("usage: history DIR UNTIL LENGTH [FILE-LENGTH], as in: history month now 30d 1h");
         return STATUS_USAGE;
     }
-    if (!when_parse(argv[2], when_now(CLOCK_REALTIME), &until, &error) ||
+    if (!time_parse(argv[2], time_now(CLOCK_REALTIME), &until, &error) ||
         !duration_parse(argv[3], &length, &error) ||
         !duration_parse(argc > 4 ? argv[4] : "1h", &per_file, &error))
         return error_report(error);

@@ -5,7 +5,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autoptr(builder_t) builder = builder_new();
 
-    jit_read(builder, (struct image){data, size});
+    perf_map_read(builder, (struct image){data, size});
     g_autoptr(GBytes) bytes = builder_finish(builder, 1);
     struct index *index = index_open(bytes, 1);
 

@@ -10,9 +10,10 @@ static void formats_print(const struct summary *summary, bool of_changes)
     const struct format *format = formats[summary_items(summary) % G_N_ELEMENTS(formats)];
     struct report report = {.of_changes = of_changes && format->print_changes,
                             .out = fopen("/dev/null", "w")};
-    const struct question question = {.detail = format_detail(format, &report), .build_ids = true};
-    g_autoptr(view_t) base = view_new(&question);
-    g_autoptr(view_t) next = view_new(&question);
+    const struct view_options options = {.detail = format_detail(format, &report),
+                                         .build_ids = true};
+    g_autoptr(view_t) base = view_new(&options);
+    g_autoptr(view_t) next = view_new(&options);
 
     view_add(base, summary, summary->windows);
     view_add(next, summary, summary->windows);

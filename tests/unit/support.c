@@ -72,7 +72,7 @@ static void random_profile(GRand *random, struct dictionary *dictionary, struct 
             amount.max = (uint64_t)g_rand_int(random) << 8;
             amount.open = random_below(random, 2);
         }
-        const struct entry entry = {dictionary_add(dictionary, KEYS, &key), amount};
+        const struct summary_row entry = {dictionary_add(dictionary, KEYS, &key), amount};
         g_array_append_val(profile->rows, entry);
     }
     profile_tidy(profile);
@@ -137,7 +137,7 @@ static void profile_lines(GPtrArray *lines, const struct dictionary *dictionary,
     causes_append(head, dictionary, profile->degraded);
     causes_append(head, dictionary, profile->lost);
     for (guint i = 0; i < profile->rows->len; i++) {
-        const struct entry *row = &g_array_index(profile->rows, struct entry, i);
+        const struct summary_row *row = &g_array_index(profile->rows, struct summary_row, i);
         GString *line = g_string_new(head->str);
 
         item_append(line, dictionary, KEYS, row->key);

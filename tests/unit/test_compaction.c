@@ -43,7 +43,7 @@ static char *ask(char *directory, guint32 seed, struct asking asking)
     if (!g_rand_int_range(random, 0, 3))
         selection_add(&selection, g_rand_boolean(random) ? SELECT_GREP : SELECT_PROCESS, "[fp]1",
                       NULL);
-    g_autoptr(view_t) view = view_new(&(struct question){
+    g_autoptr(view_t) view = view_new(&(struct view_options){
         report.by, &selection, NULL, g_rand_int_range(random, 0, 3) * 20 * MINUTE, false});
 
     asking.view = view;
@@ -85,7 +85,7 @@ TEST(any_query_has_the_same_answer_before_during_and_after_compaction)
             assert_string_equal(again, before[i]);
             g_free(before[i]);
         }
-        const guint files = store_shelf(store)->files.length;
+        const guint files = store_listing(store)->files.length;
 
         assert_true(round % 2 ? files == 2 : files > 2 && files < WINDOWS / 2);
         directory_remove(directory);

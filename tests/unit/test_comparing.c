@@ -7,7 +7,7 @@
 #define SAMPLES 3000
 #define FUNCTIONS 400
 
-static const struct question by_function = {.detail = {{BY_FUNCTION}, 1}};
+static const struct view_options by_function = {.detail = {{BY_FUNCTION}, 1}};
 
 /* Function 0 has `share` of the samples, and the rest fall off steeply. Waits vary a thousandfold.
  */
@@ -37,7 +37,8 @@ static struct view *view_drawn(GRand *random, double share, enum kind kind)
             kind == KIND_WAITS ? pow(1000, 1 + g_rand_double(random)) : MILLISECOND;
 
         g_array_append_vals(profile->rows,
-                            &(struct entry){keys[function], {1, weight, weight, weight, 0}}, 1);
+                            &(struct summary_row){keys[function], {1, weight, weight, weight, 0}},
+                            1);
     }
     profile_tidy(profile);
     view_add(view, summary, summary->windows);

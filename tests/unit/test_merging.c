@@ -11,7 +11,7 @@ static char *query(struct summary *const *summaries, int count, const char *by)
     size_t size;
 
     grouping_parse(&report.by, by, NULL);
-    g_autoptr(view_t) view = view_new(&(struct question){.detail = report.by, .event = "cpu"});
+    g_autoptr(view_t) view = view_new(&(struct view_options){.detail = report.by, .event = "cpu"});
     for (int i = 0; i < count; i++)
         view_add(view, summaries[i], summaries[i]->windows);
     report.view = view;
@@ -56,17 +56,17 @@ TEST(merging_keeps_every_window_and_changes_no_answer)
 }
 
 /* The plain way: look at every row of every window. */
-static struct group function_by_hand(const struct summary *summary, const char *function)
+static struct result_row function_by_hand(const struct summary *summary, const char *function)
 {
     const struct dictionary *dictionary = &summary->dictionary;
-    struct group sum = {0};
+    struct result_row sum = {0};
 
     for (guint i = 0; i < summary->windows->len; i++) {
         const struct profile *cpu =
             ((struct window *)summary->windows->pdata[i])->profiles->pdata[0];
 
         for (guint j = 0; j < cpu->rows->len; j++) {
-            const struct entry *row = &g_array_index(cpu->rows, struct entry, j);
+            const struct summary_row *row = &g_array_index(cpu->rows, struct summary_row, j);
             const uint32_t leaf = key_at(dictionary, row->key)->stack;
             uint32_t at = leaf;
 
@@ -88,7 +88,7 @@ TEST(self_and_inclusive_totals_match_a_plain_count)
 
     for (int round = 0; round < 40; round++) {
         g_autoptr(summary_t) summary = random_summary(random, FIRST_MINUTE, 6);
-        g_autoptr(view_t) view = view_new(&(struct question){.detail = by, .event = "cpu"});
+        g_autoptr(view_t) view = view_new(&(struct view_options){.detail = by, .event = "cpu"});
 
         view_add(view, summary, summary->windows);
         view_add(view, summary, summary->windows); /* repeated windows count once */
@@ -96,8 +96,8 @@ TEST(self_and_inclusive_totals_match_a_plain_count)
         g_autoptr(GArray) rows = group_rows(view, cpu, &by, ORDER_TOTAL);
         uint64_t total = 0;
         for (guint i = 0; i < rows->len; i++) {
-            const struct group *row = &g_array_index(rows, struct group, i);
-            const struct group expected =
+            const struct result_row *row = &g_array_index(rows, struct result_row, i);
+            const struct result_row expected =
                 function_by_hand(summary, string_at(&view->dictionary, row->values[0]));
 
             total += row->amount.total;

@@ -81,7 +81,7 @@ TEST(any_duration_written_in_parts_reads_back_exactly)
 static bool time_parse(const char *text, int64_t *out, GError **error)
 {
     g_setenv("TZ", "Europe/Berlin", TRUE);
-    return when_parse(text, NOW, out, error);
+    return time_parse(text, NOW, out, error);
 }
 
 TEST(times_are_read_in_every_spelling)
@@ -132,7 +132,7 @@ TEST(any_time_that_libc_writes_reads_back)
     tzset();
     for (int i = 0; i < 300; i++) {
         const time_t when = g_rand_int_range(random, 86400, INT32_MAX);
-        g_autofree char *iso = when_iso(when * SECOND);
+        g_autofree char *iso = time_iso(when * SECOND);
         char local[64];
 
         strftime(local, sizeof(local), "%F %T %z", localtime(&when));

@@ -14,7 +14,7 @@ static void view_visit(void *view, struct summary *summary, const GPtrArray *win
 static struct view *range_read(char *directory, int64_t start, int64_t end)
 {
     g_autoptr(reader_t) reader = reader_open((char *[]){directory, NULL}, NULL);
-    struct view *view = view_new(&(struct question){.event = "cpu"});
+    struct view *view = view_new(&(struct view_options){.event = "cpu"});
 
     reader_visit(reader, (struct span){start, end}, BY_MIDPOINT,
                  (struct visitor){view_visit, NULL, view, false});

@@ -73,7 +73,7 @@ int directory_open_writable(const char *path, mode_t mode)
     return g_steal_fd(&directory);
 }
 
-const char *directory_trouble(int cause)
+const char *directory_problem(int cause)
 {
     return cause == FOREIGN_LINK ? "its path leads through another user's link" : g_strerror(cause);
 }

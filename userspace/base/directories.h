@@ -14,7 +14,7 @@ int directory_open(const char *path, mode_t mode);
 int directory_open_writable(const char *path, mode_t mode);
 
 /* What an errno from those two means. */
-const char *directory_trouble(int cause);
+const char *directory_problem(int cause);
 
 /* The process that holds flock on it, found without taking the lock; or 0. */
 int directory_locker(int directory);

@@ -14,7 +14,7 @@ static GString *text_load(const char *path, GError **error)
     g_autofree char *bytes = g_malloc(LARGEST_FILE + 1);
     FILE *file = fopen(path, "re");
     gsize size = file ? fread(bytes, 1, LARGEST_FILE + 1, file) : 0;
-    const char *trouble = !file || ferror(file) ? g_strerror(errno)
+    const char *problem = !file || ferror(file) ? g_strerror(errno)
                           : size > LARGEST_FILE ? "it is over 1 MiB"
                                                 : NULL;
     const bool wide = size >= 2 && (!memcmp(bytes, "\xff\xfe", 2) || !memcmp(bytes, "\xfe\xff", 2));
@@ -23,12 +23,12 @@ static GString *text_load(const char *path, GError **error)
 
     if (file)
         fclose(file);
-    if (!trouble && (wide ? !narrowed : memchr(bytes, '\0', size) != NULL))
-        trouble = "it is not text";
-    if (!trouble)
+    if (!problem && (wide ? !narrowed : memchr(bytes, '\0', size) != NULL))
+        problem = "it is not text";
+    if (!problem)
         return g_string_new_len(wide ? narrowed : bytes, (gssize)size);
     (void)fail_usage(error, "cannot read the config file %s: %s; name another with --config", path,
-                     trouble);
+                     problem);
     return NULL;
 }
 

@@ -15,7 +15,7 @@ static const char calendar_pattern[] =
     "(?::?(?<second>\\d\\d(?:[.,]\\d+)?))?|(?=\\s*[ap]m))\\s*(?<half>[ap]m)?"
     "\\s*(?<zone>z|utc|gmt|[-+]\\d\\d(?::?\\d\\d)?)?)?$";
 
-int64_t when_now(clockid_t clock)
+int64_t time_now(clockid_t clock)
 {
     struct timespec now;
 
@@ -106,7 +106,7 @@ static bool epoch_read(const char *text, int64_t *out, GError **error)
     return true;
 }
 
-bool when_parse(const char *text, int64_t now, int64_t *out, GError **error)
+bool time_parse(const char *text, int64_t now, int64_t *out, GError **error)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     g_autofree char *word = g_strstrip(g_ascii_strdown(valid, -1));
@@ -140,7 +140,7 @@ bool when_parse(const char *text, int64_t now, int64_t *out, GError **error)
     return true;
 }
 
-char *when_iso(int64_t when)
+char *time_iso(int64_t when)
 {
     g_autoptr(GDateTime) moment = g_date_time_new_from_unix_utc(when / SECOND);
     g_autofree char *seconds = g_date_time_format(moment, "%Y-%m-%dT%H:%M:%S");
@@ -148,25 +148,25 @@ char *when_iso(int64_t when)
     return g_strdup_printf("%s.%03dZ", seconds, (int)(when % SECOND / MILLISECOND));
 }
 
-char *when_local(int64_t when, const char *pattern)
+char *time_local(int64_t when, const char *pattern)
 {
     g_autoptr(GDateTime) moment = g_date_time_new_from_unix_local(when / SECOND);
 
     return g_date_time_format(moment, pattern);
 }
 
-char *when_span(int64_t start, int64_t end)
+char *time_span(int64_t start, int64_t end)
 {
-    g_autofree char *from = when_local(start, "%F %T");
-    g_autofree char *to = when_local(end, "%F %T %Z");
+    g_autofree char *from = time_local(start, "%F %T");
+    g_autofree char *to = time_local(end, "%F %T %Z");
     const size_t date = strlen("2026-03-01 ");
 
     return g_strdup_printf("%s to %s", from, strncmp(from, to, date) ? to : to + date);
 }
 
-int when_poll(struct pollfd *fds, size_t count, int64_t deadline)
+int time_poll(struct pollfd *fds, size_t count, int64_t deadline)
 {
-    const int64_t now = when_now(CLOCK_MONOTONIC);
+    const int64_t now = time_now(CLOCK_MONOTONIC);
     const int64_t left = MAX(deadline - now, 0);
 
     return ppoll(fds, count, &(struct timespec){left / SECOND, left % SECOND}, NULL);
@@ -180,7 +180,7 @@ static int64_t local_offset(int64_t when)
     return localtime_r(&seconds, &parts) ? parts.tm_gmtoff * SECOND : 0;
 }
 
-int64_t when_floor(int64_t when, int64_t step)
+int64_t time_floor(int64_t when, int64_t step)
 {
     const int64_t offset = local_offset(when);
     const int64_t local = when + offset - ((when + offset) % step + step) % step;

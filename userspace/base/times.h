@@ -7,20 +7,20 @@
 #include <stdint.h>
 #include <time.h>
 
-int64_t when_now(clockid_t clock);
+int64_t time_now(clockid_t clock);
 
 /* Any spelling in docs/usage.md; those without an offset are local. Fails with a usage error. */
-bool when_parse(const char *text, int64_t now, int64_t *out, GError **error);
+bool time_parse(const char *text, int64_t now, int64_t *out, GError **error);
 
 /* 2026-03-01T10:00:00.000Z */
-char *when_iso(int64_t when);
+char *time_iso(int64_t when);
 /* In local time, by a g_date_time_format pattern. */
-char *when_local(int64_t when, const char *pattern);
+char *time_local(int64_t when, const char *pattern);
 /* "2026-03-01 10:00:00 to 10:01:00 CET" */
-char *when_span(int64_t start, int64_t end);
+char *time_span(int64_t start, int64_t end);
 
 /* The start of the step that holds `when`. Steps are counted from a local midnight. */
-int64_t when_floor(int64_t when, int64_t step);
+int64_t time_floor(int64_t when, int64_t step);
 
 /* poll(), until a time on the monotonic clock. */
-int when_poll(struct pollfd *fds, size_t count, int64_t deadline);
+int time_poll(struct pollfd *fds, size_t count, int64_t deadline);

@@ -6,7 +6,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-struct holding {
+struct bpf_fds {
     GHashTable *fds;
     const struct pin *pin; /* or NULL */
 };
@@ -16,78 +16,77 @@ static void fd_close(void *fd)
     close(GPOINTER_TO_INT(fd));
 }
 
-struct holding *holding_new(void)
+struct bpf_fds *bpf_fds_new(void)
 {
-    const struct holding holding = {
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, fd_close), NULL};
+    const struct bpf_fds fds = {g_hash_table_new_full(g_str_hash, g_str_equal, g_free, fd_close),
+                                NULL};
 
-    return g_memdup2(&holding, sizeof(holding));
+    return g_memdup2(&fds, sizeof(fds));
 }
 
-void holding_free(struct holding *holding)
+void bpf_fds_free(struct bpf_fds *fds)
 {
-    g_hash_table_unref(holding->fds);
-    g_free(holding);
+    g_hash_table_unref(fds->fds);
+    g_free(fds);
 }
 
-int holding_put(struct holding *holding, const char *name, int fd)
+int bpf_fds_put(struct bpf_fds *fds, const char *name, int fd)
 {
-    if (fd >= 0 && holding->pin && !pin_put(holding->pin, name, fd))
+    if (fd >= 0 && fds->pin && !pin_put(fds->pin, name, fd))
         descriptor_close(&fd);
     if (fd < 0)
         return -1;
-    g_hash_table_insert(holding->fds, g_strdup(name), GINT_TO_POINTER(fd));
+    g_hash_table_insert(fds->fds, g_strdup(name), GINT_TO_POINTER(fd));
     return fd;
 }
 
-int holding_get(const struct holding *holding, const char *name)
+int bpf_fds_get(const struct bpf_fds *fds, const char *name)
 {
     void *fd;
 
-    return g_hash_table_lookup_extended(holding->fds, name, NULL, &fd) ? GPOINTER_TO_INT(fd) : -1;
+    return g_hash_table_lookup_extended(fds->fds, name, NULL, &fd) ? GPOINTER_TO_INT(fd) : -1;
 }
 
-void holding_drop(struct holding *holding, const char *name)
+void bpf_fds_drop(struct bpf_fds *fds, const char *name)
 {
-    if (holding->pin)
-        pin_drop(holding->pin, name);
-    g_hash_table_remove(holding->fds, name);
+    if (fds->pin)
+        pin_drop(fds->pin, name);
+    g_hash_table_remove(fds->fds, name);
 }
 
-GPtrArray *holding_names(const struct holding *holding, const char *prefix)
+GPtrArray *bpf_fds_names(const struct bpf_fds *fds, const char *prefix)
 {
     GPtrArray *names = g_ptr_array_new();
     GHashTableIter each;
     void *name;
 
-    for (g_hash_table_iter_init(&each, holding->fds); g_hash_table_iter_next(&each, &name, NULL);)
+    for (g_hash_table_iter_init(&each, fds->fds); g_hash_table_iter_next(&each, &name, NULL);)
         if (g_str_has_prefix(name, prefix))
             g_ptr_array_add(names, name);
     return names;
 }
 
-bool holding_pin(struct holding *holding, const struct pin *pin, GError **error)
+bool bpf_fds_pin(struct bpf_fds *fds, const struct pin *pin, GError **error)
 {
-    g_autoptr(GPtrArray) names = holding_names(holding, "");
+    g_autoptr(GPtrArray) names = bpf_fds_names(fds, "");
 
-    holding->pin = pin;
+    fds->pin = pin;
     for (guint i = 0; i < names->len; i++)
-        if (!pin_put(pin, names->pdata[i], holding_get(holding, names->pdata[i])))
+        if (!pin_put(pin, names->pdata[i], bpf_fds_get(fds, names->pdata[i])))
             return fail(error, "cannot pin the capture in %s: %s", pin_path(pin),
                         g_strerror(errno));
     return true;
 }
 
-bool holding_adopt(struct holding *holding, const struct pin *pin, GError **error)
+bool bpf_fds_adopt(struct bpf_fds *fds, const struct pin *pin, GError **error)
 {
     g_autoptr(GPtrArray) names = pin_names(pin);
 
     for (guint i = 0; i < names->len; i++)
-        if (holding_put(holding, names->pdata[i], pin_get(pin, names->pdata[i])) < 0 &&
-            errno != ENOENT)
+        if (bpf_fds_put(fds, names->pdata[i], pin_get(pin, names->pdata[i])) < 0 && errno != ENOENT)
             return fail(error,
                         "cannot take up the capture in %s: %s; run this as the user who started it",
                         pin_path(pin), g_strerror(errno));
-    holding->pin = pin;
+    fds->pin = pin;
     return true;
 }

@@ -6,22 +6,22 @@
 
 #include "capture/pin.h"
 
-struct holding;
+struct bpf_fds;
 
-struct holding *holding_new(void);
-void holding_free(struct holding *holding);
+struct bpf_fds *bpf_fds_new(void);
+void bpf_fds_free(struct bpf_fds *fds);
 
 /* Takes over `fd`, which may be -1 with errno set. Returns it, or -1 with errno set. */
-int holding_put(struct holding *holding, const char *name, int fd);
+int bpf_fds_put(struct bpf_fds *fds, const char *name, int fd);
 
 /* -1 if there is none. */
-int holding_get(const struct holding *holding, const char *name);
+int bpf_fds_get(const struct bpf_fds *fds, const char *name);
 
-void holding_drop(struct holding *holding, const char *name);
+void bpf_fds_drop(struct bpf_fds *fds, const char *name);
 
 /* The names that start with `prefix`. They last until they are dropped. */
-GPtrArray *holding_names(const struct holding *holding, const char *prefix);
+GPtrArray *bpf_fds_names(const struct bpf_fds *fds, const char *prefix);
 
 /* The pin must outlive the holding. */
-bool holding_pin(struct holding *holding, const struct pin *pin, GError **error);
-bool holding_adopt(struct holding *holding, const struct pin *pin, GError **error);
+bool bpf_fds_pin(struct bpf_fds *fds, const struct pin *pin, GError **error);
+bool bpf_fds_adopt(struct bpf_fds *fds, const struct pin *pin, GError **error);

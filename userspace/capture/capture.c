@@ -45,7 +45,7 @@ static struct capture *capture_new(void)
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);
     }
-    capture->holding = holding_new();
+    capture->fds = bpf_fds_new();
     return capture;
 }
 
@@ -81,9 +81,9 @@ struct capture *capture_adopt(const struct pin *pin, GError **error)
 {
     g_autoptr(capture_t) capture = capture_new();
 
-    if (!holding_adopt(capture->holding, pin, error))
+    if (!bpf_fds_adopt(capture->fds, pin, error))
         return NULL;
-    if (!description_load(holding_get(capture->holding, "map_description"), &capture->about)) {
+    if (!description_load(bpf_fds_get(capture->fds, "map_description"), &capture->about)) {
         (void)fail(error,
                    "cannot take up the capture in %s: parts of it are missing; remove that "
                    "directory, and start again",
@@ -96,9 +96,9 @@ struct capture *capture_adopt(const struct pin *pin, GError **error)
 bool capture_pin(struct capture *capture, const struct pin *pin, GError **error)
 {
     pin_clear(pin, false);
-    if (holding_put(capture->holding, "map_description", description_store(&capture->about)) < 0)
+    if (bpf_fds_put(capture->fds, "map_description", description_store(&capture->about)) < 0)
         return fail(error, "cannot describe the capture: %s", g_strerror(errno));
-    if (holding_pin(capture->holding, pin, error) && pin_seal(pin, error))
+    if (bpf_fds_pin(capture->fds, pin, error) && pin_seal(pin, error))
         return true;
     pin_clear(pin, true);
     return false;
@@ -111,7 +111,7 @@ void capture_close(struct capture *capture)
     capture_unmap(capture->bell_written, PAGE);
     g_clear_pointer(&capture->known, known_free);
     g_clear_pointer(&capture->about.events, g_ptr_array_unref);
-    holding_free(capture->holding);
+    bpf_fds_free(capture->fds);
     g_free(capture);
 }
 
@@ -151,12 +151,12 @@ bool capture_start(struct capture *capture, GError **error)
 
 uint64_t capture_map_bytes(const struct capture *capture)
 {
-    g_autoptr(GPtrArray) maps = holding_names(capture->holding, "map_");
+    g_autoptr(GPtrArray) maps = bpf_fds_names(capture->fds, "map_");
     uint64_t bytes = 0;
 
     for (guint i = 0; i < maps->len; i++) {
         g_autofree char *path =
-            g_strdup_printf("/proc/self/fdinfo/%d", holding_get(capture->holding, maps->pdata[i]));
+            g_strdup_printf("/proc/self/fdinfo/%d", bpf_fds_get(capture->fds, maps->pdata[i]));
 
         bytes += file_field(path, "memlock");
     }

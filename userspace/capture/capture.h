@@ -37,4 +37,4 @@ bool capture_is_filling(const struct capture *capture);
 /* Before the start: makes the active side sight every file that a process in scope has mapped. */
 bool capture_survey(struct capture *capture, GError **error);
 
-struct verifier capture_verifier(const struct capture *capture);
+struct file_matcher capture_file_matcher(const struct capture *capture);

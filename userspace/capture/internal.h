@@ -10,7 +10,7 @@
 struct capture {
     struct description about;
     bool command;
-    struct holding *holding;
+    struct bpf_fds *fds;
     struct state *state;
     unsigned long *bell_read;
     unsigned long *bell_written;
@@ -27,7 +27,7 @@ struct draft {
 /* Descriptors, by names that the compiler checks against the skeleton. -1 for a program not loaded.
  */
 #define HELD(capture, kind, member, name) \
-    ((void)offsetof(struct programs, member), holding_get((capture)->holding, kind "_" #name))
+    ((void)offsetof(struct programs, member), bpf_fds_get((capture)->fds, kind "_" #name))
 #define MAP(capture, name) HELD(capture, "map", maps.name, name)
 #define PROGRAM(capture, name) HELD(capture, "program", progs.aggprof_##name, name)
 

@@ -54,7 +54,7 @@ GArray *generated_list(int program, const struct side *side)
     g_autoptr(GByteArray) bytes = program_iterate(program);
     /* Load times are by the clock that runs on while the machine is suspended. */
     const int64_t start =
-        side->start.monotonic + when_now(CLOCK_BOOTTIME) - when_now(CLOCK_MONOTONIC);
+        side->start.monotonic + time_now(CLOCK_BOOTTIME) - time_now(CLOCK_MONOTONIC);
 
     for (guint i = 0; bytes && i < bytes->len / sizeof(struct generated_code); i++) {
         struct generated_code *code = (struct generated_code *)bytes->data + i;

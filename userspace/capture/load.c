@@ -100,15 +100,15 @@ static bool load_explain(int cause, GError **error)
                                   : "run it with AGGPROF_DEBUG=1 to see the kernel's reason");
 }
 
-static bool object_hold(struct holding *holding, const char *kind, const char *name, int fd)
+static bool object_hold(struct bpf_fds *fds, const char *kind, const char *name, int fd)
 {
     g_autofree char *whole = g_strconcat(kind, "_", name, NULL);
 
-    return holding_put(holding, whole, fcntl(fd, F_DUPFD_CLOEXEC, 0)) >= 0;
+    return bpf_fds_put(fds, whole, fcntl(fd, F_DUPFD_CLOEXEC, 0)) >= 0;
 }
 
 /* After this the skeleton is not needed, and a capture is the same however it was come by. */
-static bool objects_hold(struct holding *holding, const struct bpf_object *object, GError **error)
+static bool objects_hold(struct bpf_fds *fds, const struct bpf_object *object, GError **error)
 {
     struct bpf_program *program;
     const struct bpf_map *map;
@@ -118,15 +118,15 @@ static bool objects_hold(struct holding *holding, const struct bpf_object *objec
     {
         const char *section = strrchr(bpf_map__name(map), '.');
 
-        held = held && object_hold(holding, "map", section ? section + 1 : bpf_map__name(map),
+        held = held && object_hold(fds, "map", section ? section + 1 : bpf_map__name(map),
                                    bpf_map__fd(map));
     }
     bpf_object__for_each_program(program, object)
     {
         if (bpf_program__autoload(program))
-            held = held &&
-                   object_hold(holding, "program", bpf_program__name(program) + strlen("aggprof_"),
-                               bpf_program__fd(program));
+            held =
+                held && object_hold(fds, "program", bpf_program__name(program) + strlen("aggprof_"),
+                                    bpf_program__fd(program));
     }
     return held || fail(error, "cannot keep the BPF programs: %s; raise the limit on open files",
                         g_strerror(errno));
@@ -153,5 +153,5 @@ bool capture_load_programs(struct capture *capture, const struct request *reques
         return load_explain(-result, error);
     capture->about.settings = draft.settings;
     *room = cap - MIN(maps_bytes(programs->obj, draft.settings.layout.cpus), cap);
-    return objects_hold(capture->holding, programs->obj, error);
+    return objects_hold(capture->fds, programs->obj, error);
 }

@@ -32,7 +32,7 @@ static int counter_program(const struct capture *capture, uint32_t profile)
 {
     g_autofree char *name = program_name("program_", event_of(capture, profile), profile);
 
-    return holding_get(capture->holding, name);
+    return bpf_fds_get(capture->fds, name);
 }
 
 void counters_configure(struct draft *draft)
@@ -127,16 +127,16 @@ static bool counter_open(struct capture *capture, uint32_t profile, int source, 
         ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
     if (link >= 0 && event->kind == EVENT_HARDWARE)
         bpf_map_update_elem(MAP(capture, hardware_events), &place, &fd, BPF_ANY);
-    return holding_put(capture->holding, name, link) >= 0 ||
+    return bpf_fds_put(capture->fds, name, link) >= 0 ||
            fail(error, "cannot attach to the event %s: %s; %s", event->name, g_strerror(errno),
                 event->kind == EVENT_TRACEPOINT
                     ? "kprobes, uprobes and ftrace's own events cannot be profiled"
                     : "try it without modifiers");
 }
 
-static bool holding_has_any(const struct holding *holding, const char *prefix)
+static bool bpf_fds_has_any(const struct bpf_fds *fds, const char *prefix)
 {
-    g_autoptr(GPtrArray) names = holding_names(holding, prefix);
+    g_autoptr(GPtrArray) names = bpf_fds_names(fds, prefix);
 
     return names->len;
 }
@@ -149,13 +149,13 @@ static bool counter_renew(struct capture *capture, uint32_t profile, int source,
     g_autofree char *prefix = g_strdup_printf("counter_%u_%d_%u_", profile, source, cpu);
     g_autofree char *name = g_strdup_printf("%s%" PRIu64, prefix, life);
 
-    if (holding_get(capture->holding, name) >= 0)
+    if (bpf_fds_get(capture->fds, name) >= 0)
         return true;
     g_autoptr(GPtrArray) dead =
-        capture->state->sides[0].start.monotonic ? holding_names(capture->holding, prefix) : NULL;
+        capture->state->sides[0].start.monotonic ? bpf_fds_names(capture->fds, prefix) : NULL;
 
     for (guint i = 0; dead && i < dead->len; i++)
-        holding_drop(capture->holding, dead->pdata[i]);
+        bpf_fds_drop(capture->fds, dead->pdata[i]);
     const bool was_raised = privilege_raise(CAP_SYS_ADMIN, true);
     const bool opened = counter_open(capture, profile, source, cpu, name, error);
 
@@ -170,14 +170,14 @@ static bool profile_open(struct capture *capture, uint32_t profile, const uint64
     g_autofree char *prefix = g_strdup_printf("counter_%u_", profile);
 
     for (uint32_t cpu = 0; cpu < capture->about.settings.layout.cpus; cpu++) {
-        if (event->kind == EVENT_TRACEPOINT && holding_has_any(capture->holding, prefix))
+        if (event->kind == EVENT_TRACEPOINT && bpf_fds_has_any(capture->fds, prefix))
             break;
         for (int source = 0; lives[cpu] && source < event->source_count; source++)
             if (source_has_cpu(&event->sources[source], cpu) &&
                 !counter_renew(capture, profile, source, cpu, lives[cpu], error))
                 return false;
     }
-    return event->kind == EVENT_WAITS || holding_has_any(capture->holding, prefix) ||
+    return event->kind == EVENT_WAITS || bpf_fds_has_any(capture->fds, prefix) ||
            open_explain(event, ENODEV, error);
 }
 

@@ -82,7 +82,7 @@ struct pin *pin_open(const char *path, enum pin_access access, GError **error)
     if (pin->directory < 0) {
         (void)fail(error,
                    "cannot open the pin %s: %s; run this as root, or choose another with --pin",
-                   path, directory_trouble(errno));
+                   path, directory_problem(errno));
         return NULL;
     }
     return (access == PIN_LOOK || pin_is_possible(path, error)) && pin_is_ours(pin, error) &&

@@ -7,11 +7,11 @@
 #include <errno.h>
 #include <unistd.h>
 
-bool program_attach(struct holding *holding, int program, const char *tracepoint, GError **error)
+bool program_attach(struct bpf_fds *fds, int program, const char *tracepoint, GError **error)
 {
     g_autofree char *name = g_strconcat("link_", tracepoint, NULL);
 
-    return program < 0 || holding_put(holding, name, bpf_raw_tracepoint_open(NULL, program)) >= 0 ||
+    return program < 0 || bpf_fds_put(fds, name, bpf_raw_tracepoint_open(NULL, program)) >= 0 ||
            fail(error, "cannot attach to %s: %s; boot a kernel built with CONFIG_BPF_EVENTS=y",
                 tracepoint, g_strerror(errno));
 }

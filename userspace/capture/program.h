@@ -8,7 +8,7 @@
 
 /* To the tracepoint that it was loaded for. The holding gets the link. A program of -1 is left out.
  */
-bool program_attach(struct holding *holding, int program, const char *tracepoint, GError **error);
+bool program_attach(struct bpf_fds *fds, int program, const char *tracepoint, GError **error);
 
 /* Runs an iterator to its end, and returns what it wrote; NULL with errno set. */
 GByteArray *program_iterate(int program);

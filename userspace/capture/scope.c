@@ -37,7 +37,7 @@ static bool scope_seed(struct capture *capture, const GArray *pids, GError **err
 bool scope_attach(struct capture *capture, const struct request *request, GError **error)
 {
     capture->state->exec_pid = request->exec_pid;
-    return program_attach(capture->holding, PROGRAM(capture, fork), "sched_process_fork", error) &&
-           program_attach(capture->holding, PROGRAM(capture, exec), "sched_process_exec", error) &&
+    return program_attach(capture->fds, PROGRAM(capture, fork), "sched_process_fork", error) &&
+           program_attach(capture->fds, PROGRAM(capture, exec), "sched_process_exec", error) &&
            (!request->pids->len || scope_seed(capture, request->pids, error));
 }

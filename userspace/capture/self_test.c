@@ -35,12 +35,12 @@ bool capture_finds_files(const struct capture *capture, GError **error)
                        "form that aggprof does not know; upgrade aggprof");
 }
 
-static bool query_verify(int program, const void *mapped, const struct sighting *sighting)
+static bool query_verify(int program, const void *mapped, const struct sampled_file *sampled)
 {
-    return program_run(program, (uintptr_t)mapped, sighting->id, sighting->file.inode) == 1;
+    return program_run(program, (uintptr_t)mapped, sampled->id, sampled->file.inode) == 1;
 }
 
-struct verifier capture_verifier(const struct capture *capture)
+struct file_matcher capture_file_matcher(const struct capture *capture)
 {
-    return (struct verifier){PROGRAM(capture, verify), query_verify};
+    return (struct file_matcher){PROGRAM(capture, verify), query_verify};
 }

@@ -13,7 +13,7 @@
 
 static struct instant instant_now(void)
 {
-    return (struct instant){when_now(CLOCK_REALTIME), when_now(CLOCK_MONOTONIC)};
+    return (struct instant){time_now(CLOCK_REALTIME), time_now(CLOCK_MONOTONIC)};
 }
 
 static uint32_t side_active(const struct capture *capture)
@@ -24,13 +24,13 @@ static uint32_t side_active(const struct capture *capture)
 /* Returns the time that the programs have run. */
 static uint64_t sides_account(const struct capture *capture, struct account *accounts)
 {
-    g_autoptr(GPtrArray) programs = holding_names(capture->holding, "program_");
+    g_autoptr(GPtrArray) programs = bpf_fds_names(capture->fds, "program_");
     uint64_t run_time = 0;
 
     counters_account(capture, accounts);
     hooks_account(capture, accounts);
     for (guint i = 0; i < programs->len; i++)
-        run_time += program_info(holding_get(capture->holding, programs->pdata[i])).run_time_ns;
+        run_time += program_info(bpf_fds_get(capture->fds, programs->pdata[i])).run_time_ns;
     return run_time;
 }
 

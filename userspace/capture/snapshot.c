@@ -89,28 +89,28 @@ char *snapshot_path(const struct snapshot *snapshot, uint64_t id)
     return head ? path_text(head) : NULL;
 }
 
-static void sighting_clear(void *sighting)
+static void sampled_file_clear(void *sampled)
 {
-    g_free(((struct sighting *)sighting)->path);
+    g_free(((struct sampled_file *)sampled)->path);
 }
 
-GArray *snapshot_sightings(const struct snapshot *snapshot)
+GArray *snapshot_files(const struct snapshot *snapshot)
 {
     const struct blob_layout *layout = &snapshot->layout.blobs[BLOBS_PATHS];
-    GArray *sightings = g_array_new(FALSE, FALSE, sizeof(struct sighting));
+    GArray *files = g_array_new(FALSE, FALSE, sizeof(struct sampled_file));
     uint32_t length;
 
-    g_array_set_clear_func(sightings, sighting_clear);
+    g_array_set_clear_func(files, sampled_file_clear);
     for (uint32_t i = 0; i < layout->slots; i++) {
         const struct blob *blob = &snapshot->slots[layout->first_slot + i];
         const struct path_head *head = (const void *)blob_words(snapshot, blob, &length);
 
         if (head && word_is_file(blob->id)) {
-            const struct sighting sighting = {blob->id, head->file, head->jit, head->pid,
-                                              path_text(head)};
+            const struct sampled_file sampled = {blob->id, head->file, head->jit, head->pid,
+                                                 path_text(head)};
 
-            g_array_append_val(sightings, sighting);
+            g_array_append_val(files, sampled);
         }
     }
-    return sightings;
+    return files;
 }

@@ -8,7 +8,7 @@
 #include "events/event.h"
 
 /* A file that a sample was in, and where to look for it. */
-struct sighting {
+struct sampled_file {
     uint64_t id;
     struct file_clues file;
     struct jit_clues jit; /* in place of those, if the ID is of generated code */
@@ -17,9 +17,9 @@ struct sighting {
 };
 
 /* Asks the kernel whether a file that we have mapped is the one that it saw. */
-struct verifier {
+struct file_matcher {
     int fd;
-    bool (*confirms)(int fd, const void *mapped, const struct sighting *sighting);
+    bool (*matches)(int fd, const void *mapped, const struct sampled_file *sampled);
 };
 
 typedef struct snapshot {
@@ -53,5 +53,5 @@ const uint64_t *snapshot_stack(const struct snapshot *snapshot, uint64_t id, uin
 /* The path of a file or cgroup, or NULL. The caller frees it. */
 char *snapshot_path(const struct snapshot *snapshot, uint64_t id);
 
-/* Every file so far, as an array of struct sighting. It is safe on the active side. */
-GArray *snapshot_sightings(const struct snapshot *snapshot);
+/* Every file so far, as an array of struct sampled_file. It is safe on the active side. */
+GArray *snapshot_files(const struct snapshot *snapshot);

@@ -131,7 +131,7 @@ bool capture_know_file(struct capture *capture, uint64_t id)
     struct known_file *slot = known_slot(known, id);
 
     if (loaded)
-        loaded->used = when_now(CLOCK_MONOTONIC);
+        loaded->used = time_now(CLOCK_MONOTONIC);
     if (loaded && slot)
         slot->used = loaded->used;
     if (slot && slot->id)
@@ -193,8 +193,8 @@ static void chunks_free_empty(struct capture *capture)
     for (uint32_t i = 0; i < capture->state->chunk_limit; i++) {
         g_autofree char *name = chunk_name(i);
 
-        if (!used[i] && holding_get(capture->holding, name) >= 0) {
-            holding_drop(capture->holding, name);
+        if (!used[i] && bpf_fds_get(capture->fds, name) >= 0) {
+            bpf_fds_drop(capture->fds, name);
             bpf_map_delete_elem(MAP(capture, chunks), &i);
         }
     }
@@ -227,7 +227,7 @@ void capture_evict_unused(struct capture *capture)
     __s64 *times = capture->state->sweeps_of_tables;
 
     times[0] = times[1];
-    times[1] = when_now(CLOCK_MONOTONIC);
+    times[1] = time_now(CLOCK_MONOTONIC);
     if (tables_evict(capture, MIN(times[1] - UNUSED_FOR, times[0])))
         chunks_free_empty(capture);
 }
@@ -253,7 +253,7 @@ static int chunk_fd(const struct capture *capture, uint32_t index)
 {
     g_autofree char *name = chunk_name(index);
 
-    return holding_get(capture->holding, name);
+    return bpf_fds_get(capture->fds, name);
 }
 
 /* Makes those that are missing. All go in at once, as each update waits for running programs. */
@@ -280,7 +280,7 @@ static void chunks_add(struct capture *capture, uint32_t first, uint32_t last)
 
         if (!added)
             descriptor_close(&fds[i]);
-        holding_put(capture->holding, name, fds[i]);
+        bpf_fds_put(capture->fds, name, fds[i]);
     }
 }
 
@@ -308,7 +308,7 @@ void capture_load_table(struct capture *capture, uint64_t id, const struct unwin
                         size_t count)
 {
     struct known *known = capture->known;
-    struct loaded loaded = {id, 0, count, when_now(CLOCK_MONOTONIC)};
+    struct loaded loaded = {id, 0, count, time_now(CLOCK_MONOTONIC)};
     GList *after;
 
     if (capture_has_table(capture, id) ||

@@ -73,12 +73,12 @@ void hooks_configure(struct draft *draft)
 
 bool hooks_attach(struct capture *capture, GError **error)
 {
-    struct holding *holding = capture->holding;
+    struct bpf_fds *fds = capture->fds;
 
-    return program_attach(holding, PROGRAM(capture, acquire), "contention_end", error) &&
-           program_attach(holding, PROGRAM(capture, contend), "contention_begin", error) &&
-           program_attach(holding, PROGRAM(capture, waking), "sched_waking", error) &&
-           program_attach(holding, PROGRAM(capture, switch), "sched_switch", error);
+    return program_attach(fds, PROGRAM(capture, acquire), "contention_end", error) &&
+           program_attach(fds, PROGRAM(capture, contend), "contention_begin", error) &&
+           program_attach(fds, PROGRAM(capture, waking), "sched_waking", error) &&
+           program_attach(fds, PROGRAM(capture, switch), "sched_switch", error);
 }
 
 bool hooks_enter_sleepers(struct capture *capture, GError **error)

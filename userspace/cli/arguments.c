@@ -20,7 +20,7 @@ void arguments_init(struct arguments *arguments)
         .texts = g_string_chunk_new(256),
         .passed_on = g_ptr_array_new_with_free_func(g_free),
         .store = {DEFAULT_STORE, .max_size = GIB, .max_age = 30 * DAY},
-        .now = when_now(CLOCK_REALTIME),
+        .now = time_now(CLOCK_REALTIME),
         .range = {UNSET, UNSET},
         .order = -1,
         .debug_directories = g_ptr_array_new(),

@@ -207,7 +207,7 @@ static const struct {
 
 static int check_run(struct arguments *arguments)
 {
-    struct finding findings[G_N_ELEMENTS(checks)];
+    struct check_result results[G_N_ELEMENTS(checks)];
     g_autoptr(GPtrArray) events = counters_available();
     struct trial trial = {.arguments = arguments, .events = events};
     bool usable = true;
@@ -216,18 +216,18 @@ static int check_run(struct arguments *arguments)
     request_add_events(&arguments->request, "cpu", NULL);
     loop_prepare(arguments, 1, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(checks); i++) {
-        findings[i] = (struct finding){
+        results[i] = (struct check_result){
             .name = checks[i].name, .meaning = checks[i].meaning, .required = checks[i].required};
-        findings[i].ok = checks[i].try(&trial, &findings[i].problem);
-        usable &= findings[i].ok || !checks[i].required;
+        results[i].ok = checks[i].try(&trial, &results[i].problem);
+        usable &= results[i].ok || !checks[i].required;
     }
     g_clear_pointer(&trial.capture, capture_close);
 
-    const struct findings all = {trial.kernel.release, usable, findings, G_N_ELEMENTS(findings),
-                                 events};
-    (arguments->format == &json_format ? findings_print_json : findings_print_text)(&all, stdout);
-    for (size_t i = 0; i < G_N_ELEMENTS(findings); i++)
-        g_clear_error(&findings[i].problem);
+    const struct check_report all = {trial.kernel.release, usable, results, G_N_ELEMENTS(results),
+                                     events};
+    (arguments->format == &json_format ? check_print_json : check_print_text)(&all, stdout);
+    for (size_t i = 0; i < G_N_ELEMENTS(results); i++)
+        g_clear_error(&results[i].problem);
     return usable ? STATUS_DONE : STATUS_FAILED;
 }
 

@@ -33,18 +33,18 @@ static bool collect_work(struct arguments *arguments, GError **error)
         return false;
     g_autoptr(pin_t) pin =
         pin_open(pinned_path(arguments), arguments->start ? PIN_CREATE : PIN_USE, error);
-    g_autoptr(keeper_t) keeper = pin && (arguments->start || pin_has_capture(pin, error))
-                                     ? keeper_open(arguments, false, error)
+    g_autoptr(writer_t) writer = pin && (arguments->start || pin_has_capture(pin, error))
+                                     ? writer_open(arguments, false, error)
                                      : NULL;
 
-    if (!keeper || (arguments->start && !pinned_make_way(arguments, pin, keeper, error)))
+    if (!writer || (arguments->start && !pinned_make_way(arguments, pin, writer, error)))
         return false;
     const bool is_new = pin_state(pin) == PIN_EMPTY;
-    g_autoptr(loop_t) loop = loop_start(arguments, pin, keeper_privileges(keeper), error);
+    g_autoptr(loop_t) loop = loop_start(arguments, pin, writer_privileges(writer), error);
 
-    if (!loop || (!is_new && !loop_cut(loop, keeper_sink(keeper), INT64_MAX, error)))
+    if (!loop || (!is_new && !loop_cut(loop, writer_sink(writer), INT64_MAX, error)))
         return false;
-    keeper_tidy(keeper);
+    writer_compact(writer);
     return true;
 }
 

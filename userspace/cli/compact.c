@@ -4,12 +4,12 @@
 #include <errno.h>
 #include <unistd.h>
 
-static char *shelf_text(const struct shelf *shelf)
+static char *listing_text(const struct listing *listing)
 {
-    g_autofree char *files = number_text(shelf->files.length);
-    g_autofree char *size = size_text(shelf->size);
+    g_autofree char *files = number_text(listing->files.length);
+    g_autofree char *size = size_text(listing->size);
 
-    return g_strdup_printf("%s file%s (%s)", files, shelf->files.length == 1 ? "" : "s", size);
+    return g_strdup_printf("%s file%s (%s)", files, listing->files.length == 1 ? "" : "s", size);
 }
 
 static bool compact_work(const struct arguments *arguments, GPtrArray *damaged, GError **error)
@@ -21,11 +21,11 @@ static bool compact_work(const struct arguments *arguments, GPtrArray *damaged, 
         return fail(error, "cannot compact the store %s: %s; name it with --dir",
                     arguments->store.directory, g_strerror(errno));
     g_autoptr(store_t) store = store_open(&arguments->store, error);
-    g_autofree char *before = store ? shelf_text(store_shelf(store)) : NULL;
+    g_autofree char *before = store ? listing_text(store_listing(store)) : NULL;
 
     if (!store || !store_compact(store, &compaction, arguments->now, error))
         return false;
-    g_autofree char *after = shelf_text(store_shelf(store));
+    g_autofree char *after = listing_text(store_listing(store));
 
     if (isatty(STDERR_FILENO))
         error_say("the store had %s, and now has %s", before, after);

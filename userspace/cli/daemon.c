@@ -13,9 +13,9 @@
  */
 static int64_t next_cut(int64_t window)
 {
-    const int64_t left = window - when_now(CLOCK_REALTIME) % window;
+    const int64_t left = window - time_now(CLOCK_REALTIME) % window;
 
-    return when_now(CLOCK_MONOTONIC) + left + (left < MIN(window / 10, SECOND) ? window : 0);
+    return time_now(CLOCK_MONOTONIC) + left + (left < MIN(window / 10, SECOND) ? window : 0);
 }
 
 static void daemon_serve(struct loop *loop, struct sink sink, int64_t window)
@@ -26,10 +26,10 @@ static void daemon_serve(struct loop *loop, struct sink sink, int64_t window)
     for (;;) {
         g_autoptr(GError) error = NULL;
         struct signalfd_siginfo signal;
-        const int64_t notice = service_next_notice();
+        const int64_t notice = systemd_next_notice();
         const enum wake wake = loop_wait(loop, MIN(cut, notice), -1, &signal);
 
-        service_notify("WATCHDOG=1");
+        systemd_notify("WATCHDOG=1");
         if (wake == WAKE_DEADLINE && notice < cut)
             continue;
 
@@ -53,17 +53,17 @@ static bool daemon_work(struct arguments *arguments, GError **error)
     if (!pinned_prepare(arguments, MINUTE, error) ||
         (arguments->pin && !(pin = pin_open(arguments->pin, PIN_CREATE, error))))
         return false;
-    g_autoptr(keeper_t) keeper = keeper_open(arguments, true, error);
-    g_autoptr(loop_t) loop = keeper && (!pin || pinned_make_way(arguments, pin, keeper, error))
-                                 ? loop_start(arguments, pin, keeper_privileges(keeper), error)
+    g_autoptr(writer_t) writer = writer_open(arguments, true, error);
+    g_autoptr(loop_t) loop = writer && (!pin || pinned_make_way(arguments, pin, writer, error))
+                                 ? loop_start(arguments, pin, writer_privileges(writer), error)
                                  : NULL;
 
     if (!loop)
         return false;
-    service_notify("READY=1");
-    daemon_serve(loop, keeper_sink(keeper), arguments->request.window);
-    service_notify("STOPPING=1");
-    return loop_cut(loop, keeper_sink(keeper), INT64_MAX, error);
+    systemd_notify("READY=1");
+    daemon_serve(loop, writer_sink(writer), arguments->request.window);
+    systemd_notify("STOPPING=1");
+    return loop_cut(loop, writer_sink(writer), INT64_MAX, error);
 }
 
 static int daemon_run(struct arguments *arguments)

@@ -53,7 +53,7 @@ static bool output_prepare(struct output *output, GError **error)
         output->directory = directory_open_writable(output->folder, 0);
     }
     return output->stream >= 0 || output->directory >= 0 ||
-           output_fail(output, directory_trouble(errno), error);
+           output_fail(output, directory_problem(errno), error);
 }
 
 struct output *output_open(const char *path, GError **error)

@@ -24,7 +24,7 @@ bool query_check_range(struct span range, const char *options, GError **error)
 {
     if (range.start == UNSET || range.end == UNSET || range.start <= range.end)
         return true;
-    g_autofree char *span = when_span(range.start, range.end);
+    g_autofree char *span = time_span(range.start, range.end);
 
     return fail_usage(error,
                       "the range %s ends before it starts; check %s, where a time of day alone is "
@@ -105,7 +105,7 @@ bool query_newest_hour(const struct arguments *arguments, struct reader *reader,
 static void filling_progress(void *context, guint done, guint files)
 {
     struct filling *filling = context;
-    const int64_t now = when_now(CLOCK_MONOTONIC);
+    const int64_t now = time_now(CLOCK_MONOTONIC);
 
     if (done == files && filling->shown) {
         fputs(CLEAR_LINE, stderr);
@@ -133,19 +133,19 @@ static void filling_add(void *context, struct summary *summary, const GPtrArray 
 }
 
 static bool view_fill(struct view *view, const struct arguments *arguments, struct reader *reader,
-                      struct span range, enum belonging belonging)
+                      struct span range, enum range_match match)
 {
     g_autoptr(sources_t) sources = arguments->lines || arguments->debug_directories->len
                                        ? sources_new(arguments->lines)
                                        : NULL;
-    struct filling filling = {view, sources, when_now(CLOCK_MONOTONIC) + QUIET_FOR, false};
+    struct filling filling = {view, sources, time_now(CLOCK_MONOTONIC) + QUIET_FOR, false};
     struct visitor visitor = {filling_note, isatty(STDERR_FILENO) ? filling_progress : NULL,
                               &filling, sources || view_needs_stacks(view)};
 
-    if (sources && reader_visit(reader, range, belonging, visitor))
+    if (sources && reader_visit(reader, range, match, visitor))
         sources_look_up(sources, arguments->debug_directories);
     visitor.visit = filling_add;
-    return reader_visit(reader, range, belonging, visitor);
+    return reader_visit(reader, range, match, visitor);
 }
 
 static void view_fill_or_explain(struct view *view, const struct arguments *arguments,
@@ -160,7 +160,7 @@ static void view_fill_or_explain(struct view *view, const struct arguments *argu
         error_say(
             "no window has its midpoint in that range, so these are the ones that overlap it");
     } else if (reader_span(reader, INT64_MAX, &held)) {
-        g_autofree char *span = when_span(held.start, held.end);
+        g_autofree char *span = time_span(held.start, held.end);
 
         error_say("there is no data in that range; the summaries span %s", span);
     } else if (!reader_skipped(reader)->len) {
@@ -182,7 +182,7 @@ static void view_note_skipped(struct view *view, struct reader *reader)
 
 static void view_note_profiles(const struct view *view)
 {
-    const char *event = view->question.event;
+    const char *event = view->options.event;
 
     for (guint i = 1; i < view->profiles->len; i++) {
         const uint32_t name = ((const struct view_profile *)view->profiles->pdata[i])->about.name;
@@ -229,19 +229,19 @@ struct view *query_view(const struct arguments *arguments, const struct report *
                         struct reader *reader, struct span range)
 {
     const struct format *format = arguments->format;
-    struct question question = {format_detail(format, report), &arguments->selection,
-                                arguments->event, arguments->step,
-                                format->build_ids || report->of_changes};
+    struct view_options options = {format_detail(format, report), &arguments->selection,
+                                   arguments->event, arguments->step,
+                                   format->build_ids || report->of_changes};
 
     /* The verdict on a regression goes by JSON's rows, whatever is printed. */
     const struct grouping judged = format_detail(&json_format, report);
 
     for (uint32_t i = 0; report->of_changes && i < judged.length; i++)
-        grouping_add(&question.detail, judged.by[i]);
+        grouping_add(&options.detail, judged.by[i]);
     range = (struct span){MAX(range.start, 0), range.end == UNSET ? INT64_MAX : range.end};
-    if (!question.step && format->steps)
-        question.step = step_choose(reader, range, format->steps);
-    struct view *view = view_new(&question);
+    if (!options.step && format->steps)
+        options.step = step_choose(reader, range, format->steps);
+    struct view *view = view_new(&options);
 
     /* Each file needs about the memory that the last one freed. */
     mallopt(M_MMAP_THRESHOLD, 32 * MIB);

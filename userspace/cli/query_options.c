@@ -5,7 +5,7 @@
 
 OPTION_SETTER(option_time)
 {
-    return when_parse(text, arguments->now, G_STRUCT_MEMBER_P(arguments, option->slot), error);
+    return time_parse(text, arguments->now, G_STRUCT_MEMBER_P(arguments, option->slot), error);
 }
 
 static OPTION_SETTER(selector_add)

@@ -35,25 +35,25 @@ static bool recording_take(void *context, const struct summary *summary,
 }
 
 /* Captures until something ends it. `signal` is then what to tell a command that still runs. */
-static bool recording_run(struct recording *recording, struct loop *loop, struct watch *watch,
+static bool recording_run(struct recording *recording, struct loop *loop, struct pid_watch *watch,
                           struct signalfd_siginfo *signal, GError **error)
 {
     const struct arguments *arguments = recording->arguments;
     const struct sink sink = {recording_take, recording};
-    const int64_t start = when_now(CLOCK_MONOTONIC);
+    const int64_t start = time_now(CLOCK_MONOTONIC);
     const int64_t end = arguments->duration ? start + arguments->duration : INT64_MAX;
 
     for (int64_t cut = start + MINUTE;;) {
-        const enum wake wake = loop_wait(loop, MIN(cut, end), watch_fd(watch), signal);
+        const enum wake wake = loop_wait(loop, MIN(cut, end), pid_watch_fd(watch), signal);
 
-        if (wake == WAKE_WATCHED && !watch_all_ended(watch))
+        if (wake == WAKE_WATCHED && !pid_watch_all_ended(watch))
             continue;
         if (wake == WAKE_SIGNAL && signal->ssi_signo != SIGUSR1)
             return true;
         *signal = (struct signalfd_siginfo){.ssi_signo = wake == WAKE_WATCHED ? 0 : SIGTERM};
         if (wake == WAKE_WATCHED || (wake == WAKE_DEADLINE && end <= cut))
             return true;
-        cut = when_now(CLOCK_MONOTONIC) + MINUTE;
+        cut = time_now(CLOCK_MONOTONIC) + MINUTE;
         if (!loop_cut(loop, sink, MIN(cut, end), error))
             return false;
         if (summary_items(recording->summary) > MOST_ITEMS) {
@@ -76,7 +76,7 @@ static void recording_preview(const struct recording *recording, const char *pat
     g_autofree char *shown = printable(quoted);
 
     g_autoptr(view_t) view =
-        view_new(&(struct question){.detail = format_detail(&text_format, &report)});
+        view_new(&(struct view_options){.detail = format_detail(&text_format, &report)});
     view_add(view, recording->summary, recording->summary->windows);
     report.view = view;
     output_attach(&report, stderr);
@@ -85,13 +85,13 @@ static void recording_preview(const struct recording *recording, const char *pat
 }
 
 /* With a command, it is the command's end that counts, and not that of the -p processes. */
-static struct watch *recording_watch(const struct recording *recording, GError **error)
+static struct pid_watch *recording_watch(const struct recording *recording, GError **error)
 {
     const GArray *pids = recording->arguments->request.pids;
-    g_autoptr(watch_t) named = watch_open((const int32_t *)pids->data, pids->len, error);
+    g_autoptr(pid_watch_t) named = pid_watch_open((const int32_t *)pids->data, pids->len, error);
 
     if (named && recording->workload.pid)
-        return watch_open(&recording->workload.pid, 1, error);
+        return pid_watch_open(&recording->workload.pid, 1, error);
     return g_steal_pointer(&named);
 }
 
@@ -102,7 +102,8 @@ static bool recording_make(struct recording *recording, GError **error)
     struct workload *workload = recording->workload.pid ? &recording->workload : NULL;
     struct signalfd_siginfo signal = {0};
 
-    g_autoptr(watch_t) watch = privileges_suffice(error) ? recording_watch(recording, error) : NULL;
+    g_autoptr(pid_watch_t) watch =
+        privileges_suffice(error) ? recording_watch(recording, error) : NULL;
     g_autoptr(output_t) output = watch ? output_open(path, error) : NULL;
     if (!output)
         return false;

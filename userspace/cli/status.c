@@ -10,22 +10,22 @@
 
 #include <errno.h>
 
-static void status_of_pin(struct standing *standing, GError **error)
+static void status_of_pin(struct status_report *status, GError **error)
 {
     static const char *const states[] = {
         [PIN_EMPTY] = "none", [PIN_CURRENT] = "running", [PIN_OTHER_LAYOUT] = "other_layout"};
-    g_autoptr(pin_t) pin = pin_open(standing->pin, PIN_LOOK, error);
+    g_autoptr(pin_t) pin = pin_open(status->pin, PIN_LOOK, error);
     g_autoptr(capture_t) capture =
         pin && pin_state(pin) == PIN_CURRENT ? capture_adopt(pin, error) : NULL;
     const GPtrArray *events = capture ? capture_description(capture)->events : NULL;
 
-    standing->capture = *error ? "unknown" : states[pin_state(pin)];
-    standing->pin_trouble = *error ? (*error)->message : NULL;
-    standing->window_start = capture ? sides_window_start(capture) : 0;
+    status->capture = *error ? "unknown" : states[pin_state(pin)];
+    status->pin_problem = *error ? (*error)->message : NULL;
+    status->window_start = capture ? sides_window_start(capture) : 0;
     for (guint i = 0; events && i < events->len; i++) {
         const struct event *event = events->pdata[i];
 
-        g_ptr_array_add(standing->events,
+        g_ptr_array_add(status->events,
                         g_strconcat(event->spelling, event->filter_text ? " where " : NULL,
                                     event->filter_text, NULL));
     }
@@ -36,28 +36,28 @@ static void view_visit(void *view, struct summary *summary, const GPtrArray *win
     view_add(view, summary, windows);
 }
 
-static void status_of_store(struct standing *standing, const struct arguments *arguments,
+static void status_of_store(struct status_report *status, const struct arguments *arguments,
                             struct view *recent)
 {
-    auto_close int directory = directory_open(standing->store, 0);
-    struct shelf shelf = {0};
+    auto_close int directory = directory_open(status->store, 0);
+    struct listing listing = {0};
     struct span hour;
 
     if (directory < 0) {
-        standing->store_trouble =
-            errno == EACCES   ? "it cannot be read; use sudo, or join the group that owns it"
-            : errno == ENOENT ? "it does not exist"
-                              : directory_trouble(errno);
+        status->store_problem = errno == EACCES
+                                    ? "it cannot be read; use sudo, or join the group that owns it"
+                                : errno == ENOENT ? "it does not exist"
+                                                  : directory_problem(errno);
         return;
     }
     g_autoptr(reader_t) reader = query_open(arguments, (char *[]){NULL}, NULL);
 
-    shelf_list(&shelf, directory);
-    standing->files = shelf.files.length;
-    standing->bytes = shelf.size;
-    standing->writer = directory_locker(directory);
-    shelf_clear(&shelf);
-    if (reader && reader_span(reader, INT64_MAX, &standing->span) &&
+    listing_list(&listing, directory);
+    status->files = listing.files.length;
+    status->bytes = listing.size;
+    status->writer = directory_locker(directory);
+    listing_clear(&listing);
+    if (reader && reader_span(reader, INT64_MAX, &status->span) &&
         query_newest_hour(arguments, reader, &hour))
         reader_visit(reader, hour, BY_OVERLAP, (struct visitor){view_visit, NULL, recent, false});
 }
@@ -65,17 +65,16 @@ static void status_of_store(struct standing *standing, const struct arguments *a
 static int status_run(struct arguments *arguments)
 {
     g_autoptr(GPtrArray) events = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(view_t) recent = view_new(&(struct question){0});
+    g_autoptr(view_t) recent = view_new(&(struct view_options){0});
     g_autoptr(GError) pin_error = NULL;
-    struct standing standing = {.pin = pinned_path(arguments),
-                                .events = events,
-                                .store = arguments->store.directory,
-                                .recent = recent};
+    struct status_report status = {.pin = pinned_path(arguments),
+                                   .events = events,
+                                   .store = arguments->store.directory,
+                                   .recent = recent};
 
-    status_of_pin(&standing, &pin_error);
-    status_of_store(&standing, arguments, recent);
-    (arguments->format == &json_format ? standing_print_json : standing_print_text)(&standing,
-                                                                                    stdout);
+    status_of_pin(&status, &pin_error);
+    status_of_store(&status, arguments, recent);
+    (arguments->format == &json_format ? status_print_json : status_print_text)(&status, stdout);
     return STATUS_DONE;
 }
 

@@ -7,15 +7,15 @@ static bool stop_work(struct arguments *arguments, GError **error)
 {
     g_autoptr(pin_t) pin =
         privileges_suffice(error) ? pin_open(pinned_path(arguments), PIN_USE, error) : NULL;
-    g_autoptr(keeper_t) keeper = NULL;
+    g_autoptr(writer_t) writer = NULL;
 
     if (!pin)
         return false;
     if (pin_state(pin) == PIN_EMPTY)
         error_say("no capture is running in %s", pin_path(pin));
-    if (pin_state(pin) == PIN_CURRENT && !(keeper = keeper_open(arguments, false, error)))
+    if (pin_state(pin) == PIN_CURRENT && !(writer = writer_open(arguments, false, error)))
         return false;
-    if (!pinned_end(arguments, pin, keeper, error))
+    if (!pinned_end(arguments, pin, writer, error))
         return false;
     pin_clear(pin, true);
     return true;

@@ -24,7 +24,7 @@ struct top {
 
 static void top_show(struct top *top)
 {
-    struct view *view = view_new(&(struct question){.detail = screen_detail()});
+    struct view *view = view_new(&(struct view_options){.detail = screen_detail()});
 
     for (const GList *each = top->recent.head; each; each = each->next)
         view_add(view, each->data, ((const struct summary *)each->data)->windows);
@@ -62,13 +62,13 @@ static bool top_serve(struct top *top, struct loop *loop, GError **error)
 
     top_watch_terminal(top);
     top_show(top);
-    for (int64_t cut = when_now(CLOCK_MONOTONIC) + REFRESH;;) {
+    for (int64_t cut = time_now(CLOCK_MONOTONIC) + REFRESH;;) {
         const enum wake wake = loop_wait(loop, cut, top->terminal, &signal);
 
         if (wake == WAKE_SIGNAL && signal.ssi_signo != SIGUSR1)
             return true;
         if (wake != WAKE_WATCHED) {
-            cut = when_now(CLOCK_MONOTONIC) + REFRESH;
+            cut = time_now(CLOCK_MONOTONIC) + REFRESH;
             if (!loop_cut(loop, (struct sink){top_take, top}, cut - REFRESH * 3 / 4, error))
                 return false;
         } else if (read(top->resizes, &signal, sizeof(signal)) > 0) {

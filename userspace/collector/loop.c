@@ -22,7 +22,7 @@
 #define INDEXING_PATIENCE (10 * SECOND)
 
 struct loop {
-    struct supply supply;
+    struct table_loader loader;
     int signals;
     int64_t last_cut;
     uint64_t resident;   /* bytes, as of the start of the cut */
@@ -57,7 +57,7 @@ static void loop_warn(const struct capture *capture)
 }
 
 /* A cache that was asked for must work. Without the default one, indexes are kept in memory. */
-static bool loop_open_library(struct loop *loop, const char *named, uint64_t *privileges,
+static bool loop_open_indexer(struct loop *loop, const char *named, uint64_t *privileges,
                               GError **error)
 {
     const char *path = named ? named : DEFAULT_CACHE;
@@ -70,24 +70,24 @@ static bool loop_open_library(struct loop *loop, const char *named, uint64_t *pr
         *privileges |= privileges_for_directory(path);
     else
         error_say("going on without a cache: %s", warning->message);
-    loop->supply.library =
-        library_new(cache, capture_verifier(loop->supply.capture), host_boot_hash(), error);
-    return loop->supply.library;
+    loop->loader.indexer =
+        indexer_new(cache, capture_file_matcher(loop->loader.capture), host_boot_hash(), error);
+    return loop->loader.indexer;
 }
 
 /* Gives back what a burst of work took, so that the resident set stays flat. */
 static void loop_rest(struct loop *loop)
 {
-    library_release(loop->supply.library);
+    indexer_release(loop->loader.indexer);
     malloc_trim(0);
 }
 
 static void loop_answer_bell(struct loop *loop)
 {
-    capture_answer_bell(loop->supply.capture);
-    g_autoptr(snapshot_t) active = sides_snapshot(loop->supply.capture, true, NULL);
+    capture_answer_bell(loop->loader.capture);
+    g_autoptr(snapshot_t) active = sides_snapshot(loop->loader.capture, true, NULL);
     if (active)
-        supply_want(&loop->supply, active, true);
+        table_loader_want(&loop->loader, active, true);
 }
 
 static struct capture *capture_open(const struct request *request, GError **error)
@@ -118,31 +118,31 @@ static struct capture *capture_open_what_works(struct request *request, GError *
 
 static bool loop_adopt(struct loop *loop, const struct pin *pin, GError **error)
 {
-    struct capture *capture = loop->supply.capture = capture_adopt(pin, error);
+    struct capture *capture = loop->loader.capture = capture_adopt(pin, error);
 
     return capture && sides_recover(capture, error);
 }
 
 static bool loop_create(struct loop *loop, struct request *request, GError **error)
 {
-    g_autoptr(watch_t) exist =
-        watch_open((const int32_t *)request->pids->data, request->pids->len, error);
+    g_autoptr(pid_watch_t) exist =
+        pid_watch_open((const int32_t *)request->pids->data, request->pids->len, error);
 
-    loop->supply.capture = exist ? capture_open_what_works(request, error) : NULL;
-    return loop->supply.capture;
+    loop->loader.capture = exist ? capture_open_what_works(request, error) : NULL;
+    return loop->loader.capture;
 }
 
 static bool loop_begin(struct loop *loop, const struct pin *pin, GError **error)
 {
-    struct capture *capture = loop->supply.capture;
+    struct capture *capture = loop->loader.capture;
 
     loop_warn(capture);
     /* Before the first window, so that even a short one has names and whole stacks. */
     if (!capture_survey(capture, error))
         return false;
-    supply_want_kernel(&loop->supply);
+    table_loader_want_kernel(&loop->loader);
     loop_answer_bell(loop);
-    supply_advance(&loop->supply, when_now(CLOCK_MONOTONIC) + INDEXING_PATIENCE);
+    table_loader_advance(&loop->loader, time_now(CLOCK_MONOTONIC) + INDEXING_PATIENCE);
     loop_rest(loop);
     return capture_start(capture, error) && (!pin || capture_pin(capture, pin, error));
 }
@@ -153,23 +153,23 @@ struct loop *loop_start(struct arguments *arguments, const struct pin *pin, uint
     g_autoptr(loop_t) loop = g_new0(struct loop, 1);
     const bool adopts = pin && pin_state(pin) == PIN_CURRENT;
 
-    supply_init(&loop->supply);
+    table_loader_init(&loop->loader);
     loop->signals = signals_open(error);
     if (loop->signals < 0 ||
         !(adopts ? loop_adopt(loop, pin, error) : loop_create(loop, &arguments->request, error)))
         return NULL;
     if (counters_need_admin())
         privileges |= PRIVILEGE(CAP_SYS_ADMIN);
-    if (!loop_open_library(loop, arguments->cache, &privileges, error) ||
+    if (!loop_open_indexer(loop, arguments->cache, &privileges, error) ||
         !privileges_drop(privileges, error) || (!adopts && !loop_begin(loop, pin, error)))
         return NULL;
-    loop->last_cut = when_now(CLOCK_MONOTONIC);
+    loop->last_cut = time_now(CLOCK_MONOTONIC);
     return g_steal_pointer(&loop);
 }
 
 void loop_close(struct loop *loop)
 {
-    supply_clear(&loop->supply);
+    table_loader_clear(&loop->loader);
     descriptor_close(&loop->signals);
     g_free(loop);
 }
@@ -177,7 +177,7 @@ void loop_close(struct loop *loop)
 enum wake loop_wait(struct loop *loop, int64_t deadline, int watched,
                     struct signalfd_siginfo *signal)
 {
-    struct jobs *jobs = library_jobs(loop->supply.library);
+    struct jobs *jobs = indexer_jobs(loop->loader.indexer);
     enum {
         SIGNALS,
         WATCHED,
@@ -187,22 +187,22 @@ enum wake loop_wait(struct loop *loop, int64_t deadline, int watched,
     };
     struct pollfd fds[DESCRIPTORS] = {[SIGNALS] = {loop->signals, POLLIN, 0},
                                       [WATCHED] = {watched, POLLIN, 0},
-                                      [BELL] = {capture_bell(loop->supply.capture), POLLIN, 0},
+                                      [BELL] = {capture_bell(loop->loader.capture), POLLIN, 0},
                                       [JOBS] = {jobs_fd(jobs), POLLIN, 0}};
 
     for (;;) {
         const bool filling =
-            capture_is_filling(loop->supply.capture) && !sides_have_retired(loop->supply.capture);
+            capture_is_filling(loop->loader.capture) && !sides_have_retired(loop->loader.capture);
         const int64_t early = filling ? loop->last_cut + BETWEEN_EARLY_CUTS : INT64_MAX;
-        const int64_t chores = supply_deadline(&loop->supply);
+        const int64_t chores = table_loader_deadline(&loop->loader);
 
-        when_poll(fds, DESCRIPTORS, MIN(deadline, MIN(early, chores)));
+        time_poll(fds, DESCRIPTORS, MIN(deadline, MIN(early, chores)));
         if (fds[BELL].revents)
             loop_answer_bell(loop);
-        supply_advance(&loop->supply, 0);
-        library_release(loop->supply.library);
+        table_loader_advance(&loop->loader, 0);
+        indexer_release(loop->loader.indexer);
 
-        const int64_t now = when_now(CLOCK_MONOTONIC);
+        const int64_t now = time_now(CLOCK_MONOTONIC);
         if (fds[SIGNALS].revents && read(loop->signals, signal, sizeof(*signal)) > 0)
             return WAKE_SIGNAL;
         if (fds[WATCHED].revents)
@@ -227,48 +227,48 @@ static void loop_charge(struct loop *loop, struct cost *cost)
 
     cost->loop = cpu - loop->cpu_charged;
     loop->cpu_charged = cpu;
-    cost->memory = loop->resident + capture_map_bytes(loop->supply.capture);
+    cost->memory = loop->resident + capture_map_bytes(loop->loader.capture);
 }
 
 static void loop_cover_cpus(struct loop *loop)
 {
     g_autoptr(GError) error = NULL;
 
-    if (!counters_open(loop->supply.capture, &error) && !loop->cpus_failing)
+    if (!counters_open(loop->loader.capture, &error) && !loop->cpus_failing)
         error_say("a CPU that came online is not sampled: %s", error->message);
     loop->cpus_failing = error != NULL;
 }
 
 static bool loop_deliver(struct loop *loop, struct sink sink, int64_t deadline, GError **error)
 {
-    g_autoptr(snapshot_t) retired = sides_snapshot(loop->supply.capture, false, error);
+    g_autoptr(snapshot_t) retired = sides_snapshot(loop->loader.capture, false, error);
 
     if (!retired)
         return false;
-    supply_want_kernel(&loop->supply);
-    supply_want(&loop->supply, retired, false);
-    supply_advance(&loop->supply, deadline);
-    capture_evict_unused(loop->supply.capture);
+    table_loader_want_kernel(&loop->loader);
+    table_loader_want(&loop->loader, retired, false);
+    table_loader_advance(&loop->loader, deadline);
+    capture_evict_unused(loop->loader.capture);
 
-    g_autoptr(summary_t) summary = summarize(retired, loop->supply.library);
+    g_autoptr(summary_t) summary = summarize(retired, loop->loader.indexer);
     loop_charge(loop, &((struct window *)summary->windows->pdata[0])->cost);
     if (!sink.take(sink.context, summary, error))
         return false;
-    sides_clean(loop->supply.capture, retired);
+    sides_clean(loop->loader.capture, retired);
     return true;
 }
 
 bool loop_cut(struct loop *loop, struct sink sink, int64_t deadline, GError **error)
 {
-    loop->last_cut = when_now(CLOCK_MONOTONIC);
+    loop->last_cut = time_now(CLOCK_MONOTONIC);
     deadline = MIN(deadline, loop->last_cut + INDEXING_PATIENCE);
 
     loop->resident = file_field("/proc/self/status", "VmRSS") * KIB;
     loop_cover_cpus(loop);
     const bool done =
-        sides_recover(loop->supply.capture, error) &&
-        (!sides_have_retired(loop->supply.capture) || loop_deliver(loop, sink, deadline, error)) &&
-        sides_swap(loop->supply.capture, error) && loop_deliver(loop, sink, deadline, error);
+        sides_recover(loop->loader.capture, error) &&
+        (!sides_have_retired(loop->loader.capture) || loop_deliver(loop, sink, deadline, error)) &&
+        sides_swap(loop->loader.capture, error) && loop_deliver(loop, sink, deadline, error);
     loop_rest(loop);
     return done;
 }

@@ -13,7 +13,7 @@ bool pinned_prepare(struct arguments *arguments, int64_t window, GError **error)
     return loop_prepare(arguments, UNATTENDED_FREQUENCY, error) && privileges_suffice(error);
 }
 
-bool pinned_end(struct arguments *arguments, const struct pin *pin, struct keeper *keeper,
+bool pinned_end(struct arguments *arguments, const struct pin *pin, struct writer *writer,
                 GError **error)
 {
     if (pin_state(pin) == PIN_OTHER_LAYOUT)
@@ -25,14 +25,14 @@ bool pinned_end(struct arguments *arguments, const struct pin *pin, struct keepe
         /* A new capture may follow, which takes every privilege that there is now. */
         g_autoptr(loop_t) loop = loop_start(arguments, pin, ALL_PRIVILEGES, error);
 
-        if (!loop || !loop_cut(loop, keeper_sink(keeper), INT64_MAX, error))
+        if (!loop || !loop_cut(loop, writer_sink(writer), INT64_MAX, error))
             return false;
     }
     pin_clear(pin, false);
     return true;
 }
 
-bool pinned_make_way(struct arguments *arguments, const struct pin *pin, struct keeper *keeper,
+bool pinned_make_way(struct arguments *arguments, const struct pin *pin, struct writer *writer,
                      GError **error)
 {
     if (pin_state(pin) == PIN_CURRENT) {
@@ -46,5 +46,5 @@ bool pinned_make_way(struct arguments *arguments, const struct pin *pin, struct 
             return true;
         error_say("the capture in %s has other options, so it is replaced", pin_path(pin));
     }
-    return pinned_end(arguments, pin, keeper, error);
+    return pinned_end(arguments, pin, writer, error);
 }

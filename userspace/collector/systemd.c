@@ -8,7 +8,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-void service_notify(const char *message)
+void systemd_notify(const char *message)
 {
     const char *path = g_getenv("NOTIFY_SOCKET");
     struct sockaddr_un address = {.sun_family = AF_UNIX};
@@ -24,12 +24,12 @@ void service_notify(const char *message)
            offsetof(struct sockaddr_un, sun_path) + strlen(path));
 }
 
-int64_t service_next_notice(void)
+int64_t systemd_next_notice(void)
 {
     const char *text = g_getenv("WATCHDOG_USEC");
     int64_t limit;
 
     return text && number_parse(text, 1, DAY, &limit, NULL)
-               ? when_now(CLOCK_MONOTONIC) + limit * MICROSECOND / 2
+               ? time_now(CLOCK_MONOTONIC) + limit * MICROSECOND / 2
                : INT64_MAX;
 }

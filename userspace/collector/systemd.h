@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 /* A message such as "READY=1". */
-void service_notify(const char *message);
+void systemd_notify(const char *message);
 
 /* The monotonic time by which the watchdog wants to hear again. */
-int64_t service_next_notice(void);
+int64_t systemd_next_notice(void);

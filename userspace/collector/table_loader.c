@@ -13,122 +13,122 @@
 #define MOST_REREADS 64
 
 struct reread {
-    struct sighting sighting;
+    struct sampled_file sampled;
     int64_t due, interval;
 };
 
-void supply_init(struct supply *supply)
+void table_loader_init(struct table_loader *loader)
 {
-    *supply = (struct supply){.awaited = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
-                              .rereads = g_array_new(FALSE, FALSE, sizeof(struct reread))};
+    *loader = (struct table_loader){.awaited = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
+                                    .rereads = g_array_new(FALSE, FALSE, sizeof(struct reread))};
 }
 
-void supply_clear(struct supply *supply)
+void table_loader_clear(struct table_loader *loader)
 {
-    g_clear_pointer(&supply->library, library_free);
-    g_clear_pointer(&supply->capture, capture_close);
-    g_array_unref(supply->awaited);
-    g_array_unref(supply->rereads);
+    g_clear_pointer(&loader->indexer, indexer_free);
+    g_clear_pointer(&loader->capture, capture_close);
+    g_array_unref(loader->awaited);
+    g_array_unref(loader->rereads);
 }
 
-static void supply_await(struct supply *supply, uint64_t id)
+static void table_loader_await(struct table_loader *loader, uint64_t id)
 {
-    if (!capture_has_table(supply->capture, id))
-        g_array_append_val(supply->awaited, id);
+    if (!capture_has_table(loader->capture, id))
+        g_array_append_val(loader->awaited, id);
 }
 
-static void supply_want_map(struct supply *supply, const struct sighting *sighting, bool is_new,
-                            bool at_cut)
+static void table_loader_want_map(struct table_loader *loader, const struct sampled_file *sampled,
+                                  bool is_new, bool at_cut)
 {
-    struct reread reread = {*sighting, when_now(CLOCK_MONOTONIC) + FIRST_REREAD, FIRST_REREAD};
+    struct reread reread = {*sampled, time_now(CLOCK_MONOTONIC) + FIRST_REREAD, FIRST_REREAD};
 
-    reread.sighting.path = NULL;
+    reread.sampled.path = NULL;
     if (at_cut) {
-        library_want_file(supply->library, sighting);
-        supply_await(supply, sighting->id);
-    } else if (is_new && supply->rereads->len < MOST_REREADS) {
-        g_array_append_val(supply->rereads, reread);
+        indexer_want_file(loader->indexer, sampled);
+        table_loader_await(loader, sampled->id);
+    } else if (is_new && loader->rereads->len < MOST_REREADS) {
+        g_array_append_val(loader->rereads, reread);
     }
 }
 
-void supply_want(struct supply *supply, const struct snapshot *snapshot, bool only_new)
+void table_loader_want(struct table_loader *loader, const struct snapshot *snapshot, bool only_new)
 {
-    g_autoptr(GArray) sightings = snapshot_sightings(snapshot);
+    g_autoptr(GArray) files = snapshot_files(snapshot);
 
-    for (guint i = 0; i < sightings->len; i++) {
-        struct sighting *sighting = &g_array_index(sightings, struct sighting, i);
-        const bool is_new = capture_know_file(supply->capture, sighting->id);
-        const uint32_t witness = capture_take_witness(supply->capture, sighting->id);
+    for (guint i = 0; i < files->len; i++) {
+        struct sampled_file *sampled = &g_array_index(files, struct sampled_file, i);
+        const bool is_new = capture_know_file(loader->capture, sampled->id);
+        const uint32_t witness = capture_take_witness(loader->capture, sampled->id);
 
         if (witness)
-            sighting->pid = witness;
-        if (file_is_jit(sighting->id)) {
-            supply_want_map(supply, sighting, is_new, !only_new);
+            sampled->pid = witness;
+        if (file_is_jit(sampled->id)) {
+            table_loader_want_map(loader, sampled, is_new, !only_new);
         } else if (is_new || witness || !only_new) {
-            library_want_file(supply->library, sighting);
-            supply_await(supply, sighting->id);
+            indexer_want_file(loader->indexer, sampled);
+            table_loader_await(loader, sampled->id);
         }
     }
 }
 
-void supply_want_kernel(struct supply *supply)
+void table_loader_want_kernel(struct table_loader *loader)
 {
-    library_want_kernel(supply->library);
-    supply_await(supply, FILE_VDSO);
+    indexer_want_kernel(loader->indexer);
+    table_loader_await(loader, FILE_VDSO);
 }
 
-int64_t supply_deadline(const struct supply *supply)
+int64_t table_loader_deadline(const struct table_loader *loader)
 {
-    int64_t deadline = jobs_deadline(library_jobs(supply->library));
+    int64_t deadline = jobs_deadline(indexer_jobs(loader->indexer));
 
-    for (guint i = 0; i < supply->rereads->len; i++)
-        deadline = MIN(deadline, g_array_index(supply->rereads, struct reread, i).due);
+    for (guint i = 0; i < loader->rereads->len; i++)
+        deadline = MIN(deadline, g_array_index(loader->rereads, struct reread, i).due);
     return deadline;
 }
 
-static void supply_reread(struct supply *supply)
+static void table_loader_reread(struct table_loader *loader)
 {
-    const int64_t now = when_now(CLOCK_MONOTONIC);
+    const int64_t now = time_now(CLOCK_MONOTONIC);
 
-    for (guint i = supply->rereads->len; i-- > 0;) {
-        struct reread *reread = &g_array_index(supply->rereads, struct reread, i);
+    for (guint i = loader->rereads->len; i-- > 0;) {
+        struct reread *reread = &g_array_index(loader->rereads, struct reread, i);
 
         if (now < reread->due)
             continue;
         if (reread->interval > LAST_REREAD ||
-            library_was_missing(supply->library, reread->sighting.id)) {
-            g_array_remove_index_fast(supply->rereads, i);
+            indexer_was_missing(loader->indexer, reread->sampled.id)) {
+            g_array_remove_index_fast(loader->rereads, i);
             continue;
         }
-        library_want_file(supply->library, &reread->sighting);
+        indexer_want_file(loader->indexer, &reread->sampled);
         reread->due = now + reread->interval;
         reread->interval *= 2;
     }
 }
 
-static void supply_deliver(struct supply *supply, uint64_t id)
+static void table_loader_deliver(struct table_loader *loader, uint64_t id)
 {
-    const struct index *index = library_file(supply->library, id);
+    const struct index *index = indexer_file(loader->indexer, id);
 
     if (file_is_jit(id))
-        capture_note_map(supply->capture, id, index != NULL);
+        capture_note_map(loader->capture, id, index != NULL);
     else if (index)
-        capture_load_table(supply->capture, id, index->sections[SECTION_RULES],
+        capture_load_table(loader->capture, id, index->sections[SECTION_RULES],
                            index->header->bytes[SECTION_RULES] / sizeof(struct unwind_row));
-    else if (library_wants_witness(supply->library, id))
-        capture_seek_witness(supply->capture, id);
+    else if (indexer_wants_witness(loader->indexer, id))
+        capture_seek_witness(loader->capture, id);
 }
 
-void supply_advance(struct supply *supply, int64_t deadline)
+void table_loader_advance(struct table_loader *loader, int64_t deadline)
 {
-    supply_reread(supply);
-    jobs_wait(library_jobs(supply->library), deadline);
-    for (guint i = supply->awaited->len; i-- > 0;) {
-        const uint64_t id = g_array_index(supply->awaited, uint64_t, i);
+    table_loader_reread(loader);
+    jobs_wait(indexer_jobs(loader->indexer), deadline);
+    for (guint i = loader->awaited->len; i-- > 0;) {
+        const uint64_t id = g_array_index(loader->awaited, uint64_t, i);
 
-        if (!library_is_indexing(supply->library, id)) {
-            supply_deliver(supply, id);
-            g_array_remove_index_fast(supply->awaited, i);
+        if (!indexer_is_indexing(loader->indexer, id)) {
+            table_loader_deliver(loader, id);
+            g_array_remove_index_fast(loader->awaited, i);
         }
     }
 }

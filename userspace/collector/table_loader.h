@@ -7,28 +7,28 @@
 #include "capture/capture.h"
 #include "index/indexer.h"
 
-struct supply {
+struct table_loader {
     struct capture *capture;
-    struct library *library;
+    struct indexer *indexer;
     GArray *awaited; /* IDs that the programs are to hear of, once their indexing has ended */
     GArray *rereads;
 };
 
 /* The caller then sets the capture and the library, which the supply takes over. */
-void supply_init(struct supply *supply);
-void supply_clear(struct supply *supply);
+void table_loader_init(struct table_loader *loader);
+void table_loader_clear(struct table_loader *loader);
 
 /*
  * Asks for what the snapshot's files lack. At a cut that includes the known ones, as their index
  * may have failed or left the cache, or there may have been no room for their table.
  */
-void supply_want(struct supply *supply, const struct snapshot *snapshot, bool only_new);
+void table_loader_want(struct table_loader *loader, const struct snapshot *snapshot, bool only_new);
 
 /* The same for the kernel and the vDSO. */
-void supply_want_kernel(struct supply *supply);
+void table_loader_want_kernel(struct table_loader *loader);
 
-/* The monotonic time by which supply_advance must be called. */
-int64_t supply_deadline(const struct supply *supply);
+/* The monotonic time by which table_loader_advance must be called. */
+int64_t table_loader_deadline(const struct table_loader *loader);
 
 /* Goes on with the indexing, waiting until a monotonic time at most, and loads what is ready. */
-void supply_advance(struct supply *supply, int64_t deadline);
+void table_loader_advance(struct table_loader *loader, int64_t deadline);

@@ -9,7 +9,7 @@
 
 #include <errno.h>
 
-struct keeper {
+struct writer {
     const struct arguments *arguments;
     struct store *store;
     bool resident;
@@ -18,84 +18,84 @@ struct keeper {
     bool metrics_failing;
 };
 
-static bool metrics_fail(const struct keeper *keeper, GError **error)
+static bool metrics_fail(const struct writer *writer, GError **error)
 {
     return fail(error, "cannot write the metrics to %s: %s; choose another place with --metrics",
-                keeper->arguments->metrics, directory_trouble(errno));
+                writer->arguments->metrics, directory_problem(errno));
 }
 
-struct keeper *keeper_open(const struct arguments *arguments, bool resident, GError **error)
+struct writer *writer_open(const struct arguments *arguments, bool resident, GError **error)
 {
-    g_autoptr(keeper_t) keeper = g_new0(struct keeper, 1);
+    g_autoptr(writer_t) writer = g_new0(struct writer, 1);
 
-    *keeper =
-        (struct keeper){.arguments = arguments, .resident = resident, .metrics_directory = -1};
+    *writer =
+        (struct writer){.arguments = arguments, .resident = resident, .metrics_directory = -1};
     if (arguments->metrics) {
-        keeper->metrics_folder = g_path_get_dirname(arguments->metrics);
-        keeper->metrics_directory = directory_open_writable(keeper->metrics_folder, 0755);
-        if (keeper->metrics_directory < 0) {
-            metrics_fail(keeper, error);
+        writer->metrics_folder = g_path_get_dirname(arguments->metrics);
+        writer->metrics_directory = directory_open_writable(writer->metrics_folder, 0755);
+        if (writer->metrics_directory < 0) {
+            metrics_fail(writer, error);
             return NULL;
         }
     }
-    keeper->store = store_open(&arguments->store, error);
-    return keeper->store ? g_steal_pointer(&keeper) : NULL;
+    writer->store = store_open(&arguments->store, error);
+    return writer->store ? g_steal_pointer(&writer) : NULL;
 }
 
-void keeper_close(struct keeper *keeper)
+void writer_close(struct writer *writer)
 {
-    g_clear_pointer(&keeper->store, store_close);
-    descriptor_close(&keeper->metrics_directory);
-    g_free(keeper->metrics_folder);
-    g_free(keeper);
+    g_clear_pointer(&writer->store, store_close);
+    descriptor_close(&writer->metrics_directory);
+    g_free(writer->metrics_folder);
+    g_free(writer);
 }
 
-uint64_t keeper_privileges(const struct keeper *keeper)
+uint64_t writer_privileges(const struct writer *writer)
 {
-    return privileges_for_directory(keeper->arguments->store.directory) |
-           (keeper->metrics_folder ? privileges_for_directory(keeper->metrics_folder) : 0);
+    return privileges_for_directory(writer->arguments->store.directory) |
+           (writer->metrics_folder ? privileges_for_directory(writer->metrics_folder) : 0);
 }
 
-static void keeper_publish(struct keeper *keeper, const struct summary *summary)
+static void writer_publish(struct writer *writer, const struct summary *summary)
 {
-    const struct shelf *shelf = store_shelf(keeper->store);
-    g_autoptr(GBytes) text = metrics_text(summary, shelf->files.length, shelf->size);
+    const struct listing *listing = store_listing(writer->store);
+    g_autoptr(GBytes) text = metrics_text(summary, listing->files.length, listing->size);
     g_autoptr(GError) error = NULL;
 
-    if (!file_replace(keeper->metrics_directory, path_base(keeper->arguments->metrics), text,
+    if (!file_replace(writer->metrics_directory, path_base(writer->arguments->metrics), text,
                       &(struct file_attributes){.mode = 0644}))
-        metrics_fail(keeper, &error);
-    if (error && !keeper->metrics_failing)
+        metrics_fail(writer, &error);
+    if (error && !writer->metrics_failing)
         error_report(error);
-    keeper->metrics_failing = error != NULL;
+    writer->metrics_failing = error != NULL;
 }
 
-static bool keeper_take(void *context, const struct summary *summary, GError **error)
+static bool writer_take(void *context, const struct summary *summary, GError **error)
 {
-    struct keeper *keeper = context;
+    struct writer *writer = context;
 
-    if (!store_write(keeper->store, summary, error))
+    if (!store_write(writer->store, summary, error))
         return false;
-    if (keeper->metrics_folder)
-        keeper_publish(keeper, summary);
-    if (keeper->resident)
-        store_compact_aside(keeper->store);
+    if (writer->metrics_folder)
+        writer_publish(writer, summary);
+    if (writer->resident)
+        store_compact_aside(writer->store);
     return true;
 }
 
-struct sink keeper_sink(struct keeper *keeper)
+struct sink writer_sink(struct writer *writer)
 {
-    return (struct sink){keeper_take, keeper};
+    return (struct sink){writer_take, writer};
 }
 
-void keeper_tidy(struct keeper *keeper)
+void writer_compact(struct writer *writer)
 {
-    const int64_t now = when_now(CLOCK_REALTIME);
+    const int64_t now = time_now(CLOCK_REALTIME);
     g_autoptr(GError) error = NULL;
 
-    if (compaction_is_due(store_shelf(keeper->store), now) &&
-        !store_compact(keeper->store, &(struct compaction){now, COMPACTION_ITEMS, NULL}, now,
+    if (compaction_is_due(store_listing(writer->store), now) &&
+        !store_compact(writer->store, &(struct compaction){now, COMPACTION_ITEMS, NULL}, now,
                        &error))
-        error_say("cannot compact the store %s: %s", keeper->arguments->store.directory,
+        error_say("cannot compact the store %s: %s", writer->arguments->store.directory,
                   error->message);
 }

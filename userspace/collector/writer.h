@@ -3,17 +3,17 @@
 
 #include "collector/loop.h"
 
-typedef struct keeper keeper_t;
+typedef struct writer writer_t;
 
-/* A resident one compacts in a child. Any other waits for keeper_tidy. */
-struct keeper *keeper_open(const struct arguments *arguments, bool resident, GError **error);
-void keeper_close(struct keeper *keeper);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(keeper_t, keeper_close)
+/* A resident one compacts in a child. Any other waits for writer_compact. */
+struct writer *writer_open(const struct arguments *arguments, bool resident, GError **error);
+void writer_close(struct writer *writer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(writer_t, writer_close)
 
 /* The capabilities that it will need. */
-uint64_t keeper_privileges(const struct keeper *keeper);
+uint64_t writer_privileges(const struct writer *writer);
 
-struct sink keeper_sink(struct keeper *keeper);
+struct sink writer_sink(struct writer *writer);
 
 /* Compacts the hours that have ended. What goes wrong is only said, as no window depends on it. */
-void keeper_tidy(struct keeper *keeper);
+void writer_compact(struct writer *writer);

@@ -90,19 +90,19 @@ void binary_read(struct builder *builder, struct image image)
         golang_read(builder, elf);
 }
 
-void binary_find_clues(struct image image, struct debug_clues *clues)
+void binary_read_debug_link(struct image image, struct debug_link *debug_link)
 {
     g_autoptr(Elf) elf = image_parse(image);
     struct elf_section symbols;
     GElf_Word checksum;
 
-    *clues = (struct debug_clues){0};
+    *debug_link = (struct debug_link){0};
     if (!elf || section_find(elf, ".symtab", &symbols))
         return;
     g_autofree char *build_id = build_id_of(elf);
     const char *link = dwelf_elf_gnu_debuglink(elf, &checksum);
-    g_strlcpy(clues->build_id, build_id, sizeof(clues->build_id));
-    g_strlcpy(clues->link, link ? link : "", sizeof(clues->link));
+    g_strlcpy(debug_link->build_id, build_id, sizeof(debug_link->build_id));
+    g_strlcpy(debug_link->link, link ? link : "", sizeof(debug_link->link));
 }
 
 bool binary_read_debug(struct builder *builder, struct image image, struct image debug)

@@ -8,12 +8,12 @@
 void binary_read(struct builder *builder, struct image image);
 
 /* What leads to a stripped file's separate debug file. Both are empty if it has its own symbols. */
-struct debug_clues {
+struct debug_link {
     char build_id[2 * LONGEST_BUILD_ID + 1]; /* in hex */
     char link[256];
 };
 
-void binary_find_clues(struct image image, struct debug_clues *clues);
+void binary_read_debug_link(struct image image, struct debug_link *debug_link);
 
 /* Adds the symbols of `debug`. Returns false, and adds none, unless it belongs to `image`. */
 bool binary_read_debug(struct builder *builder, struct image image, struct image debug);

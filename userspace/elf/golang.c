@@ -33,11 +33,11 @@ static struct cursor table_at(const struct go_table *table, uint64_t offset)
  */
 static uint64_t text_find(Elf *elf, const struct go_table *table)
 {
-    static const char *const homes[] = {".go.module", ".noptrdata"};
+    static const char *const cgroup_ids[] = {".go.module", ".noptrdata"};
     struct elf_section section;
 
-    for (size_t i = 0; i < G_N_ELEMENTS(homes); i++) {
-        if (!section_find(elf, homes[i], &section))
+    for (size_t i = 0; i < G_N_ELEMENTS(cgroup_ids); i++) {
+        if (!section_find(elf, cgroup_ids[i], &section))
             continue;
         for (struct cursor each = cursor_over(section.data->d_buf, section.data->d_size);
              cursor_has_more(&each);) {

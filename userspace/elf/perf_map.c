@@ -39,7 +39,7 @@ static void line_read(struct builder *builder, GTree *taken, const char *line, s
     }
 }
 
-void jit_read(struct builder *builder, struct image map)
+void perf_map_read(struct builder *builder, struct image map)
 {
     g_autoptr(GTree) taken = g_tree_new_full(range_compare, NULL, g_free, NULL);
     const size_t skipped = map.size - MIN(map.size, LONGEST_JIT_MAP);

@@ -8,4 +8,4 @@
 #define LONGEST_JIT_MAP (64 * MIB)
 
 /* Where entries overlap, the later one counts. Lines that are not entries are passed over. */
-void jit_read(struct builder *builder, struct image map);
+void perf_map_read(struct builder *builder, struct image map);

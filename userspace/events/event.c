@@ -201,7 +201,7 @@ static bool rate_check(struct event *event, GError **error)
 }
 
 /* Takes over `given`, the value of a name= term. `event->name` so far is that of its base. */
-static void event_christen(struct event *event, const char *modifiers, char *given)
+static void event_set_name(struct event *event, const char *modifiers, char *given)
 {
     const bool from_pmu = g_str_has_suffix(event->name, "/");
     const bool default_rate =
@@ -259,6 +259,6 @@ struct event *event_parse(const char *spelling, const char *pmus, GError **error
         return NULL;
     /* The only way to learn where a guest was. The period is not asked for: see docs/events.md. */
     event->attr.sample_type |= PERF_SAMPLE_IP;
-    event_christen(event, modifiers, g_steal_pointer(&name));
+    event_set_name(event, modifiers, g_steal_pointer(&name));
     return g_steal_pointer(&event);
 }

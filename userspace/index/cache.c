@@ -36,7 +36,7 @@ struct cache *cache_open(const char *path, int64_t most_bytes, GError **error)
     (void)fail(error,
                "cannot write to the cache %s: %s; choose another with --cache, or fix its "
                "permissions",
-               path, directory_trouble(errno));
+               path, directory_problem(errno));
     return NULL;
 }
 

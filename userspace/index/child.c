@@ -15,43 +15,44 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static void child_confine(const struct verifier *verifier)
+static void child_confine(const struct file_matcher *matcher)
 {
-    close(verifier->fd);
+    close(matcher->fd);
     if (!sandbox_enter(0))
         _exit(OUTCOME_FAILED);
 }
 
 /* Opening takes privileges and parsing must have none, so a child of our own reads the clues. */
-static void clues_find(struct image image, const struct verifier *verifier,
-                       struct debug_clues *clues)
+static void debug_link_find(struct image image, const struct file_matcher *matcher,
+                            struct debug_link *debug_link)
 {
-    struct debug_clues *shared =
+    struct debug_link *shared =
         mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     const pid_t reader = shared == MAP_FAILED ? -1 : fork();
 
     if (!reader) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
-        child_confine(verifier);
-        binary_find_clues(image, shared);
+        child_confine(matcher);
+        binary_read_debug_link(image, shared);
         _exit(0);
     }
-    *clues = reader > 0 && waitpid(reader, NULL, 0) == reader ? *shared : (struct debug_clues){0};
+    *debug_link =
+        reader > 0 && waitpid(reader, NULL, 0) == reader ? *shared : (struct debug_link){0};
 }
 
-static enum outcome file_read(struct builder *builder, const struct errand *errand,
-                              const struct verifier *verifier)
+static enum outcome file_read(struct builder *builder, const struct index_request *request,
+                              const struct file_matcher *matcher)
 {
     struct opened file, debug_files[DEBUG_CANDIDATES];
-    struct debug_clues clues;
+    struct debug_link debug_link;
     bool intact = true;
 
-    if (!locate_file(&errand->sighting, verifier, &file))
+    if (!locate_file(&request->sampled, matcher, &file))
         return OUTCOME_MISSING;
-    clues_find(file.image, verifier, &clues);
-    const int candidates = locate_debug_files(&errand->sighting, &file, &clues, debug_files);
+    debug_link_find(file.image, matcher, &debug_link);
+    const int candidates = locate_debug_files(&request->sampled, &file, &debug_link, debug_files);
 
-    child_confine(verifier);
+    child_confine(matcher);
     binary_read(builder, file.image);
     for (int i = 0; i < candidates; i++) {
         if (binary_read_debug(builder, file.image, debug_files[i].image)) {
@@ -62,31 +63,32 @@ static enum outcome file_read(struct builder *builder, const struct errand *erra
     return intact && opened_is_unchanged(&file) ? OUTCOME_INDEXED : OUTCOME_FAILED;
 }
 
-static enum outcome map_read(struct builder *builder, const struct errand *errand,
-                             const struct verifier *verifier)
+static enum outcome map_read(struct builder *builder, const struct index_request *request,
+                             const struct file_matcher *matcher)
 {
     struct opened map;
 
-    if (!locate_jit_map(&errand->sighting, &map))
+    if (!locate_jit_map(&request->sampled, &map))
         return OUTCOME_MISSING;
     const uint64_t stamp =
         hash_mix(map.status.st_size, map.status.st_mtime * SECOND + map.status.st_mtim.tv_nsec);
 
-    if (stamp == errand->stamp)
+    if (stamp == request->stamp)
         return OUTCOME_UNCHANGED;
-    child_confine(verifier);
+    child_confine(matcher);
     builder_set_stamp(builder, stamp);
-    jit_read(builder, map.image);
+    perf_map_read(builder, map.image);
     return OUTCOME_INDEXED;
 }
 
 /* Every 64-bit process has the same vDSO, so ours will do. Its section headers come last. */
-static enum outcome vdso_read(struct builder *builder, G_GNUC_UNUSED const struct errand *errand,
-                              const struct verifier *verifier)
+static enum outcome vdso_read(struct builder *builder,
+                              G_GNUC_UNUSED const struct index_request *request,
+                              const struct file_matcher *matcher)
 {
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
 
-    child_confine(verifier);
+    child_confine(matcher);
     if (!header)
         return OUTCOME_FAILED;
     binary_read(builder, (struct image){header, header->e_shoff +
@@ -94,34 +96,36 @@ static enum outcome vdso_read(struct builder *builder, G_GNUC_UNUSED const struc
     return OUTCOME_INDEXED;
 }
 
-static enum outcome kernel_read(struct builder *builder, G_GNUC_UNUSED const struct errand *errand,
-                                const struct verifier *verifier)
+static enum outcome kernel_read(struct builder *builder,
+                                G_GNUC_UNUSED const struct index_request *request,
+                                const struct file_matcher *matcher)
 {
     FILE *kallsyms = fopen(KALLSYMS_PATH, "r");
 
     kallsyms_read_build_id(builder);
-    child_confine(verifier);
+    child_confine(matcher);
     return kallsyms && kallsyms_read(builder, kallsyms) ? OUTCOME_INDEXED : OUTCOME_FAILED;
 }
 
-pid_t child_start(const struct errand *errand, const struct verifier *verifier, int output)
+pid_t child_start(const struct index_request *request, const struct file_matcher *matcher,
+                  int output)
 {
-    static enum outcome (*const readers[])(struct builder *, const struct errand *,
-                                           const struct verifier *) = {[SUBJECT_FILE] = file_read,
-                                                                       [SUBJECT_JIT] = map_read,
-                                                                       [SUBJECT_VDSO] = vdso_read,
-                                                                       [SUBJECT_KERNEL] =
-                                                                           kernel_read};
-    const pid_t child = child_fork("aggprof-index", verifier->fd, output);
+    static enum outcome (*const readers[])(struct builder *, const struct index_request *,
+                                           const struct file_matcher *) = {
+        [SUBJECT_FILE] = file_read,
+        [SUBJECT_JIT] = map_read,
+        [SUBJECT_VDSO] = vdso_read,
+        [SUBJECT_KERNEL] = kernel_read};
+    const pid_t child = child_fork("aggprof-index", matcher->fd, output);
 
     if (child)
         return child;
     struct builder *builder = builder_new();
-    const enum outcome outcome = readers[errand->subject](builder, errand, verifier);
+    const enum outcome outcome = readers[request->subject](builder, request, matcher);
 
     if (outcome != OUTCOME_INDEXED)
         _exit(outcome);
-    GBytes *index = builder_finish(builder, errand->sighting.id);
+    GBytes *index = builder_finish(builder, request->sampled.id);
     _exit(file_write_all(output, g_bytes_get_data(index, NULL), g_bytes_get_size(index))
               ? OUTCOME_INDEXED
               : OUTCOME_FAILED);

@@ -16,9 +16,9 @@ enum subject {
 };
 
 /* Only the first two subjects use more of the sighting than its ID. */
-struct errand {
+struct index_request {
     enum subject subject;
-    struct sighting sighting;
+    struct sampled_file sampled;
     uint64_t stamp; /* of the index that there is already, or 0 */
 };
 
@@ -32,4 +32,5 @@ enum outcome {
 };
 
 /* Returns the child's PID, or -1. */
-pid_t child_start(const struct errand *errand, const struct verifier *verifier, int output);
+pid_t child_start(const struct index_request *request, const struct file_matcher *matcher,
+                  int output);

@@ -3,14 +3,14 @@
 
 #include "index/debug_lookup.h"
 
-struct finder;
+struct debug_files;
 
 /* `directories` are searched first, and must outlive the finder. */
-struct finder *finder_new(const GPtrArray *directories);
-void finder_free(struct finder *finder);
+struct debug_files *debug_files_new(const GPtrArray *directories);
+void debug_files_free(struct debug_files *files);
 
 /* `inquiry.path` is where the file was when it ran. NULL if nothing has its build ID. */
-struct answer *finder_ask(struct finder *finder, struct inquiry inquiry);
+struct debug_result *debug_files_look_up(struct debug_files *files, struct debug_lookup lookup);
 
 /* Why debuginfod could not be asked, or NULL. */
-const char *finder_trouble(const struct finder *finder);
+const char *debug_files_problem(const struct debug_files *files);

@@ -21,7 +21,7 @@ struct record {
     GBytes *held;
 };
 
-struct library {
+struct indexer {
     struct cache *cache;
     struct jobs *jobs;
     uint64_t boot, kernel;
@@ -43,11 +43,11 @@ static gboolean record_is_settled(G_GNUC_UNUSED void *id, void *record, G_GNUC_U
     return !((struct record *)record)->pending;
 }
 
-static void library_forget_if_full(struct library *library)
+static void indexer_forget_if_full(struct indexer *indexer)
 {
-    if (g_hash_table_size(library->records) >= MOST_RECORDS || library->held_bytes > MOST_HELD) {
-        g_hash_table_foreach_remove(library->records, record_is_settled, NULL);
-        library->held_bytes = 0;
+    if (g_hash_table_size(indexer->records) >= MOST_RECORDS || indexer->held_bytes > MOST_HELD) {
+        g_hash_table_foreach_remove(indexer->records, record_is_settled, NULL);
+        indexer->held_bytes = 0;
     }
 }
 
@@ -61,13 +61,13 @@ static void record_fail(struct record *record, enum outcome outcome)
     record->patience = outcome == OUTCOME_STUCK
                            ? LAST_RETRY
                            : CLAMP(4 * record->patience, FIRST_RETRY, LAST_RETRY);
-    record->retry_at = when_now(CLOCK_MONOTONIC) + record->patience;
+    record->retry_at = time_now(CLOCK_MONOTONIC) + record->patience;
 }
 
-static void library_take(void *context, const struct job_result *result)
+static void indexer_take(void *context, const struct job_result *result)
 {
-    struct library *library = context;
-    struct record *record = g_hash_table_lookup(library->records, &result->id);
+    struct indexer *indexer = context;
+    struct record *record = g_hash_table_lookup(indexer->records, &result->id);
     struct index *index = result->index ? index_open(result->index, result->id) : NULL;
 
     if (!index) {
@@ -75,17 +75,17 @@ static void library_take(void *context, const struct job_result *result)
         return;
     }
     index_close(index);
-    g_hash_table_remove(library->open, &result->id);
-    if (library->cache && cache_put(library->cache, result->id, result->index)) {
-        g_hash_table_remove(library->records, &result->id);
+    g_hash_table_remove(indexer->open, &result->id);
+    if (indexer->cache && cache_put(indexer->cache, result->id, result->index)) {
+        g_hash_table_remove(indexer->records, &result->id);
         return;
     }
-    library_forget_if_full(library);
+    indexer_forget_if_full(indexer);
     g_clear_pointer(&record->held, g_bytes_unref);
     record->held = g_bytes_ref(result->index);
     record->misses = 0;
     record->pending = false;
-    library->held_bytes += g_bytes_get_size(record->held);
+    indexer->held_bytes += g_bytes_get_size(record->held);
 }
 
 static void open_index_close(void *index)
@@ -93,123 +93,123 @@ static void open_index_close(void *index)
     index_close(index);
 }
 
-struct library *library_new(struct cache *cache, struct verifier verifier, uint64_t boot,
+struct indexer *indexer_new(struct cache *cache, struct file_matcher matcher, uint64_t boot,
                             GError **error)
 {
-    struct library *library = g_new0(struct library, 1);
+    struct indexer *indexer = g_new0(struct indexer, 1);
 
-    library->cache = cache;
-    library->boot = boot;
-    library->records = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, record_free);
-    library->open = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, open_index_close);
-    library->jobs = jobs_new(verifier, library_take, library, error);
-    if (!library->jobs)
-        g_clear_pointer(&library, library_free);
-    return library;
+    indexer->cache = cache;
+    indexer->boot = boot;
+    indexer->records = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, record_free);
+    indexer->open = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, open_index_close);
+    indexer->jobs = jobs_new(matcher, indexer_take, indexer, error);
+    if (!indexer->jobs)
+        g_clear_pointer(&indexer, indexer_free);
+    return indexer;
 }
 
-void library_free(struct library *library)
+void indexer_free(struct indexer *indexer)
 {
-    g_clear_pointer(&library->jobs, jobs_free);
-    g_clear_pointer(&library->cache, cache_close);
-    g_hash_table_unref(library->open);
-    g_hash_table_unref(library->records);
-    g_free(library);
+    g_clear_pointer(&indexer->jobs, jobs_free);
+    g_clear_pointer(&indexer->cache, cache_close);
+    g_hash_table_unref(indexer->open);
+    g_hash_table_unref(indexer->records);
+    g_free(indexer);
 }
 
-struct jobs *library_jobs(const struct library *library)
+struct jobs *indexer_jobs(const struct indexer *indexer)
 {
-    return library->jobs;
+    return indexer->jobs;
 }
 
-static const struct index *library_get(struct library *library, uint64_t id)
+static const struct index *indexer_get(struct indexer *indexer, uint64_t id)
 {
-    const struct record *record = g_hash_table_lookup(library->records, &id);
-    struct index *index = g_hash_table_lookup(library->open, &id);
+    const struct record *record = g_hash_table_lookup(indexer->records, &id);
+    struct index *index = g_hash_table_lookup(indexer->open, &id);
 
     if (index)
         return index;
     if (record && record->held)
         index = index_open(record->held, id);
-    else if (library->cache)
-        index = cache_get(library->cache, id);
+    else if (indexer->cache)
+        index = cache_get(indexer->cache, id);
     if (index)
-        g_hash_table_insert(library->open, (void *)&index->header->id, index);
+        g_hash_table_insert(indexer->open, (void *)&index->header->id, index);
     return index;
 }
 
-static void library_want(struct library *library, enum subject subject,
-                         const struct sighting *sighting)
+static void indexer_want(struct indexer *indexer, enum subject subject,
+                         const struct sampled_file *sampled)
 {
-    const struct index *index = library_get(library, sighting->id);
-    const struct errand errand = {subject, *sighting, index ? index->header->stamp : 0};
+    const struct index *index = indexer_get(indexer, sampled->id);
+    const struct index_request request = {subject, *sampled, index ? index->header->stamp : 0};
 
     if (index && subject != SUBJECT_JIT)
         return;
-    library_forget_if_full(library);
+    indexer_forget_if_full(indexer);
 
-    struct record *record = g_hash_table_lookup(library->records, &sighting->id);
-    if (!record && g_hash_table_size(library->records) < MOST_RECORDS) {
+    struct record *record = g_hash_table_lookup(indexer->records, &sampled->id);
+    if (!record && g_hash_table_size(indexer->records) < MOST_RECORDS) {
         record = g_new0(struct record, 1);
-        record->id = sighting->id;
-        g_hash_table_insert(library->records, &record->id, record);
+        record->id = sampled->id;
+        g_hash_table_insert(indexer->records, &record->id, record);
     }
-    if (record && !record->pending && when_now(CLOCK_MONOTONIC) >= record->retry_at) {
+    if (record && !record->pending && time_now(CLOCK_MONOTONIC) >= record->retry_at) {
         record->pending = true;
-        jobs_add(library->jobs, &errand);
+        jobs_add(indexer->jobs, &request);
     }
 }
 
-void library_want_file(struct library *library, const struct sighting *sighting)
+void indexer_want_file(struct indexer *indexer, const struct sampled_file *sampled)
 {
-    library_want(library, file_is_jit(sighting->id) ? SUBJECT_JIT : SUBJECT_FILE, sighting);
+    indexer_want(indexer, file_is_jit(sampled->id) ? SUBJECT_JIT : SUBJECT_FILE, sampled);
 }
 
-static uint64_t vdso_id(const struct library *library)
+static uint64_t vdso_id(const struct indexer *indexer)
 {
-    return hash_mix(library->boot, FILE_VDSO);
+    return hash_mix(indexer->boot, FILE_VDSO);
 }
 
-void library_want_kernel(struct library *library)
+void indexer_want_kernel(struct indexer *indexer)
 {
-    library->kernel = hash_mix(library->boot, ~generated_newest_module());
-    library_want(library, SUBJECT_KERNEL, &(struct sighting){.id = library->kernel});
-    library_want(library, SUBJECT_VDSO, &(struct sighting){.id = vdso_id(library)});
+    indexer->kernel = hash_mix(indexer->boot, ~generated_newest_module());
+    indexer_want(indexer, SUBJECT_KERNEL, &(struct sampled_file){.id = indexer->kernel});
+    indexer_want(indexer, SUBJECT_VDSO, &(struct sampled_file){.id = vdso_id(indexer)});
 }
 
-const struct index *library_file(struct library *library, uint64_t file)
+const struct index *indexer_file(struct indexer *indexer, uint64_t file)
 {
-    return library_get(library, file == FILE_VDSO ? vdso_id(library) : file);
+    return indexer_get(indexer, file == FILE_VDSO ? vdso_id(indexer) : file);
 }
 
-bool library_is_indexing(const struct library *library, uint64_t file)
+bool indexer_is_indexing(const struct indexer *indexer, uint64_t file)
 {
-    const uint64_t id = file == FILE_VDSO ? vdso_id(library) : file;
-    const struct record *record = g_hash_table_lookup(library->records, &id);
+    const uint64_t id = file == FILE_VDSO ? vdso_id(indexer) : file;
+    const struct record *record = g_hash_table_lookup(indexer->records, &id);
 
     return record && record->pending;
 }
 
-bool library_was_missing(const struct library *library, uint64_t file)
+bool indexer_was_missing(const struct indexer *indexer, uint64_t file)
 {
-    const struct record *record = g_hash_table_lookup(library->records, &file);
+    const struct record *record = g_hash_table_lookup(indexer->records, &file);
 
     return record && record->misses;
 }
 
-bool library_wants_witness(const struct library *library, uint64_t file)
+bool indexer_wants_witness(const struct indexer *indexer, uint64_t file)
 {
-    const struct record *record = g_hash_table_lookup(library->records, &file);
+    const struct record *record = g_hash_table_lookup(indexer->records, &file);
 
-    return record && record->misses && when_now(CLOCK_MONOTONIC) >= record->retry_at;
+    return record && record->misses && time_now(CLOCK_MONOTONIC) >= record->retry_at;
 }
 
-const struct index *library_kernel(struct library *library)
+const struct index *indexer_kernel(struct indexer *indexer)
 {
-    return library_get(library, library->kernel);
+    return indexer_get(indexer, indexer->kernel);
 }
 
-void library_release(struct library *library)
+void indexer_release(struct indexer *indexer)
 {
-    g_hash_table_remove_all(library->open);
+    g_hash_table_remove_all(indexer->open);
 }

@@ -7,29 +7,29 @@
 #include "index/cache.h"
 #include "index/jobs.h"
 
-struct library;
+struct indexer;
 
 /* Takes over `cache`, which may be NULL: indexes are then kept in memory. */
-struct library *library_new(struct cache *cache, struct verifier verifier, uint64_t boot,
+struct indexer *indexer_new(struct cache *cache, struct file_matcher matcher, uint64_t boot,
                             GError **error);
-void library_free(struct library *library);
+void indexer_free(struct indexer *indexer);
 
 /* For the caller to advance. */
-struct jobs *library_jobs(const struct library *library);
+struct jobs *indexer_jobs(const struct indexer *indexer);
 
 /* These queue a job for whatever has no index yet. A JIT map is looked at every time. */
-void library_want_file(struct library *library, const struct sighting *sighting);
-void library_want_kernel(struct library *library);
+void indexer_want_file(struct indexer *indexer, const struct sampled_file *sampled);
+void indexer_want_kernel(struct indexer *indexer);
 
 /* NULL if there is no index yet. `file` is a file ID from a stack. */
-const struct index *library_file(struct library *library, uint64_t file);
-const struct index *library_kernel(struct library *library);
+const struct index *indexer_file(struct indexer *indexer, uint64_t file);
+const struct index *indexer_kernel(struct indexer *indexer);
 
-bool library_is_indexing(const struct library *library, uint64_t file);
+bool indexer_is_indexing(const struct indexer *indexer, uint64_t file);
 
 /* Whether the last job did not find its file; and whether to try at once with another process. */
-bool library_was_missing(const struct library *library, uint64_t file);
-bool library_wants_witness(const struct library *library, uint64_t file);
+bool indexer_was_missing(const struct indexer *indexer, uint64_t file);
+bool indexer_wants_witness(const struct indexer *indexer, uint64_t file);
 
 /* Unmaps every index that has been handed out, so that none stays resident between cuts. */
-void library_release(struct library *library);
+void indexer_release(struct indexer *indexer);

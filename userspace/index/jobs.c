@@ -22,7 +22,7 @@
 #define MOST_CHILDREN 16
 
 struct job {
-    struct errand errand;
+    struct index_request request;
     pid_t child;
     int pidfd, output;
     int64_t started;
@@ -30,7 +30,7 @@ struct job {
 };
 
 struct jobs {
-    struct verifier verifier;
+    struct file_matcher matcher;
     void (*done)(void *context, const struct job_result *result);
     void *context;
     int epoll;
@@ -46,15 +46,15 @@ static void job_free(void *item)
         kill(job->child, SIGKILL);
     descriptor_close(&job->pidfd);
     descriptor_close(&job->output);
-    g_free(job->errand.sighting.path);
+    g_free(job->request.sampled.path);
     g_free(job);
 }
 
-struct jobs *jobs_new(struct verifier verifier,
+struct jobs *jobs_new(struct file_matcher matcher,
                       void (*done)(void *context, const struct job_result *result), void *context,
                       GError **error)
 {
-    struct jobs jobs = {verifier, done, context, epoll_create1(EPOLL_CLOEXEC), G_QUEUE_INIT, NULL};
+    struct jobs jobs = {matcher, done, context, epoll_create1(EPOLL_CLOEXEC), G_QUEUE_INIT, NULL};
 
     if (jobs.epoll < 0) {
         (void)fail(error, "cannot watch indexing children: %s", g_strerror(errno));
@@ -72,12 +72,12 @@ void jobs_free(struct jobs *jobs)
     g_free(jobs);
 }
 
-void jobs_add(struct jobs *jobs, const struct errand *errand)
+void jobs_add(struct jobs *jobs, const struct index_request *request)
 {
     struct job *job = g_new(struct job, 1);
 
-    *job = (struct job){.errand = *errand, .pidfd = -1, .output = -1};
-    job->errand.sighting.path = g_strdup(errand->sighting.path);
+    *job = (struct job){.request = *request, .pidfd = -1, .output = -1};
+    job->request.sampled.path = g_strdup(request->sampled.path);
     g_queue_push_tail(&jobs->waiting, job);
 }
 
@@ -97,7 +97,7 @@ static guint jobs_busy(const struct jobs *jobs, int64_t now)
 
 int64_t jobs_deadline(const struct jobs *jobs)
 {
-    const int64_t now = when_now(CLOCK_MONOTONIC);
+    const int64_t now = time_now(CLOCK_MONOTONIC);
     int64_t deadline = INT64_MAX;
 
     for (guint i = 0; i < jobs->running->len; i++) {
@@ -114,11 +114,11 @@ static bool job_start(struct jobs *jobs, struct job *job)
 {
     struct epoll_event readable = {.events = EPOLLIN};
 
-    job->started = when_now(CLOCK_MONOTONIC);
+    job->started = time_now(CLOCK_MONOTONIC);
     job->output = memfd_create("index", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (job->output < 0)
         return false;
-    job->child = child_start(&job->errand, &jobs->verifier, job->output);
+    job->child = child_start(&job->request, &jobs->matcher, job->output);
     if (job->child < 0)
         return false;
     job->pidfd = (int)syscall(SYS_pidfd_open, job->child, 0);
@@ -138,7 +138,7 @@ static GBytes *job_output(const struct job *job)
 /* Returns whether the job's child has gone. */
 static bool job_check(struct jobs *jobs, struct job *job, int64_t now)
 {
-    struct job_result result = {job->errand.sighting.id, NULL, OUTCOME_STUCK};
+    struct job_result result = {job->request.sampled.id, NULL, OUTCOME_STUCK};
     int status = -1;
 
     if (!waitpid(job->child, &status, WNOHANG)) {
@@ -163,7 +163,7 @@ static bool job_check(struct jobs *jobs, struct job *job, int64_t now)
 
 void jobs_advance(struct jobs *jobs)
 {
-    const int64_t now = when_now(CLOCK_MONOTONIC);
+    const int64_t now = time_now(CLOCK_MONOTONIC);
 
     for (guint i = jobs->running->len; i-- > 0;)
         if (job_check(jobs, jobs->running->pdata[i], now))
@@ -175,7 +175,7 @@ void jobs_advance(struct jobs *jobs)
             g_ptr_array_add(jobs->running, job);
         } else {
             jobs->done(jobs->context,
-                       &(struct job_result){job->errand.sighting.id, NULL, OUTCOME_FAILED});
+                       &(struct job_result){job->request.sampled.id, NULL, OUTCOME_FAILED});
             job_free(job);
         }
     }
@@ -185,11 +185,11 @@ void jobs_wait(struct jobs *jobs, int64_t deadline)
 {
     for (;;) {
         jobs_advance(jobs);
-        const int64_t now = when_now(CLOCK_MONOTONIC);
+        const int64_t now = time_now(CLOCK_MONOTONIC);
         const int64_t next = jobs_deadline(jobs);
 
         if (now >= deadline || !jobs_busy(jobs, now))
             return;
-        when_poll(&(struct pollfd){.fd = jobs->epoll, .events = POLLIN}, 1, MIN(deadline, next));
+        time_poll(&(struct pollfd){.fd = jobs->epoll, .events = POLLIN}, 1, MIN(deadline, next));
     }
 }

@@ -12,12 +12,12 @@ struct job_result {
 struct jobs;
 
 /* `done` is called from jobs_advance, once for each job. */
-struct jobs *jobs_new(struct verifier verifier,
+struct jobs *jobs_new(struct file_matcher matcher,
                       void (*done)(void *context, const struct job_result *result), void *context,
                       GError **error);
 void jobs_free(struct jobs *jobs);
 
-void jobs_add(struct jobs *jobs, const struct errand *errand);
+void jobs_add(struct jobs *jobs, const struct index_request *request);
 
 /* Call jobs_advance when this descriptor is readable, and by this monotonic time. */
 int jobs_fd(const struct jobs *jobs);

@@ -45,12 +45,12 @@ static bool place_open(int place, int protection, struct opened *out)
 }
 
 /* A file that is turned down is left open and mapped, as the child is about to end anyway. */
-static bool place_is_sighted(int place, const struct sighting *sighting,
-                             const struct verifier *verifier, struct opened *out)
+static bool place_is_sampled(int place, const struct sampled_file *sampled,
+                             const struct file_matcher *matcher, struct opened *out)
 {
     /* The verifier looks only at executable mappings, as the sampler does. */
     return place_open(place, PROT_READ | PROT_EXEC, out) &&
-           verifier->confirms(verifier->fd, out->image.memory, sighting) &&
+           matcher->matches(matcher->fd, out->image.memory, sampled) &&
            !mprotect((void *)out->image.memory, out->image.size, PROT_READ);
 }
 
@@ -65,19 +65,19 @@ static int place_find(uint32_t pid, const char *path, uint64_t restrictions)
 }
 
 /* The kernel's path had no links in it, so any link there now was put there since. */
-bool locate_file(const struct sighting *sighting, const struct verifier *verifier,
+bool locate_file(const struct sampled_file *sampled, const struct file_matcher *matcher,
                  struct opened *out)
 {
-    g_autofree char *mapping = g_strdup_printf("/proc/%u/map_files/%llx-%llx", sighting->pid,
-                                               sighting->file.start, sighting->file.end);
-    g_autofree char *program = g_strdup_printf("/proc/%u/exe", sighting->pid);
+    g_autofree char *mapping = g_strdup_printf("/proc/%u/map_files/%llx-%llx", sampled->pid,
+                                               sampled->file.start, sampled->file.end);
+    g_autofree char *program = g_strdup_printf("/proc/%u/exe", sampled->pid);
 
-    return place_is_sighted(open(mapping, O_PATH), sighting, verifier, out) ||
-           place_is_sighted(place_find(sighting->pid, sighting->path, RESOLVE_NO_SYMLINKS),
-                            sighting, verifier, out) ||
-           place_is_sighted(place_find(0, sighting->path, RESOLVE_NO_SYMLINKS), sighting, verifier,
+    return place_is_sampled(open(mapping, O_PATH), sampled, matcher, out) ||
+           place_is_sampled(place_find(sampled->pid, sampled->path, RESOLVE_NO_SYMLINKS), sampled,
+                            matcher, out) ||
+           place_is_sampled(place_find(0, sampled->path, RESOLVE_NO_SYMLINKS), sampled, matcher,
                             out) ||
-           place_is_sighted(open(program, O_PATH), sighting, verifier, out);
+           place_is_sampled(open(program, O_PATH), sampled, matcher, out);
 }
 
 bool locate_path(const char *path, struct opened *out)
@@ -99,17 +99,17 @@ static int64_t process_start(uint32_t pid)
 }
 
 /* Anyone can write to /tmp, and a map can be left there by an earlier process with the same PID. */
-bool locate_jit_map(const struct sighting *sighting, struct opened *out)
+bool locate_jit_map(const struct sampled_file *sampled, struct opened *out)
 {
-    const struct jit_clues *process = &sighting->jit;
+    const struct jit_clues *process = &sampled->jit;
     g_autofree char *name = g_strdup_printf("perf-%u.map", process->own_pid);
-    auto_close int directory = place_find(sighting->pid, "/tmp", RESOLVE_NO_MAGICLINKS);
-    const int64_t started = process_start(sighting->pid);
-    const int64_t boot = when_now(CLOCK_REALTIME) - when_now(CLOCK_BOOTTIME);
+    auto_close int directory = place_find(sampled->pid, "/tmp", RESOLVE_NO_MAGICLINKS);
+    const int64_t started = process_start(sampled->pid);
+    const int64_t boot = time_now(CLOCK_REALTIME) - time_now(CLOCK_BOOTTIME);
 
     if (started >= 0 && ABS(started - (int64_t)process->started) > CLOCK_SLACK)
         return false;
-    if (directory < 0 && process->own_pid == sighting->pid)
+    if (directory < 0 && process->own_pid == sampled->pid)
         directory = open("/tmp", O_PATH);
     return place_open(openat(directory, name, O_PATH | O_NOFOLLOW), PROT_READ, out) &&
            (!out->status.st_uid || out->status.st_uid == process->user) &&
@@ -119,11 +119,11 @@ bool locate_jit_map(const struct sighting *sighting, struct opened *out)
 }
 
 /* Where debuggers look. The clues came out of the sandbox, so they must prove to be mere names. */
-static GPtrArray *debug_paths(const char *path, const struct debug_clues *clues)
+static GPtrArray *debug_paths(const char *path, const struct debug_link *debug_link)
 {
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
-    g_autofree char *id = g_strndup(clues->build_id, sizeof(clues->build_id));
-    g_autofree char *link = g_strndup(clues->link, sizeof(clues->link));
+    g_autofree char *id = g_strndup(debug_link->build_id, sizeof(debug_link->build_id));
+    g_autofree char *link = g_strndup(debug_link->link, sizeof(debug_link->link));
     g_autofree char *directory = g_path_get_dirname(path);
 
     if (strlen(id) > 2 && !id[strspn(id, "0123456789abcdef")])
@@ -138,11 +138,11 @@ static GPtrArray *debug_paths(const char *path, const struct debug_clues *clues)
 }
 
 /* An index serves every user of a file, so only its owner or root may supply its names. */
-int locate_debug_files(const struct sighting *sighting, const struct opened *file,
-                       const struct debug_clues *clues, struct opened *out)
+int locate_debug_files(const struct sampled_file *sampled, const struct opened *file,
+                       const struct debug_link *debug_link, struct opened *out)
 {
-    g_autoptr(GPtrArray) paths = debug_paths(sighting->path, clues);
-    const uint32_t roots[] = {sighting->pid, 0};
+    g_autoptr(GPtrArray) paths = debug_paths(sampled->path, debug_link);
+    const uint32_t roots[] = {sampled->pid, 0};
     int found = 0;
 
     for (size_t root = 0; root < G_N_ELEMENTS(roots); root++)

@@ -16,18 +16,18 @@ struct opened {
 };
 
 /* Returns false unless it finds the very file that the kernel saw. */
-bool locate_file(const struct sighting *sighting, const struct verifier *verifier,
+bool locate_file(const struct sampled_file *sampled, const struct file_matcher *matcher,
                  struct opened *out);
 
 /* Returns false unless the process has a map that is its own: see docs/stacks.md. */
-bool locate_jit_map(const struct sighting *sighting, struct opened *out);
+bool locate_jit_map(const struct sampled_file *sampled, struct opened *out);
 
 /* Any regular file, in a private copy that may be written to. */
 bool locate_path(const char *path, struct opened *out);
 
 /* Fills in up to DEBUG_CANDIDATES files that may be its debug file, and returns how many. */
-int locate_debug_files(const struct sighting *sighting, const struct opened *file,
-                       const struct debug_clues *clues, struct opened *out);
+int locate_debug_files(const struct sampled_file *sampled, const struct opened *file,
+                       const struct debug_link *debug_link, struct opened *out);
 
 /* Whether it still has the size and time that it had when it was opened. Works in the sandbox. */
 bool opened_is_unchanged(const struct opened *opened);

@@ -21,7 +21,7 @@ struct push {
     int64_t max_delay;
 
     struct server *server;
-    struct ledger *ledger;
+    struct progress *progress;
     GArray *due; /* of struct window, without their profiles */
     guint next;  /* among them */
     uint64_t too_old, refused;
@@ -74,7 +74,7 @@ static void due_note(void *context, G_GNUC_UNUSED struct summary *summary, const
     struct push *push = context;
 
     for (guint i = 0; i < windows->len; i++)
-        if (ledger_parts(push->ledger, windows->pdata[i]) != WHOLE_WINDOW)
+        if (progress_parts(push->progress, windows->pdata[i]) != WHOLE_WINDOW)
             g_array_append_vals(push->due, windows->pdata[i], 1);
 }
 
@@ -91,7 +91,7 @@ static bool window_send(struct push *push, const struct summary *summary,
 {
     g_autoptr(GArray) parts = parts_make(summary, window);
 
-    for (uint64_t i = ledger_parts(push->ledger, window); i < parts->len; i++) {
+    for (uint64_t i = progress_parts(push->progress, window); i < parts->len; i++) {
         const struct part_of_window *part = &g_array_index(parts, struct part_of_window, i);
         const enum verdict verdict = server_ingest(push->server, part->series, window->start,
                                                    window->end, part->pprof, &push->error);
@@ -101,8 +101,8 @@ static bool window_send(struct push *push, const struct summary *summary,
         if (verdict == VERDICT_REFUSED && !push->refused++)
             error_report(push->error);
         g_clear_error(&push->error);
-        ledger_note(push->ledger, window, i + 1);
-        if (!ledger_save(push->ledger, &push->error))
+        progress_note(push->progress, window, i + 1);
+        if (!progress_save(push->progress, &push->error))
             return false;
     }
     return true;
@@ -114,12 +114,12 @@ static const struct window *due_next(struct push *push)
     for (; push->next < push->due->len; push->next++) {
         const struct window *window = &g_array_index(push->due, struct window, push->next);
 
-        if (ledger_parts(push->ledger, window) == WHOLE_WINDOW)
+        if (progress_parts(push->progress, window) == WHOLE_WINDOW)
             continue;
-        if (window->start >= when_now(CLOCK_REALTIME) - push->max_delay)
+        if (window->start >= time_now(CLOCK_REALTIME) - push->max_delay)
             return window;
         push->too_old++;
-        ledger_note(push->ledger, window, WHOLE_WINDOW);
+        progress_note(push->progress, window, WHOLE_WINDOW);
     }
     return NULL;
 }
@@ -133,16 +133,16 @@ static void due_send(void *context, struct summary *summary, G_GNUC_UNUSED const
         const struct window *window = summary->windows->pdata[i];
 
         if (!window_compare(window, due_next(push)) && window_send(push, summary, window))
-            ledger_note(push->ledger, window, WHOLE_WINDOW);
+            progress_note(push->progress, window, WHOLE_WINDOW);
     }
 }
 
 static void push_send(struct push *push, struct reader *reader)
 {
-    const int64_t now = when_now(CLOCK_REALTIME);
+    const int64_t now = time_now(CLOCK_REALTIME);
 
-    reader_visit(reader, (struct span){ledger_horizon(push->ledger), now + CLOCK_LEAD}, BY_MIDPOINT,
-                 (struct visitor){due_note, NULL, push, false});
+    reader_visit(reader, (struct span){progress_horizon(push->progress), now + CLOCK_LEAD},
+                 BY_MIDPOINT, (struct visitor){due_note, NULL, push, false});
     g_array_sort(push->due, window_compare);
     for (const struct window *window; !push->error && (window = due_next(push));) {
         const struct span moment = {window_midpoint(window), window_midpoint(window) + 1};
@@ -152,8 +152,8 @@ static void push_send(struct push *push, struct reader *reader)
         push->next += push->next == asked; /* in case it has been expired meanwhile */
     }
     if (!push->error)
-        ledger_settle(push->ledger, MAX(now - push->max_delay - LATE_WINDOWS, 0));
-    ledger_save(push->ledger, push->error ? NULL : &push->error);
+        progress_settle(push->progress, MAX(now - push->max_delay - LATE_WINDOWS, 0));
+    progress_save(push->progress, push->error ? NULL : &push->error);
 }
 
 static int push_conclude(const struct push *push, const struct reader *reader)
@@ -198,10 +198,10 @@ int main(G_GNUC_UNUSED int argc, char **argv)
         server ? reader_open((char *[]){push.directory, NULL}, &error) : NULL;
     g_autofree char *target =
         g_strconcat(server ? push.options.url : "", " ", push.options.tenant, NULL);
-    g_autoptr(ledger_t) ledger = push.ledger =
-        reader ? ledger_open(push.state, target, &error) : NULL;
+    g_autoptr(progress_t) progress = push.progress =
+        reader ? progress_open(push.state, target, &error) : NULL;
 
-    if (!ledger)
+    if (!progress)
         return error_report(error);
     push_send(&push, reader);
     return push_conclude(&push, reader);

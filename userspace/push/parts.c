@@ -11,7 +11,7 @@
 static const struct grouping keys = {{BY_UNIT, BY_POD, BY_CONTAINER, BY_PROCESS, BY_STACK}, 5};
 #define SERIES_KEYS 3
 
-struct cutter {
+struct splitter {
     struct report report;
     const struct view_profile *profile;
     GArray *parts;
@@ -35,40 +35,41 @@ static void label_append(GString *series, const char *name, const struct view *v
                                name, g_strdelimit(text, "{},=", '_'));
 }
 
-static char *series_of(const struct cutter *cutter, const struct group *row)
+static char *series_of(const struct splitter *splitter, const struct result_row *row)
 {
-    const struct view *view = cutter->report.view;
+    const struct view *view = splitter->report.view;
     GString *series = g_string_new("aggprof{");
 
     /* A container's unit is named after its ID, and would make a new service of each. */
     label_append(series, "service_name", view, row->values[SERIES_KEYS - 1] ? 0 : row->values[0]);
     label_append(series, "host", view, g_array_index(view->hosts, uint32_t, 0));
-    label_append(series, "profile", view, cutter->profile->about.name);
+    label_append(series, "profile", view, splitter->profile->about.name);
     for (int i = 0; i < SERIES_KEYS; i++)
         label_append(series, fields[keys.by[i]].name, view, row->values[i]);
     return g_string_free(g_string_append_c(series, '}'), FALSE);
 }
 
-static void rows_cut(struct cutter *cutter, const char *series, const struct group *rows,
-                     guint count)
+static void rows_split(struct splitter *splitter, const char *series, const struct result_row *rows,
+                       guint count)
 {
     size_t length = 0;
     g_autoptr(GBytes) pprof =
-        count <= MOST_SAMPLES ? pprof_pack(&cutter->report, cutter->profile, rows, count, &length)
-                              : NULL;
+        count <= MOST_SAMPLES
+            ? pprof_pack(&splitter->report, splitter->profile, rows, count, &length)
+            : NULL;
 
     if (pprof && (length <= MOST_BYTES || count == 1)) {
-        g_array_append_vals(cutter->parts,
+        g_array_append_vals(splitter->parts,
                             &(struct part_of_window){g_strdup(series), g_steal_pointer(&pprof)}, 1);
         return;
     }
-    rows_cut(cutter, series, rows, count / 2);
-    rows_cut(cutter, series, rows + count / 2, count - count / 2);
+    rows_split(splitter, series, rows, count / 2);
+    rows_split(splitter, series, rows + count / 2, count - count / 2);
 }
 
 static int series_compare(const void *a, const void *b, void *dictionary)
 {
-    const struct group *left = a, *right = b;
+    const struct result_row *left = a, *right = b;
     int order = 0;
 
     for (int i = 0; !order && i < SERIES_KEYS; i++)
@@ -77,40 +78,41 @@ static int series_compare(const void *a, const void *b, void *dictionary)
     return order;
 }
 
-static void profile_cut(struct cutter *cutter)
+static void profile_split(struct splitter *splitter)
 {
-    void *dictionary = (void *)&cutter->report.view->dictionary;
-    g_autoptr(GArray) all = group_rows(cutter->report.view, cutter->profile, &keys, ORDER_TOTAL);
-    struct group *rows = (struct group *)all->data;
+    void *dictionary = (void *)&splitter->report.view->dictionary;
+    g_autoptr(GArray) all =
+        group_rows(splitter->report.view, splitter->profile, &keys, ORDER_TOTAL);
+    struct result_row *rows = (struct result_row *)all->data;
 
     g_array_sort_with_data(all, series_compare, dictionary);
     for (guint first = 0, end = 0; first < all->len; first = end) {
-        g_autofree char *series = series_of(cutter, &rows[first]);
+        g_autofree char *series = series_of(splitter, &rows[first]);
 
         while (end < all->len && !series_compare(&rows[first], &rows[end], dictionary))
             end++;
         for (guint i = first; i < end; i++)
             memmove(rows[i].values, rows[i].values + SERIES_KEYS,
                     (keys.length - SERIES_KEYS) * sizeof(uint32_t));
-        rows_cut(cutter, series, rows + first, end - first);
+        rows_split(splitter, series, rows + first, end - first);
     }
 }
 
 GArray *parts_make(const struct summary *summary, const struct window *window)
 {
-    g_autoptr(view_t) view = view_new(&(struct question){.detail = keys, .build_ids = true});
+    g_autoptr(view_t) view = view_new(&(struct view_options){.detail = keys, .build_ids = true});
     g_autoptr(GPtrArray) only = g_ptr_array_new();
-    struct cutter cutter = {.report = {.view = view},
-                            .parts = g_array_new(FALSE, FALSE, sizeof(struct part_of_window))};
+    struct splitter splitter = {.report = {.view = view},
+                                .parts = g_array_new(FALSE, FALSE, sizeof(struct part_of_window))};
 
-    g_array_set_clear_func(cutter.parts, part_clear);
+    g_array_set_clear_func(splitter.parts, part_clear);
     for (uint32_t i = SERIES_KEYS; i < keys.length; i++)
-        grouping_add(&cutter.report.by, keys.by[i]);
+        grouping_add(&splitter.report.by, keys.by[i]);
     g_ptr_array_add(only, (void *)window);
     view_add(view, summary, only);
     for (guint i = 0; i < view->profiles->len; i++) {
-        cutter.profile = view->profiles->pdata[i];
-        profile_cut(&cutter);
+        splitter.profile = view->profiles->pdata[i];
+        profile_split(&splitter);
     }
-    return cutter.parts;
+    return splitter.parts;
 }

@@ -11,58 +11,58 @@
 
 #define GENERAL "ledger"
 
-struct ledger {
+struct progress {
     const char *path;
     char *name;
     int directory, lock;
     GKeyFile *entries; /* a group for each capture */
 };
 
-static bool ledger_load(struct ledger *ledger, GError **error)
+static bool progress_load(struct progress *progress, GError **error)
 {
-    g_autofree char *path = g_build_filename(ledger->path, ledger->name, NULL);
-    g_autofree char *lock = g_strconcat(ledger->name, ".lock", NULL);
+    g_autofree char *path = g_build_filename(progress->path, progress->name, NULL);
+    g_autofree char *lock = g_strconcat(progress->name, ".lock", NULL);
     g_autoptr(GError) cause = NULL;
 
-    ledger->directory = directory_open_writable(ledger->path, 0750);
-    if (ledger->directory >= 0)
-        ledger->lock =
-            openat(ledger->directory, lock, O_RDONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
-    if (ledger->lock < 0)
+    progress->directory = directory_open_writable(progress->path, 0750);
+    if (progress->directory >= 0)
+        progress->lock =
+            openat(progress->directory, lock, O_RDONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+    if (progress->lock < 0)
         return fail(error,
                     "cannot remember what is pushed in %s: %s; choose another place with --state",
-                    ledger->path, directory_trouble(errno));
-    if (flock(ledger->lock, LOCK_EX | LOCK_NB))
+                    progress->path, directory_problem(errno));
+    if (flock(progress->lock, LOCK_EX | LOCK_NB))
         return fail_busy(error, "cannot push: another push to that server is still running; it "
                                 "will send these windows too");
-    return g_key_file_load_from_file(ledger->entries, path, G_KEY_FILE_NONE, &cause) ||
+    return g_key_file_load_from_file(progress->entries, path, G_KEY_FILE_NONE, &cause) ||
            g_error_matches(cause, G_FILE_ERROR, G_FILE_ERROR_NOENT) ||
            fail(error, "cannot read %s: %s; remove it to push the last hour again", path,
                 cause->message);
 }
 
-struct ledger *ledger_open(const char *directory, const char *target, GError **error)
+struct progress *progress_open(const char *directory, const char *target, GError **error)
 {
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, target, -1);
-    g_autoptr(ledger_t) ledger = g_new(struct ledger, 1);
+    g_autoptr(progress_t) progress = g_new(struct progress, 1);
 
-    *ledger = (struct ledger){directory, g_strdup_printf("pushed-%.16s", digest), -1, -1,
-                              g_key_file_new()};
-    return ledger_load(ledger, error) ? g_steal_pointer(&ledger) : NULL;
+    *progress = (struct progress){directory, g_strdup_printf("pushed-%.16s", digest), -1, -1,
+                                  g_key_file_new()};
+    return progress_load(progress, error) ? g_steal_pointer(&progress) : NULL;
 }
 
-void ledger_close(struct ledger *ledger)
+void progress_close(struct progress *progress)
 {
-    descriptor_close(&ledger->lock);
-    descriptor_close(&ledger->directory);
-    g_key_file_unref(ledger->entries);
-    g_free(ledger->name);
-    g_free(ledger);
+    descriptor_close(&progress->lock);
+    descriptor_close(&progress->directory);
+    g_key_file_unref(progress->entries);
+    g_free(progress->name);
+    g_free(progress);
 }
 
-int64_t ledger_horizon(const struct ledger *ledger)
+int64_t progress_horizon(const struct progress *progress)
 {
-    return g_key_file_get_int64(ledger->entries, GENERAL, "horizon", NULL);
+    return g_key_file_get_int64(progress->entries, GENERAL, "horizon", NULL);
 }
 
 static char *group_of(const struct window *window)
@@ -70,44 +70,44 @@ static char *group_of(const struct window *window)
     return g_strdup_printf("%016" PRIx64, window->id.capture);
 }
 
-uint64_t ledger_parts(const struct ledger *ledger, const struct window *window)
+uint64_t progress_parts(const struct progress *progress, const struct window *window)
 {
     g_autofree char *group = group_of(window);
-    const uint64_t sequence = g_key_file_get_uint64(ledger->entries, group, "sequence", NULL);
+    const uint64_t sequence = g_key_file_get_uint64(progress->entries, group, "sequence", NULL);
 
     if (window->id.sequence != sequence)
         return window->id.sequence < sequence ? WHOLE_WINDOW : 0;
-    return g_key_file_get_uint64(ledger->entries, group, "parts", NULL);
+    return g_key_file_get_uint64(progress->entries, group, "parts", NULL);
 }
 
-void ledger_note(struct ledger *ledger, const struct window *window, uint64_t parts)
+void progress_note(struct progress *progress, const struct window *window, uint64_t parts)
 {
     g_autofree char *group = group_of(window);
-    const int64_t end = g_key_file_get_int64(ledger->entries, group, "end", NULL);
+    const int64_t end = g_key_file_get_int64(progress->entries, group, "end", NULL);
 
-    g_key_file_set_uint64(ledger->entries, group, "sequence", window->id.sequence);
-    g_key_file_set_uint64(ledger->entries, group, "parts", parts);
-    g_key_file_set_int64(ledger->entries, group, "end", MAX(end, window->end));
+    g_key_file_set_uint64(progress->entries, group, "sequence", window->id.sequence);
+    g_key_file_set_uint64(progress->entries, group, "parts", parts);
+    g_key_file_set_int64(progress->entries, group, "end", MAX(end, window->end));
 }
 
-void ledger_settle(struct ledger *ledger, int64_t horizon)
+void progress_settle(struct progress *progress, int64_t horizon)
 {
-    g_auto(GStrv) groups = g_key_file_get_groups(ledger->entries, NULL);
+    g_auto(GStrv) groups = g_key_file_get_groups(progress->entries, NULL);
 
     for (char **group = groups; *group; group++)
-        if (g_key_file_get_int64(ledger->entries, *group, "end", NULL) < horizon)
-            g_key_file_remove_group(ledger->entries, *group, NULL);
-    g_key_file_set_int64(ledger->entries, GENERAL, "horizon", horizon);
+        if (g_key_file_get_int64(progress->entries, *group, "end", NULL) < horizon)
+            g_key_file_remove_group(progress->entries, *group, NULL);
+    g_key_file_set_int64(progress->entries, GENERAL, "horizon", horizon);
 }
 
-bool ledger_save(const struct ledger *ledger, GError **error)
+bool progress_save(const struct progress *progress, GError **error)
 {
     gsize size;
-    char *text = g_key_file_to_data(ledger->entries, &size, NULL);
+    char *text = g_key_file_to_data(progress->entries, &size, NULL);
     g_autoptr(GBytes) bytes = g_bytes_new_take(text, size);
 
-    return file_replace(ledger->directory, ledger->name, bytes,
+    return file_replace(progress->directory, progress->name, bytes,
                         &(struct file_attributes){.mode = 0640, .durable = true}) ||
-           fail(error, "cannot remember what is pushed in %s: %s; free some space", ledger->path,
+           fail(error, "cannot remember what is pushed in %s: %s; free some space", progress->path,
                 g_strerror(errno));
 }

@@ -8,23 +8,23 @@
 
 #define WHOLE_WINDOW UINT64_MAX
 
-typedef struct ledger ledger_t;
+typedef struct progress progress_t;
 
 /* Locks it, so that two pushes do not send the same. `target` tells servers and tenants apart. */
-struct ledger *ledger_open(const char *directory, const char *target, GError **error);
-void ledger_close(struct ledger *ledger);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(ledger_t, ledger_close)
+struct progress *progress_open(const char *directory, const char *target, GError **error);
+void progress_close(struct progress *progress);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(progress_t, progress_close)
 
 /* Windows before this time need no look. */
-int64_t ledger_horizon(const struct ledger *ledger);
+int64_t progress_horizon(const struct progress *progress);
 
 /* How many of the window's parts are dealt with, or WHOLE_WINDOW. */
-uint64_t ledger_parts(const struct ledger *ledger, const struct window *window);
+uint64_t progress_parts(const struct progress *progress, const struct window *window);
 
 /* A capture's windows must be noted in order. */
-void ledger_note(struct ledger *ledger, const struct window *window, uint64_t parts);
+void progress_note(struct progress *progress, const struct window *window, uint64_t parts);
 
 /* Moves the horizon, and forgets the captures that ended before it. */
-void ledger_settle(struct ledger *ledger, int64_t horizon);
+void progress_settle(struct progress *progress, int64_t horizon);
 
-bool ledger_save(const struct ledger *ledger, GError **error);
+bool progress_save(const struct progress *progress, GError **error);

@@ -18,7 +18,7 @@ struct server {
     CURL *curl;
     struct curl_slist *headers;
     GString *answer;
-    char trouble[CURL_ERROR_SIZE];
+    char problem[CURL_ERROR_SIZE];
 };
 
 static size_t answer_take(char *data, size_t size, size_t count, void *context)
@@ -100,7 +100,7 @@ struct server *server_open(const struct server_options *options, GError **error)
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, server->headers);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "aggprof/" VERSION);
     curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)MAX(options->timeout / MILLISECOND, 1));
-    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, server->trouble);
+    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, server->problem);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, answer_take);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, server->answer);
     return g_steal_pointer(&server);
@@ -142,7 +142,7 @@ static enum verdict server_explain(const struct server *server, CURLcode result,
 
     if (result)
         (void)fail(error, "cannot push to %s: %s; %s", url,
-                   *server->trouble ? server->trouble : curl_easy_strerror(result),
+                   *server->problem ? server->problem : curl_easy_strerror(result),
                    failure_may_pass(result, 0) ? "the next push will go on from here"
                                                : "name its authority's certificate with --ca-file");
     else
@@ -159,7 +159,7 @@ enum verdict server_ingest(struct server *server, const char *series, int64_t st
                            GBytes *profile, GError **error)
 {
     g_autofree char *url = ingest_url(server->options->url, series, start, end);
-    const int64_t deadline = when_now(CLOCK_MONOTONIC) + server->options->retry_for;
+    const int64_t deadline = time_now(CLOCK_MONOTONIC) + server->options->retry_for;
 
     curl_easy_setopt(server->curl, CURLOPT_URL, url);
     curl_easy_setopt(server->curl, CURLOPT_POSTFIELDS, g_bytes_get_data(profile, NULL));
@@ -179,7 +179,7 @@ enum verdict server_ingest(struct server *server, const char *series, int64_t st
         const int64_t jittered = (int64_t)((double)pause * g_random_double_range(0.5, 1));
         const int64_t wait = MAX(jittered, MIN(asked, DAY / SECOND) * SECOND);
 
-        if (!failure_may_pass(result, status) || when_now(CLOCK_MONOTONIC) + wait > deadline)
+        if (!failure_may_pass(result, status) || time_now(CLOCK_MONOTONIC) + wait > deadline)
             return server_explain(server, result, status, error);
         g_usleep(wait / MICROSECOND);
     }

@@ -56,14 +56,14 @@ static char *container_in(const char *name)
     return found;
 }
 
-char *home_of(const char *cgroup, enum home home)
+char *cgroup_id_of(const char *cgroup, enum cgroup_id kind)
 {
-    static char *(*const finders[HOMES])(const char *name) = {
-        [HOME_UNIT] = unit_in, [HOME_POD] = pod_in, [HOME_CONTAINER] = container_in};
+    static char *(*const finders[CGROUP_IDS])(const char *name) = {
+        [CGROUP_UNIT] = unit_in, [CGROUP_POD] = pod_in, [CGROUP_CONTAINER] = container_in};
     g_auto(GStrv) names = g_strsplit(cgroup, "/", -1);
     char *found = NULL;
 
     for (guint i = g_strv_length(names); !found && i-- > 0;)
-        found = finders[home](names[i]);
+        found = finders[kind](names[i]);
     return found ? found : g_strdup("");
 }

@@ -48,7 +48,7 @@ struct comparison *comparison_new(struct view *base, struct view *next,
     struct comparison *comparison = g_new(struct comparison, 1);
 
     *comparison = (struct comparison){
-        {base, next},      view_new(&(struct question){.detail = base->question.detail}),
+        {base, next},      view_new(&(struct view_options){.detail = base->options.detail}),
         normalization,     g_array_new(FALSE, FALSE, sizeof(struct pair)),
         g_ptr_array_new(),
     };
@@ -144,7 +144,7 @@ static GArray *rows_join(const struct view *view, const struct pair *pair,
         g_autoptr(GArray) groups = group_rows(view, pair->profiles[version], grouping, ORDER_TOTAL);
 
         for (guint i = 0; i < groups->len; i++) {
-            const struct group *group = &g_array_index(groups, struct group, i);
+            const struct result_row *group = &g_array_index(groups, struct result_row, i);
 
             if (!inclusive && amount_is_empty(&group->amount))
                 continue;

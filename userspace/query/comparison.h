@@ -32,7 +32,7 @@ typedef struct comparison {
 } comparison_t;
 
 struct change {
-    uint32_t values[FIELDS]; /* as in struct group */
+    uint32_t values[FIELDS]; /* as in struct result_row */
     struct amount amounts[VERSIONS];
     double normalized[VERSIONS];
     double chance;

@@ -7,8 +7,8 @@ struct grouper {
     const struct grouping *grouping;
     enum order order;
     struct table values;
-    GArray *groups;    /* group i has the values with index i + 1 */
-    GArray *last_cell; /* per group, so that a recursive function counts once per stack */
+    GArray *groups;   /* group i has the values with index i + 1 */
+    GArray *last_key; /* per group, so that a recursive function counts once per stack */
 };
 
 int order_find(const char *name, GError **error)
@@ -30,23 +30,23 @@ const char *group_text(const struct view *view, enum field_id field, uint32_t va
     return string_at(&view->dictionary, value);
 }
 
-uint32_t group_value(const struct view *view, enum field_id id, const struct cell *cell,
+uint32_t group_value(const struct view *view, enum field_id id, const struct view_key *place,
                      uint32_t stack)
 {
     const struct dictionary *dictionary = &view->dictionary;
-    const struct key *key = key_at(dictionary, cell->key);
+    const struct key *key = key_at(dictionary, place->key);
     const uint32_t frame = stack_at(dictionary, stack)->frame;
     const uint32_t items[TABLES] = {[FILES] = frame_at(dictionary, frame)->file,
                                     [FRAMES] = frame,
                                     [TASKS] = key->task,
                                     [WAITS] = key->wait,
-                                    [KEYS] = cell->key};
+                                    [KEYS] = place->key};
     const struct field *field = &fields[id];
 
     if (field->table == FROM_CGROUP)
-        return g_array_index(view->homes, uint32_t, key->task * HOMES + field->column);
+        return g_array_index(view->cgroup_ids, uint32_t, key->task * CGROUP_IDS + field->column);
     if (field->table == FROM_WINDOW)
-        return id == BY_HOST ? cell->host : cell->time;
+        return id == BY_HOST ? place->host : place->time;
     return table_at(&dictionary->tables[field->table], items[field->table])[field->column];
 }
 
@@ -58,36 +58,36 @@ uint32_t group_number(struct table *numbers, const uint32_t *values)
     return table_intern(numbers, words) - 1;
 }
 
-static uint32_t group_find(struct grouper *grouper, const struct cell *cell, uint32_t stack)
+static uint32_t group_find(struct grouper *grouper, const struct view_key *place, uint32_t stack)
 {
     const uint32_t length = grouper->grouping->length;
     uint32_t values[FIELDS];
 
     for (uint32_t i = 0; i < length; i++)
-        values[i] = group_value(grouper->view, grouper->grouping->by[i], cell, stack);
+        values[i] = group_value(grouper->view, grouper->grouping->by[i], place, stack);
     const uint32_t index = group_number(&grouper->values, values);
 
     if (index == grouper->groups->len) {
         g_array_set_size(grouper->groups, index + 1);
-        g_array_set_size(grouper->last_cell, index + 1);
-        memcpy(g_array_index(grouper->groups, struct group, index).values, values,
+        g_array_set_size(grouper->last_key, index + 1);
+        memcpy(g_array_index(grouper->groups, struct result_row, index).values, values,
                length * sizeof(*values));
     }
     return index;
 }
 
-static void group_add_inclusive(struct grouper *grouper, const struct cell *cell, uint32_t mark,
-                                uint64_t total)
+static void group_add_inclusive(struct grouper *grouper, const struct view_key *place,
+                                uint32_t mark, uint64_t total)
 {
     const struct dictionary *dictionary = &grouper->view->dictionary;
-    uint32_t stack = key_at(dictionary, cell->key)->stack;
+    uint32_t stack = key_at(dictionary, place->key)->stack;
 
     do {
-        const uint32_t index = group_find(grouper, cell, stack);
-        uint32_t *last = &g_array_index(grouper->last_cell, uint32_t, index);
+        const uint32_t index = group_find(grouper, place, stack);
+        uint32_t *last = &g_array_index(grouper->last_key, uint32_t, index);
 
         if (*last != mark)
-            g_array_index(grouper->groups, struct group, index).inclusive += total;
+            g_array_index(grouper->groups, struct result_row, index).inclusive += total;
         *last = mark;
         stack = stack_at(dictionary, stack)->callers;
     } while (stack);
@@ -129,7 +129,7 @@ static int value_compare(const struct view *view, enum field_id field, uint32_t 
     }
 }
 
-static uint64_t group_rank(const struct grouper *grouper, const struct group *group)
+static uint64_t group_rank(const struct grouper *grouper, const struct result_row *group)
 {
     switch (grouper->order) {
     case ORDER_COUNT:
@@ -151,7 +151,7 @@ static uint64_t group_rank(const struct grouper *grouper, const struct group *gr
 static int group_compare(const void *a, const void *b, void *context)
 {
     const struct grouper *grouper = context;
-    const struct group *left = a, *right = b;
+    const struct result_row *left = a, *right = b;
     int order = COMPARE(group_rank(grouper, right), group_rank(grouper, left));
 
     if (!order)
@@ -170,25 +170,25 @@ GArray *group_rows(const struct view *view, const struct view_profile *profile,
     struct grouper grouper = {.view = view,
                               .grouping = grouping,
                               .order = order,
-                              .groups = g_array_new(FALSE, TRUE, sizeof(struct group)),
-                              .last_cell = g_array_new(FALSE, TRUE, sizeof(uint32_t))};
+                              .groups = g_array_new(FALSE, TRUE, sizeof(struct result_row)),
+                              .last_key = g_array_new(FALSE, TRUE, sizeof(uint32_t))};
     const bool inclusive = grouping_has(grouping, BY_FUNCTION);
 
     table_init(&grouper.values, grouping->length + 1);
     for (uint32_t i = 0; i < profile->amounts->len; i++) {
-        const struct cell *cell = cell_at(profile, i);
+        const struct view_key *place = view_key_at(profile, i);
         const struct amount *amount = amount_at(profile, i);
 
         if (amount_is_empty(amount))
             continue;
         const uint32_t own =
-            group_find(&grouper, cell, key_at(&view->dictionary, cell->key)->stack);
-        amount_add(&g_array_index(grouper.groups, struct group, own).amount, amount);
+            group_find(&grouper, place, key_at(&view->dictionary, place->key)->stack);
+        amount_add(&g_array_index(grouper.groups, struct result_row, own).amount, amount);
         if (inclusive)
-            group_add_inclusive(&grouper, cell, i + 1, amount->total);
+            group_add_inclusive(&grouper, place, i + 1, amount->total);
     }
     g_array_sort_with_data(grouper.groups, group_compare, &grouper);
     table_clear(&grouper.values);
-    g_array_unref(grouper.last_cell);
+    g_array_unref(grouper.last_key);
     return grouper.groups;
 }

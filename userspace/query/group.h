@@ -14,7 +14,7 @@ enum order {
     ORDER_TIME, /* oldest first, then by total */
 };
 
-struct group {
+struct result_row {
     uint32_t values[FIELDS]; /* in the grouping's order */
     struct amount amount;
     uint64_t inclusive; /* by function: the total of the stacks that hold it anywhere */
@@ -24,14 +24,14 @@ struct group {
 int order_find(const char *name, GError **error);
 
 /*
- * An array of struct group, largest first, and in an order that depends only on their content. By
- * function it also has the functions that only call others, with no amount of their own.
+ * An array of struct result_row, largest first, and in an order that depends only on their content.
+ * By function it also has the functions that only call others, with no amount of their own.
  */
 GArray *group_rows(const struct view *view, const struct view_profile *profile,
                    const struct grouping *grouping, enum order order);
 
 /* A cell's value for a field. The fields of a frame are those of `stack`'s leaf. */
-uint32_t group_value(const struct view *view, enum field_id field, const struct cell *cell,
+uint32_t group_value(const struct view *view, enum field_id field, const struct view_key *place,
                      uint32_t stack);
 
 /* Numbers distinct lists of values from 0 on. The table is one wider than they are long. */

@@ -137,10 +137,10 @@ static bool *tasks_kept(GPtrArray *const *values, const struct dictionary *dicti
                   name_is_kept(values[SELECT_THREAD], string_at(dictionary, task->thread), 0) &&
                   name_is_kept(values[SELECT_CGROUP], string_at(dictionary, task->cgroup),
                                FNM_LEADING_DIR);
-        for (enum home home = 0; kept[i] && home < HOMES; home++) {
-            const GPtrArray *globs = values[SELECT_UNIT + home];
+        for (enum cgroup_id kind = 0; kept[i] && kind < CGROUP_IDS; kind++) {
+            const GPtrArray *globs = values[SELECT_UNIT + kind];
             g_autofree char *name =
-                globs ? home_of(string_at(dictionary, task->cgroup), home) : NULL;
+                globs ? cgroup_id_of(string_at(dictionary, task->cgroup), kind) : NULL;
 
             kept[i] = name_is_kept(globs, name, 0);
         }

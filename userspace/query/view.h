@@ -11,7 +11,7 @@
 #include "summary/summary.h"
 
 /* What rows are summed under. `host` and `time` are 0 unless the grouping has them. */
-struct cell {
+struct view_key {
     uint32_t key, host, time;
 };
 
@@ -22,7 +22,7 @@ struct view_profile {
     GArray *covered_at;   /* the same as uint64_t, for each cell's `time` */
     uint64_t total_all;
     struct amount selected;
-    struct table cells;
+    struct table keys;
     GArray *amounts; /* of struct amount, one per cell */
 
     struct table streams; /* (capture, time) */
@@ -30,7 +30,7 @@ struct view_profile {
 };
 
 /* What a view takes in. Its pointers must outlive the view. */
-struct question {
+struct view_options {
     struct grouping detail;            /* every field that the view may later be grouped by */
     const struct selection *selection; /* or NULL */
     const char *event;                 /* the one profile to keep, or NULL */
@@ -39,10 +39,10 @@ struct question {
 };
 
 typedef struct view {
-    struct question question;
+    struct view_options options;
     struct dictionary dictionary;
     struct table times; /* see view_time */
-    GArray *homes;      /* for each task, HOMES strings */
+    GArray *cgroup_ids; /* for each task, HOMES strings */
     int64_t start, end;
     uint64_t windows;
     uint64_t duration;   /* of them all */
@@ -55,7 +55,7 @@ typedef struct view {
     struct table seen;   /* window IDs */
 } view_t;
 
-struct view *view_new(const struct question *question);
+struct view *view_new(const struct view_options *options);
 void view_free(struct view *view);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(view_t, view_free)
 
@@ -71,9 +71,9 @@ void view_absorb(struct view *view, const struct view *other);
 /* The start of the window or step that a cell's `time` stands for. */
 int64_t view_time(const struct view *view, uint32_t time);
 
-static inline const struct cell *cell_at(const struct view_profile *profile, uint32_t index)
+static inline const struct view_key *view_key_at(const struct view_profile *profile, uint32_t index)
 {
-    return (const struct cell *)table_at(&profile->cells, index);
+    return (const struct view_key *)table_at(&profile->keys, index);
 }
 
 static inline const struct amount *amount_at(const struct view_profile *profile, uint32_t index)

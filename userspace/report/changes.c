@@ -43,7 +43,7 @@ static void side_print(const struct report *report, const struct pair *pair, enu
 {
     const struct view *original = report->comparison->originals[version];
     const struct view_profile *profile = pair->profiles[version];
-    g_autofree char *span = when_span(original->start, original->end);
+    g_autofree char *span = time_span(original->start, original->end);
     g_autofree char *total = heading_amount(profile, profile->selected.total);
     g_autofree char *count = number_text(profile->selected.count);
 

@@ -5,20 +5,20 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-struct finding {
+struct check_result {
     const char *name;
     const char *meaning; /* what is true if it is ok */
     bool required, ok;
     GError *problem; /* NULL if it is ok, or could not be tried */
 };
 
-struct findings {
+struct check_report {
     const char *kernel;
     bool usable;
-    const struct finding *each;
+    const struct check_result *each;
     size_t count;
     const GPtrArray *events; /* the names of those that can be sampled */
 };
 
-void findings_print_text(const struct findings *findings, FILE *out);
-void findings_print_json(const struct findings *findings, FILE *out);
+void check_print_text(const struct check_report *report, FILE *out);
+void check_print_json(const struct check_report *report, FILE *out);

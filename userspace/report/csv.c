@@ -28,7 +28,7 @@ static char *key_text(const struct view *view, enum field_id field, uint32_t val
     const enum field_type type = fields[field].type;
 
     if (type == FIELD_TIME)
-        return when_iso(view_time(view, value));
+        return time_iso(view_time(view, value));
     if (type == FIELD_FLAG)
         return g_strdup(value ? "true" : "false");
     if (!value && (type == FIELD_NUMBER || type == FIELD_NAME || type == FIELD_STACK))
@@ -62,7 +62,7 @@ static struct report report_for_all(const struct report *report)
 }
 
 static void row_print(const struct report *report, const struct profile *about,
-                      const struct group *row)
+                      const struct result_row *row)
 {
     const struct amount *amount = &row->amount;
 
@@ -91,7 +91,7 @@ static void csv_print(const struct report *report)
         g_autoptr(GArray) rows = report_rows(&own, profile, own.top);
 
         for (guint j = 0; j < rows->len; j++)
-            row_print(&own, &profile->about, &g_array_index(rows, struct group, j));
+            row_print(&own, &profile->about, &g_array_index(rows, struct result_row, j));
     }
 }
 

@@ -42,7 +42,7 @@ char *folded_stack(const struct dictionary *dictionary, uint32_t stack)
     return g_string_free(line, FALSE);
 }
 
-static char *line_of(const struct report *report, const struct group *row)
+static char *line_of(const struct report *report, const struct result_row *row)
 {
     GString *line = g_string_new(NULL);
 
@@ -79,7 +79,7 @@ static void lines_add(const struct report *report, const struct view_profile *pr
     g_autoptr(GArray) rows = report_rows(&own, profile, own.top);
 
     for (guint i = 0; i < rows->len; i++) {
-        const struct group *row = &g_array_index(rows, struct group, i);
+        const struct result_row *row = &g_array_index(rows, struct result_row, i);
         g_autofree char *text = line_of(&own, row);
         struct folded_line *line = g_hash_table_lookup(by_text, text);
 

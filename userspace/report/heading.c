@@ -61,7 +61,7 @@ static void span_print(const struct report *report, const struct view_profile *p
 {
     const struct view *view = report->view;
     g_autofree char *name = printable(string_at(&view->dictionary, profile->about.name));
-    g_autofree char *span = when_span(view->start, view->end);
+    g_autofree char *span = time_span(view->start, view->end);
     g_autofree char *covered = duration_text(profile->covered);
     g_autofree char *windows = number_text(view->windows);
     g_autofree char *hosts =

@@ -88,7 +88,7 @@ static void rows_print(const struct report *report, const struct view_profile *p
 
     fprintf(report->out, "%s0,0,0,0", separator);
     for (guint i = 0; i < rows->len; i++) {
-        struct group root = g_array_index(rows, struct group, i);
+        struct result_row root = g_array_index(rows, struct result_row, i);
         const uint32_t leaf = root.values[stack];
 
         root.values[stack] = 0;
@@ -167,9 +167,9 @@ static void pair_print(const struct report *report, guint index, struct table *r
     const struct comparison *comparison = report->comparison;
     const struct pair *pair = &g_array_index(comparison->pairs, struct pair, index);
     g_autofree char *base =
-        when_span(comparison->originals[BASE]->start, comparison->originals[BASE]->end);
+        time_span(comparison->originals[BASE]->start, comparison->originals[BASE]->end);
     g_autofree char *next =
-        when_span(comparison->originals[NEW]->start, comparison->originals[NEW]->end);
+        time_span(comparison->originals[NEW]->start, comparison->originals[NEW]->end);
 
     profile_begin(report, pair->profiles[NEW]);
     fputs(",\"notes\":", report->out);
@@ -186,7 +186,7 @@ static void times_print(const struct report *report)
 {
     const struct view *view = report->view;
 
-    fprintf(report->out, "\"step\":%" PRId64 ",\"times\":[null", view->question.step / MILLISECOND);
+    fprintf(report->out, "\"step\":%" PRId64 ",\"times\":[null", view->options.step / MILLISECOND);
     for (uint32_t i = 1; i < view->times.length; i++) {
         g_autofree char *text = report_value(view, BY_TIME, i);
 

@@ -94,7 +94,7 @@ static json_object *value_json(const struct report *report, enum field_id field,
     case FIELD_STACK:
         return stack_json(report, value);
     case FIELD_TIME:
-        return json_take_text(when_iso(view_time(view, value)));
+        return json_take_text(time_iso(view_time(view, value)));
     default:
         return json_object_new_string(group_text(view, field, value));
     }
@@ -169,7 +169,7 @@ static void profile_print(const struct report *report, guint index)
 
     object_begin(own.out, json_profile(own.view, profile), "rows");
     for (guint i = 0; i < rows->len; i++) {
-        const struct group *row = &g_array_index(rows, struct group, i);
+        const struct result_row *row = &g_array_index(rows, struct result_row, i);
         json_object *out = json_object_new_object();
 
         amount_put(out, &row->amount, profile->about.kind);
@@ -202,8 +202,8 @@ static void pair_print(const struct report *report, guint index)
 
 json_object *json_span(json_object *out, const struct view *view)
 {
-    put(out, "start", view->windows ? json_take_text(when_iso(view->start)) : NULL);
-    put(out, "end", view->windows ? json_take_text(when_iso(view->end)) : NULL);
+    put(out, "start", view->windows ? json_take_text(time_iso(view->start)) : NULL);
+    put(out, "end", view->windows ? json_take_text(time_iso(view->end)) : NULL);
     put(out, "windows", json_object_new_uint64(view->windows));
     return out;
 }

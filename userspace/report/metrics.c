@@ -90,11 +90,11 @@ static void processes_add(struct page *page, const char *name, const char *help,
 
         if (!g_str_equal(string_at(&view->dictionary, profile->about.name), wanted))
             continue;
-        g_autoptr(GArray) rows = group_rows(view, profile, &view->question.detail, ORDER_TOTAL);
+        g_autoptr(GArray) rows = group_rows(view, profile, &view->options.detail, ORDER_TOTAL);
 
         metric_begin(page, name, help);
         for (guint j = 0; j < MIN(rows->len, TOP_PROCESSES); j++) {
-            const struct group *row = &g_array_index(rows, struct group, j);
+            const struct result_row *row = &g_array_index(rows, struct result_row, j);
             const char *process = string_at(&view->dictionary, row->values[0]);
 
             if (g_str_equal(process, OTHERS))
@@ -110,7 +110,7 @@ static void processes_add(struct page *page, const char *name, const char *help,
 GBytes *metrics_text(const struct summary *summary, uint64_t files, uint64_t bytes)
 {
     const struct window *window = summary->windows->pdata[0];
-    g_autoptr(view_t) view = view_new(&(struct question){.detail = {{BY_PROCESS}, 1}});
+    g_autoptr(view_t) view = view_new(&(struct view_options){.detail = {{BY_PROCESS}, 1}});
     struct page page = {g_string_new(NULL), view, NULL};
 
     view_add(view, summary, summary->windows);

@@ -64,7 +64,7 @@ static void label_add(struct packer *packer, Pprof__Sample *sample, enum field_i
 {
     const struct view *view = packer->report->view;
     Pprof__Label *label = message_new(packer->pool, &pprof__label__descriptor);
-    g_autofree char *text = fields[field].type == FIELD_TIME ? when_iso(view_time(view, value))
+    g_autofree char *text = fields[field].type == FIELD_TIME ? time_iso(view_time(view, value))
                                                              : report_value(view, field, value);
 
     label->key = dictionary_add_string(&packer->dictionary, fields[field].name);
@@ -72,7 +72,7 @@ static void label_add(struct packer *packer, Pprof__Sample *sample, enum field_i
     sample->label[sample->n_label++] = label;
 }
 
-static Pprof__Sample *sample_new(struct packer *packer, const struct group *row)
+static Pprof__Sample *sample_new(struct packer *packer, const struct result_row *row)
 {
     const struct grouping *by = &packer->report->by;
     struct dictionary *dictionary = &packer->dictionary;
@@ -160,7 +160,7 @@ static GBytes *gzip(GBytes *plain)
 }
 
 GBytes *pprof_pack(const struct report *report, const struct view_profile *profile,
-                   const struct group *rows, guint count, size_t *length)
+                   const struct result_row *rows, guint count, size_t *length)
 {
     g_autoptr(GPtrArray) pool = pool_new();
     struct packer packer = {.report = report, .pool = pool, .message = PPROF__PROFILE__INIT};
@@ -192,8 +192,9 @@ static void pprof_print(const struct report *report)
     const struct report own = first ? report_for(report, &pprof_format, first) : *report;
     g_autoptr(GArray) rows = first ? report_rows(&own, first, own.top) : NULL;
     size_t length;
-    g_autoptr(GBytes) bytes = pprof_pack(
-        &own, first, rows ? (const struct group *)rows->data : NULL, rows ? rows->len : 0, &length);
+    g_autoptr(GBytes) bytes =
+        pprof_pack(&own, first, rows ? (const struct result_row *)rows->data : NULL,
+                   rows ? rows->len : 0, &length);
 
     fwrite(g_bytes_get_data(bytes, NULL), 1, g_bytes_get_size(bytes), report->out);
 }

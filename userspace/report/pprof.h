@@ -8,4 +8,4 @@
  * stack, and its other keys become labels. `length` is before compression.
  */
 GBytes *pprof_pack(const struct report *report, const struct view_profile *profile,
-                   const struct group *rows, guint count, size_t *length);
+                   const struct result_row *rows, guint count, size_t *length);

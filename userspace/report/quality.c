@@ -74,7 +74,7 @@ void quality_print(const struct report *report, const struct view_profile *profi
                  frames = {.files = weights + dictionary_length(dictionary, FILES)};
 
     for (uint32_t i = 0; i < profile->amounts->len; i++) {
-        const struct key *key = key_at(dictionary, cell_at(profile, i)->key);
+        const struct key *key = key_at(dictionary, view_key_at(profile, i)->key);
         const double weight = (double)amount_at(profile, i)->total;
 
         for (uint32_t at = key->stack; at; at = stack_at(dictionary, at)->callers) {

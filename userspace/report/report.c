@@ -102,7 +102,7 @@ char *report_value(const struct view *view, enum field_id field, uint32_t value)
     case FIELD_FLAG:
         return g_strdup(value ? "yes" : "no");
     case FIELD_TIME:
-        return when_local(view_time(view, value), "%F %T");
+        return time_local(view_time(view, value), "%F %T");
     default:
         return printable(group_text(view, field, value));
     }

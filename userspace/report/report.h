@@ -58,7 +58,8 @@ struct report report_for(const struct report *report, const struct format *forma
 
 enum shape report_shape(const struct view *view, const struct view_profile *profile);
 
-/* The rows of one profile, as an array of struct group; at most `top` of them, if that is not 0. */
+/* The rows of one profile, as an array of struct result_row; at most `top` of them, if that is not
+ * 0. */
 GArray *report_rows(const struct report *report, const struct view_profile *profile, uint64_t top);
 
 /* The same for a comparison, of struct change. */

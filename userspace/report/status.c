@@ -14,34 +14,34 @@ static double cpu_share(const struct view *view, uint64_t spent)
     return (double)spent / (double)MAX(view->duration, 1);
 }
 
-static void capture_print(const struct standing *standing, FILE *out)
+static void capture_print(const struct status_report *status, FILE *out)
 {
-    g_autofree char *since = when_local(standing->window_start, "%F %T");
+    g_autofree char *since = time_local(status->window_start, "%F %T");
 
     fprintf(out, LABEL, "capture");
-    if (standing->pin_trouble)
-        fprintf(out, "unknown: %s\n", standing->pin_trouble);
-    else if (standing->events->len)
-        fprintf(out, "pinned in %s; its window began at %s\n", standing->pin, since);
-    else if (g_str_equal(standing->capture, "other_layout"))
+    if (status->pin_problem)
+        fprintf(out, "unknown: %s\n", status->pin_problem);
+    else if (status->events->len)
+        fprintf(out, "pinned in %s; its window began at %s\n", status->pin, since);
+    else if (g_str_equal(status->capture, "other_layout"))
         fprintf(out, "pinned in %s by another version; aggprof collect --start replaces it\n",
-                standing->pin);
+                status->pin);
     else
-        fprintf(out, "none is pinned in %s\n", standing->pin);
-    for (guint i = 0; i < standing->events->len; i++) {
-        g_autofree char *event = printable(standing->events->pdata[i]);
+        fprintf(out, "none is pinned in %s\n", status->pin);
+    for (guint i = 0; i < status->events->len; i++) {
+        g_autofree char *event = printable(status->events->pdata[i]);
 
         fprintf(out, INDENT "%s\n", event);
     }
-    if (standing->writer)
-        fprintf(out, LABEL "process %d\n", "writer", standing->writer);
+    if (status->writer)
+        fprintf(out, LABEL "process %d\n", "writer", status->writer);
     else
         fprintf(out, LABEL "none is running now\n", "writer");
 }
 
-static void recent_print(const struct standing *standing, FILE *out)
+static void recent_print(const struct status_report *status, FILE *out)
 {
-    const struct view *view = standing->recent;
+    const struct view *view = status->recent;
     const struct report report = {.view = view, .out = out};
     g_autofree char *memory = size_text(view->cost.memory);
     g_autofree char *duration = duration_text(view->duration);
@@ -67,25 +67,25 @@ static void recent_print(const struct standing *standing, FILE *out)
         fputs("\n" INDENT "to time the kernel's part too, set kernel.bpf_stats_enabled=1\n", out);
 }
 
-void standing_print_text(const struct standing *standing, FILE *out)
+void status_print_text(const struct status_report *status, FILE *out)
 {
-    g_autofree char *files = number_text(standing->files);
-    g_autofree char *size = size_text(standing->bytes);
+    g_autofree char *files = number_text(status->files);
+    g_autofree char *size = size_text(status->bytes);
 
-    capture_print(standing, out);
-    if (standing->store_trouble) {
-        fprintf(out, LABEL "%s: %s\n", "store", standing->store, standing->store_trouble);
+    capture_print(status, out);
+    if (status->store_problem) {
+        fprintf(out, LABEL "%s: %s\n", "store", status->store, status->store_problem);
         return;
     }
-    fprintf(out, LABEL "%s: %s in %s file%s\n", "store", standing->store, size, files,
-            standing->files == 1 ? "" : "s");
-    if (!standing->recent->windows)
+    fprintf(out, LABEL "%s: %s in %s file%s\n", "store", status->store, size, files,
+            status->files == 1 ? "" : "s");
+    if (!status->recent->windows)
         return;
-    g_autofree char *span = when_span(standing->span.start, standing->span.end);
-    g_autofree char *age = duration_text(MAX(when_now(CLOCK_REALTIME) - standing->recent->end, 0));
+    g_autofree char *span = time_span(status->span.start, status->span.end);
+    g_autofree char *age = duration_text(MAX(time_now(CLOCK_REALTIME) - status->recent->end, 0));
 
     fprintf(out, INDENT "%s; the last window ended %s ago\n", span, age);
-    recent_print(standing, out);
+    recent_print(status, out);
 }
 
 static json_object *text_json(const char *text)
@@ -95,7 +95,7 @@ static json_object *text_json(const char *text)
 
 static json_object *time_json(int64_t when)
 {
-    return when ? json_take_text(when_iso(when)) : NULL;
+    return when ? json_take_text(time_iso(when)) : NULL;
 }
 
 static json_object *recent_json(const struct view *view)
@@ -122,32 +122,32 @@ static json_object *cost_json(const struct view *view)
     return out;
 }
 
-void standing_print_json(const struct standing *standing, FILE *out)
+void status_print_json(const struct status_report *status, FILE *out)
 {
     json_object *all = json_object_new_object(), *events = json_object_new_array();
     json_object *capture = json_object_new_object(), *store = json_object_new_object();
-    const bool any = standing->recent->windows;
+    const bool any = status->recent->windows;
 
-    for (guint i = 0; i < standing->events->len; i++)
-        json_object_array_add(events, text_json(standing->events->pdata[i]));
-    json_object_object_add(capture, "pin", text_json(standing->pin));
-    json_object_object_add(capture, "state", text_json(standing->capture));
-    json_object_object_add(capture, "problem", text_json(standing->pin_trouble));
+    for (guint i = 0; i < status->events->len; i++)
+        json_object_array_add(events, text_json(status->events->pdata[i]));
+    json_object_object_add(capture, "pin", text_json(status->pin));
+    json_object_object_add(capture, "state", text_json(status->capture));
+    json_object_object_add(capture, "problem", text_json(status->pin_problem));
     json_object_object_add(capture, "events", events);
-    json_object_object_add(capture, "window_start", time_json(standing->window_start));
-    json_object_object_add(store, "path", text_json(standing->store));
-    json_object_object_add(store, "problem", text_json(standing->store_trouble));
+    json_object_object_add(capture, "window_start", time_json(status->window_start));
+    json_object_object_add(store, "path", text_json(status->store));
+    json_object_object_add(store, "problem", text_json(status->store_problem));
     json_object_object_add(store, "writer",
-                           standing->writer ? json_object_new_int(standing->writer) : NULL);
-    json_object_object_add(store, "files", json_object_new_uint64(standing->files));
-    json_object_object_add(store, "bytes", json_object_new_uint64(standing->bytes));
-    json_object_object_add(store, "start", time_json(standing->span.start));
-    json_object_object_add(store, "end", time_json(standing->span.end));
+                           status->writer ? json_object_new_int(status->writer) : NULL);
+    json_object_object_add(store, "files", json_object_new_uint64(status->files));
+    json_object_object_add(store, "bytes", json_object_new_uint64(status->bytes));
+    json_object_object_add(store, "start", time_json(status->span.start));
+    json_object_object_add(store, "end", time_json(status->span.end));
     json_object_object_add(all, "schema", json_object_new_int(JSON_SCHEMA));
     json_object_object_add(all, "capture", capture);
     json_object_object_add(all, "store", store);
-    json_object_object_add(all, "recent", any ? recent_json(standing->recent) : NULL);
-    json_object_object_add(all, "cost", any ? cost_json(standing->recent) : NULL);
+    json_object_object_add(all, "recent", any ? recent_json(status->recent) : NULL);
+    json_object_object_add(all, "cost", any ? cost_json(status->recent) : NULL);
     fprintf(out, "%s\n",
             json_object_to_json_string_ext(all, JSON_C_TO_STRING_PRETTY |
                                                     JSON_C_TO_STRING_NOSLASHESCAPE));

@@ -3,19 +3,19 @@
 
 #include "report/report.h"
 
-struct standing {
+struct status_report {
     const char *pin,
-        *capture; /* "running", "other_layout", "none", or "unknown" with `pin_trouble` */
-    const char *pin_trouble;
+        *capture; /* "running", "other_layout", "none", or "unknown" with `pin_problem` */
+    const char *pin_problem;
     GPtrArray *events; /* spellings, with their filters */
     int64_t window_start;
 
-    const char *store, *store_trouble;
+    const char *store, *store_problem;
     int writer; /* the PID that holds its lock, or 0 */
     uint64_t files, bytes;
     struct span span;
     const struct view *recent; /* its newest hour */
 };
 
-void standing_print_text(const struct standing *standing, FILE *out);
-void standing_print_json(const struct standing *standing, FILE *out);
+void status_print_text(const struct status_report *status, FILE *out);
+void status_print_json(const struct status_report *status, FILE *out);

@@ -126,7 +126,7 @@ static void wait_cells_add(struct grid *grid, const struct amount *amount, bool 
 }
 
 struct grid *text_grid(const struct report *report, const struct view_profile *profile,
-                       const struct group *rows, guint length)
+                       const struct result_row *rows, guint length)
 {
     const struct grouping *by = &report->by;
     const bool inclusive = grouping_has(by, BY_FUNCTION);
@@ -142,7 +142,7 @@ struct grid *text_grid(const struct report *report, const struct view_profile *p
         grid_add_column(grid, profile->about.unit == UNIT_EVENTS ? "events" : "CPU time", true);
     text_add_key_columns(grid, report);
 
-    for (const struct group *row = rows; row < rows + length; row++) {
+    for (const struct result_row *row = rows; row < rows + length; row++) {
         grid_add_cell(grid, share_text(row->amount.total, profile->selected.total));
         if (inclusive)
             grid_add_cell(grid, share_text(row->inclusive, profile->selected.total));
@@ -210,7 +210,7 @@ void text_print_stack(const struct report *report, const uint32_t *values)
 static void rows_print(const struct report *report, const struct view_profile *profile)
 {
     g_autoptr(GArray) all = report_rows(report, profile, 0);
-    const struct group *rows = (const struct group *)all->data;
+    const struct result_row *rows = (const struct result_row *)all->data;
     const guint shown = MIN(all->len, report->top ? report->top : TEXT_ROWS);
 
     if (!shown)

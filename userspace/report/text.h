@@ -26,4 +26,4 @@ void text_add_key_cells(struct grid *grid, const struct report *report, const ui
 void text_print_stack(const struct report *report, const uint32_t *values);
 
 struct grid *text_grid(const struct report *report, const struct view_profile *profile,
-                       const struct group *rows, guint length);
+                       const struct result_row *rows, guint length);

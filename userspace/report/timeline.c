@@ -12,7 +12,7 @@ struct step {
     uint32_t time;
     uint64_t total, covered;
     double rate;
-    const struct group *top;
+    const struct result_row *top;
 };
 
 static int step_compare_times(const void *a, const void *b, void *view)
@@ -34,7 +34,7 @@ static GArray *steps_of(const struct report *report, const struct view_profile *
 
     g_array_set_size(steps, profile->covered_at->len);
     for (guint i = 0; i < rows->len; i++) {
-        const struct group *row = &g_array_index(rows, struct group, i);
+        const struct result_row *row = &g_array_index(rows, struct result_row, i);
         struct step *step = ARRAY_AT(steps, struct step, row->values[0]);
 
         step->total += row->amount.total;
@@ -105,7 +105,7 @@ static struct grid *grid_of(const struct report *report, const struct view_profi
 static void gap_print(const struct report *report, const struct step *before,
                       const struct step *step)
 {
-    const int64_t length = MAX(report->view->question.step, (int64_t)before->covered);
+    const int64_t length = MAX(report->view->options.step, (int64_t)before->covered);
     const int64_t gap =
         view_time(report->view, step->time) - view_time(report->view, before->time) - length;
 

@@ -11,7 +11,7 @@
 #define MOST_STEPS 64
 #define SMALLEST_STEP (10 * MINUTE)
 
-GArray *steps_load(int directory)
+GArray *clock_steps_load(int directory)
 {
     auto_close int fd =
         openat(directory, STEPS_FILE, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
@@ -24,7 +24,7 @@ GArray *steps_load(int directory)
     return steps;
 }
 
-void steps_note(GArray *steps, int directory, const struct window *window)
+void clock_steps_note(GArray *steps, int directory, const struct window *window)
 {
     const struct file_attributes attributes = {.mode = STORE_FILE_MODE, .durable = true};
     const struct span step = {window->start - window->clock_step, window->start};
@@ -41,7 +41,7 @@ void steps_note(GArray *steps, int directory, const struct window *window)
 }
 
 /* A step counts only while the clock is still beyond it, and not once it has been set back. */
-int64_t steps_age(const GArray *steps, int64_t then, int64_t now)
+int64_t clock_steps_age(const GArray *steps, int64_t then, int64_t now)
 {
     int64_t age = now - then;
 

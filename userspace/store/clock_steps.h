@@ -7,9 +7,9 @@
 #include "summary/summary.h"
 
 /* An array of struct span: from where to where. */
-GArray *steps_load(int directory);
+GArray *clock_steps_load(int directory);
 
 /* Notes the step that a window saw, if it was a large one. */
-void steps_note(GArray *steps, int directory, const struct window *window);
+void clock_steps_note(GArray *steps, int directory, const struct window *window);
 
-int64_t steps_age(const GArray *steps, int64_t then, int64_t now);
+int64_t clock_steps_age(const GArray *steps, int64_t then, int64_t now);

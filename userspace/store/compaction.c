@@ -41,19 +41,19 @@ static void files_free(void *files)
 }
 
 /* The files of each hour that has work to do, by hour. */
-static GTree *hours_due(const struct shelf *shelf, int64_t before)
+static GTree *hours_due(const struct listing *listing, int64_t before)
 {
     g_autoptr(GTree) all = g_tree_new_full(hour_compare, NULL, NULL, files_free);
     GTree *due = g_tree_new_full(hour_compare, NULL, NULL, files_free);
 
-    for (const GList *each = shelf->files.head; each; each = each->next) {
+    for (const GList *each = listing->files.head; each; each = each->next) {
         GPtrArray *files = g_tree_lookup(all, each->data);
 
         if (!files)
             g_tree_insert(all, each->data, files = g_ptr_array_new());
         g_ptr_array_add(files, each->data);
     }
-    for (const GList *each = shelf->files.head; each; each = each->next) {
+    for (const GList *each = listing->files.head; each; each = each->next) {
         GPtrArray *files = g_tree_lookup(all, each->data);
 
         if (files->len > 1 && file_wants_merging(each->data, before))
@@ -62,9 +62,9 @@ static GTree *hours_due(const struct shelf *shelf, int64_t before)
     return due;
 }
 
-bool compaction_is_due(const struct shelf *shelf, int64_t before)
+bool compaction_is_due(const struct listing *listing, int64_t before)
 {
-    g_autoptr(GTree) due = hours_due(shelf, before);
+    g_autoptr(GTree) due = hours_due(listing, before);
 
     return g_tree_nnodes(due) > 0;
 }
@@ -120,7 +120,7 @@ static bool batch_write(const struct batch *batch, GError **error)
 static struct summary *batch_read(const struct batch *batch, const struct stored_file *file)
 {
     g_autoptr(GError) error = NULL;
-    auto_close int fd = shelf_open(batch->directory, file);
+    auto_close int fd = listing_open(batch->directory, file);
     const int cause = errno;
     struct summary *summary = fd < 0 ? NULL : envelope_read(fd, &error);
 
@@ -158,15 +158,15 @@ static bool hour_merge(struct batch *batch, const GPtrArray *files, GError **err
 bool compaction_run(const struct compaction *compaction, int directory, GError **error)
 {
     struct batch batch = {.compaction = compaction, .directory = directory};
-    struct shelf shelf = {0};
+    struct listing listing = {0};
     bool done = true;
 
-    shelf_list(&shelf, directory);
-    GTree *due = hours_due(&shelf, compaction->before);
+    listing_list(&listing, directory);
+    GTree *due = hours_due(&listing, compaction->before);
 
     for (GTreeNode *hour = g_tree_node_first(due); done && hour; hour = g_tree_node_next(hour))
         done = hour_merge(&batch, g_tree_node_value(hour), error);
     g_tree_unref(due);
-    shelf_clear(&shelf);
+    listing_clear(&listing);
     return done;
 }

@@ -17,7 +17,7 @@ struct compaction {
 };
 
 /* Whether compaction_run would have anything to do. */
-bool compaction_is_due(const struct shelf *shelf, int64_t before);
+bool compaction_is_due(const struct listing *listing, int64_t before);
 
 /* The caller must hold the store's lock. */
 bool compaction_run(const struct compaction *compaction, int directory, GError **error);

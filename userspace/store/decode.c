@@ -89,7 +89,7 @@ static bool rows_decode(const struct dictionary *dictionary, struct profile *pro
     if (length > dictionary_length(dictionary, KEYS))
         return false;
     g_array_set_size(profile->rows, length);
-    struct entry *rows = (struct entry *)profile->rows->data;
+    struct summary_row *rows = (struct summary_row *)profile->rows->data;
     for (int c = 0; c < AMOUNT_COLUMNS; c++) {
         const struct amount_column column = stored_amounts(stored, c);
 

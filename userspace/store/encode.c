@@ -39,7 +39,7 @@ static Stored__Cause **causes_encode(GPtrArray *pool, const GArray *causes, size
 
 static void rows_encode(GPtrArray *pool, const struct profile *profile, Stored__Profile *out)
 {
-    const struct entry *rows = (const struct entry *)profile->rows->data;
+    const struct summary_row *rows = (const struct summary_row *)profile->rows->data;
     const guint length = profile->rows->len;
 
     out->n_key_step = length;

@@ -11,17 +11,17 @@ struct stored_file {
     char name[];
 };
 
-struct shelf {
+struct listing {
     GQueue files; /* of struct stored_file */
     int64_t size;
 };
 
 /* Replaces what it held. */
-void shelf_list(struct shelf *shelf, int directory);
-void shelf_clear(struct shelf *shelf);
+void listing_list(struct listing *listing, int directory);
+void listing_clear(struct listing *listing);
 
 /* Returns false unless `name` is a store's name. */
-bool shelf_add(struct shelf *shelf, const char *name, int64_t size);
+bool listing_add(struct listing *listing, const char *name, int64_t size);
 
 /* Opens a file without following a link or waiting on a pipe. Returns -1 with errno set. */
-int shelf_open(int directory, const struct stored_file *file);
+int listing_open(int directory, const struct stored_file *file);

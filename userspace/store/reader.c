@@ -188,28 +188,28 @@ static bool source_may_hold(const struct source *source, struct span range)
                                                       source->span.end >= range.start));
 }
 
-static bool window_belongs(const struct window *window, struct span range, enum belonging belonging)
+static bool window_belongs(const struct window *window, struct span range, enum range_match match)
 {
-    if (belonging == BY_MIDPOINT)
+    if (match == BY_MIDPOINT)
         return window_midpoint(window) >= range.start && window_midpoint(window) < range.end;
     return window->start < range.end && window->end > range.start;
 }
 
 static guint source_visit(struct reader *reader, struct source *source, struct span range,
-                          enum belonging belonging, struct visitor visitor)
+                          enum range_match match, struct visitor visitor)
 {
     g_autoptr(summary_t) summary = source_read(reader, source, visitor.needs_stacks);
     g_autoptr(GPtrArray) windows = g_ptr_array_new();
 
     for (guint i = 0; summary && i < summary->windows->len; i++)
-        if (window_belongs(summary->windows->pdata[i], range, belonging))
+        if (window_belongs(summary->windows->pdata[i], range, match))
             g_ptr_array_add(windows, summary->windows->pdata[i]);
     if (windows->len)
         visitor.visit(visitor.context, summary, windows);
     return windows->len;
 }
 
-uint64_t reader_visit(struct reader *reader, struct span range, enum belonging belonging,
+uint64_t reader_visit(struct reader *reader, struct span range, enum range_match match,
                       struct visitor visitor)
 {
     uint64_t found = 0;
@@ -219,7 +219,7 @@ uint64_t reader_visit(struct reader *reader, struct span range, enum belonging b
         files += source_may_hold(reader->sources->pdata[i], range);
     for (guint i = 0; i < reader->sources->len; i++) {
         if (source_may_hold(reader->sources->pdata[i], range)) {
-            found += source_visit(reader, reader->sources->pdata[i], range, belonging, visitor);
+            found += source_visit(reader, reader->sources->pdata[i], range, match, visitor);
             if (visitor.progress && ++done <= files)
                 visitor.progress(visitor.context, done, files);
         }

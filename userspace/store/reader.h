@@ -14,7 +14,7 @@ struct reader *reader_open(char *const *paths, GError **error);
 void reader_close(struct reader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(reader_t, reader_close)
 
-enum belonging {
+enum range_match {
     BY_MIDPOINT, /* in [start, end) */
     BY_OVERLAP
 };
@@ -28,7 +28,7 @@ struct visitor {
 };
 
 /* Returns how many windows it handed over. */
-uint64_t reader_visit(struct reader *reader, struct span range, enum belonging belonging,
+uint64_t reader_visit(struct reader *reader, struct span range, enum range_match match,
                       struct visitor visitor);
 
 /*

@@ -19,7 +19,7 @@
 struct store {
     struct store_options options;
     int directory;
-    struct shelf shelf;
+    struct listing listing;
     struct timespec listed; /* the directory's change time when the shelf was last known right */
     GArray *steps;
     int64_t written, compacted; /* hours: of the last write, and of the last look for work */
@@ -49,7 +49,7 @@ static bool store_lock(struct store *store, GError **error)
         return fail(error,
                     "cannot write to the store %s: %s; choose another with --dir, or fix "
                     "its permissions",
-                    path, directory_trouble(errno));
+                    path, directory_problem(errno));
     if (!flock(store->directory, LOCK_EX | LOCK_NB)) {
         temporaries_remove(store->directory);
         store->listed = (struct timespec){0};
@@ -75,7 +75,7 @@ struct store *store_open(const struct store_options *options, GError **error)
     store->directory = -1;
     if (!store_lock(store, error))
         return NULL;
-    store->steps = steps_load(store->directory);
+    store->steps = clock_steps_load(store->directory);
     return g_steal_pointer(&store);
 }
 
@@ -87,7 +87,7 @@ void store_close(struct store *store)
         temporaries_remove(store->directory);
     }
     descriptor_close(&store->directory);
-    shelf_clear(&store->shelf);
+    listing_clear(&store->listing);
     g_clear_pointer(&store->steps, g_array_unref);
     g_free(store);
 }
@@ -106,30 +106,30 @@ static bool store_refresh(struct store *store, GError **error)
         return false;
     if (!store->listed.tv_sec ||
         memcmp(&status.st_ctim, &store->listed, sizeof(store->listed)) != 0)
-        shelf_list(&store->shelf, store->directory);
+        listing_list(&store->listing, store->directory);
     return true;
 }
 
-const struct shelf *store_shelf(struct store *store)
+const struct listing *store_listing(struct store *store)
 {
     store_refresh(store, NULL);
-    return &store->shelf;
+    return &store->listing;
 }
 
 static void store_expire(struct store *store, int64_t now, int64_t incoming)
 {
-    struct shelf *shelf = &store->shelf;
+    struct listing *listing = &store->listing;
 
-    for (const struct stored_file *oldest; (oldest = g_queue_peek_head(&shelf->files));) {
-        if (shelf->size + incoming <= store->options.max_size &&
-            steps_age(store->steps, oldest->span.end, now) <= store->options.max_age)
+    for (const struct stored_file *oldest; (oldest = g_queue_peek_head(&listing->files));) {
+        if (listing->size + incoming <= store->options.max_size &&
+            clock_steps_age(store->steps, oldest->span.end, now) <= store->options.max_age)
             return;
-        auto_close int fd = shelf_open(store->directory, oldest);
+        auto_close int fd = listing_open(store->directory, oldest);
 
         if (fd >= 0 && envelope_has_magic(fd))
             unlinkat(store->directory, oldest->name, 0);
-        shelf->size -= oldest->size;
-        g_free(g_queue_pop_head(&shelf->files));
+        listing->size -= oldest->size;
+        g_free(g_queue_pop_head(&listing->files));
     }
 }
 
@@ -149,13 +149,13 @@ bool store_write(struct store *store, const struct summary *summary, GError **er
     const bool again = !faccessat(store->directory, name, F_OK, 0);
 
     for (guint i = 0; i < summary->windows->len; i++)
-        steps_note(store->steps, store->directory, summary->windows->pdata[i]);
+        clock_steps_note(store->steps, store->directory, summary->windows->pdata[i]);
     store_expire(store, span.end, again ? 0 : size);
     if (!file_replace(store->directory, name, bytes, &attributes))
         return fail(error, "cannot write %s/%s: %s; free some space or fix the directory",
                     store->options.directory, name, g_strerror(errno));
     if (!again && !fstat(store->directory, &status)) {
-        shelf_add(&store->shelf, name, size);
+        listing_add(&store->listing, name, size);
         store->listed = status.st_ctim;
     }
     store->written = summary_span(summary).end / HOUR;
@@ -169,10 +169,10 @@ bool store_compact(struct store *store, const struct compaction *compaction, int
      */
     if (!store_refresh(store, error))
         return false;
-    store_expire(store, now, -store->shelf.size);
+    store_expire(store, now, -store->listing.size);
     const bool done = compaction_run(compaction, store->directory, error);
 
-    shelf_list(&store->shelf, store->directory);
+    listing_list(&store->listing, store->directory);
     store_expire(store, now, 0);
     return done;
 }
@@ -184,7 +184,7 @@ void store_compact_aside(struct store *store)
     if (store->compactor > 0 || store->compacted == store->written)
         return;
     store->compacted = store->written;
-    if (!compaction_is_due(&store->shelf, compaction.before))
+    if (!compaction_is_due(&store->listing, compaction.before))
         return;
     /* A descriptor of its own, so that the lock goes as soon as we do. */
     auto_close int directory = openat(store->directory, ".", O_RDONLY | O_CLOEXEC);

@@ -32,4 +32,4 @@ bool store_compact(struct store *store, const struct compaction *compaction, int
 void store_compact_aside(struct store *store);
 
 /* What it holds now. */
-const struct shelf *store_shelf(struct store *store);
+const struct listing *store_listing(struct store *store);

@@ -6,7 +6,7 @@ static void profile_merge(struct import *import, struct profile *into, const str
     import_definition(import, into, from);
     import_losses(import, into, from);
     for (guint i = 0; i < from->rows->len; i++) {
-        struct entry row = g_array_index(from->rows, struct entry, i);
+        struct summary_row row = g_array_index(from->rows, struct summary_row, i);
 
         row.key = import_item(import, KEYS, row.key);
         g_array_append_val(into->rows, row);

@@ -5,7 +5,7 @@ void profile_init(struct profile *profile)
     *profile = (struct profile){
         .degraded = g_array_new(FALSE, FALSE, sizeof(struct cause)),
         .lost = g_array_new(FALSE, FALSE, sizeof(struct cause)),
-        .rows = g_array_new(FALSE, TRUE, sizeof(struct entry)),
+        .rows = g_array_new(FALSE, TRUE, sizeof(struct summary_row)),
     };
 }
 
@@ -113,14 +113,14 @@ bool profile_is_like(const struct profile *first, const struct profile *second)
 
 static int entry_compare(const void *a, const void *b)
 {
-    const struct entry *left = a, *right = b;
+    const struct summary_row *left = a, *right = b;
 
     return (left->key > right->key) - (left->key < right->key);
 }
 
 void profile_tidy(struct profile *profile)
 {
-    struct entry *rows = (struct entry *)profile->rows->data;
+    struct summary_row *rows = (struct summary_row *)profile->rows->data;
     guint kept = 0;
 
     g_array_sort(profile->rows, entry_compare);

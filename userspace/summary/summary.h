@@ -16,7 +16,7 @@ struct amount {
     uint64_t open;     /* waits still going on at the end of the window */
 };
 
-struct entry {
+struct summary_row {
     uint32_t key;
     struct amount amount;
 };
@@ -45,7 +45,7 @@ struct profile {
     uint64_t period; /* what one sample stands for, if that is fixed; else 0 */
     uint64_t filtered;
     GArray *degraded, *lost; /* of struct cause */
-    GArray *rows;            /* of struct entry; see profile_tidy */
+    GArray *rows;            /* of struct summary_row; see profile_tidy */
 };
 
 struct span {

@@ -26,7 +26,7 @@ struct chain {
 
 struct namer {
     const struct snapshot *snapshot;
-    struct library *library;
+    struct indexer *indexer;
     struct dictionary *dictionary;
     struct table places;
     GArray *frames;     /* for each place */
@@ -34,13 +34,13 @@ struct namer {
     GHashTable *paths;  /* strings, by ID */
 };
 
-struct namer *namer_new(const struct snapshot *snapshot, struct library *library,
+struct namer *namer_new(const struct snapshot *snapshot, struct indexer *indexer,
                         struct dictionary *dictionary)
 {
     struct namer *namer = g_new(struct namer, 1);
 
     namer->snapshot = snapshot;
-    namer->library = library;
+    namer->indexer = indexer;
     namer->dictionary = dictionary;
     table_init(&namer->places, TABLE_WIDTH(struct place));
     namer->frames = g_array_new(FALSE, TRUE, sizeof(uint32_t));
@@ -98,7 +98,7 @@ static void frame_name_as(struct namer *namer, struct frame *frame, const char *
 static void frame_name_kernel(struct namer *namer, struct frame *frame, uint64_t address)
 {
     const struct generated_code *code = generated_function(namer->snapshot, address);
-    const struct index *index = code ? NULL : library_kernel(namer->library);
+    const struct index *index = code ? NULL : indexer_kernel(namer->indexer);
     const struct segment *segment = index ? index_segment_at_address(index, address) : NULL;
     const struct symbol *symbol = segment ? index_lookup(index, SECTION_SYMBOLS, address) : NULL;
     const char *module = symbol && segment->name ? index_name(index, segment->name) : NULL;
@@ -116,7 +116,7 @@ static void frame_name_kernel(struct namer *namer, struct frame *frame, uint64_t
 
 static void frame_name_jit(struct namer *namer, struct frame *frame, uint64_t id, uint64_t address)
 {
-    const struct index *index = library_file(namer->library, id);
+    const struct index *index = indexer_file(namer->indexer, id);
     const struct symbol *symbol = index ? index_lookup(index, SECTION_SYMBOLS, address) : NULL;
 
     if (symbol)
@@ -128,7 +128,7 @@ static void frame_name_jit(struct namer *namer, struct frame *frame, uint64_t id
 static void frame_name_user(struct namer *namer, struct frame *frame, uint64_t file,
                             uint64_t offset)
 {
-    const struct index *index = library_file(namer->library, file);
+    const struct index *index = indexer_file(namer->indexer, file);
     const struct segment *segment = index ? index_segment_at_offset(index, offset) : NULL;
     const uint64_t address = segment ? offset - segment->offset + segment->address : offset;
     const struct symbol *symbol = segment ? index_lookup(index, SECTION_SYMBOLS, address) : NULL;

@@ -7,7 +7,7 @@
 
 typedef struct namer namer_t;
 
-struct namer *namer_new(const struct snapshot *snapshot, struct library *library,
+struct namer *namer_new(const struct snapshot *snapshot, struct indexer *indexer,
                         struct dictionary *dictionary);
 void namer_free(struct namer *namer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(namer_t, namer_free)

@@ -8,7 +8,7 @@
 
 struct build {
     char *path;
-    GTree *findings; /* by address: a FINDING_TYPE, or NULL */
+    GTree *locations; /* by address: a LOCATION_TYPE, or NULL */
 };
 
 struct sources {
@@ -21,14 +21,14 @@ static void build_free(void *item)
     struct build *build = item;
 
     g_free(build->path);
-    g_tree_unref(build->findings);
+    g_tree_unref(build->locations);
     g_free(build);
 }
 
-static void finding_free(void *finding)
+static void location_free(void *location)
 {
-    if (finding)
-        g_variant_unref(finding);
+    if (location)
+        g_variant_unref(location);
 }
 
 static int address_compare(const void *a, const void *b, G_GNUC_UNUSED void *context)
@@ -70,36 +70,37 @@ void sources_note(struct sources *sources, const struct summary *summary)
         if (!build) {
             build = g_new(struct build, 1);
             build->path = g_strdup(string_at(dictionary, file_at(dictionary, frame->file)->path));
-            build->findings = g_tree_new_full(address_compare, NULL, NULL, finding_free);
+            build->locations = g_tree_new_full(address_compare, NULL, NULL, location_free);
             g_hash_table_insert(sources->builds, g_strdup(id), build);
         }
-        g_tree_insert(build->findings, GUINT_TO_POINTER(frame->address), NULL);
+        g_tree_insert(build->locations, GUINT_TO_POINTER(frame->address), NULL);
     }
 }
 
 /* Returns whether a debug file was found. */
-static bool build_look_up(struct build *build, const char *id, struct finder *finder, bool lines)
+static bool build_look_up(struct build *build, const char *id, struct debug_files *files,
+                          bool lines)
 {
-    g_autofree uint32_t *addresses = g_new(uint32_t, g_tree_nnodes(build->findings));
+    g_autofree uint32_t *addresses = g_new(uint32_t, g_tree_nnodes(build->locations));
     size_t count = 0;
 
-    for (GTreeNode *each = g_tree_node_first(build->findings); each; each = g_tree_node_next(each))
+    for (GTreeNode *each = g_tree_node_first(build->locations); each; each = g_tree_node_next(each))
         addresses[count++] = GPOINTER_TO_UINT(g_tree_node_key(each));
-    g_autoptr(answer_t) answer =
-        finder_ask(finder, (struct inquiry){build->path, NULL, id, addresses, count, lines,
-                                            g_str_equal(build->path, KERNEL_FILE)});
+    g_autoptr(debug_result_t) result = debug_files_look_up(
+        files, (struct debug_lookup){build->path, NULL, id, addresses, count, lines,
+                                     g_str_equal(build->path, KERNEL_FILE)});
 
-    for (size_t i = 0; answer && i < MIN(count, g_variant_n_children(answer->findings)); i++)
-        g_tree_insert(build->findings, GUINT_TO_POINTER(addresses[i]),
-                      g_variant_get_child_value(answer->findings, i));
-    return answer && answer->has_lines;
+    for (size_t i = 0; result && i < MIN(count, g_variant_n_children(result->locations)); i++)
+        g_tree_insert(build->locations, GUINT_TO_POINTER(addresses[i]),
+                      g_variant_get_child_value(result->locations, i));
+    return result && result->has_lines;
 }
 
 static int size_compare(const void *a, const void *b)
 {
     const struct build *left = *(void *const *)a, *right = *(void *const *)b;
 
-    return COMPARE(g_tree_nnodes(right->findings), g_tree_nnodes(left->findings));
+    return COMPARE(g_tree_nnodes(right->locations), g_tree_nnodes(left->locations));
 }
 
 static void lacking_say(GPtrArray *builds)
@@ -120,20 +121,20 @@ static void lacking_say(GPtrArray *builds)
 void sources_look_up(struct sources *sources, const GPtrArray *directories)
 {
     g_autoptr(GPtrArray) lacking = g_ptr_array_new();
-    struct finder *finder = finder_new(directories);
+    struct debug_files *files = debug_files_new(directories);
     GHashTableIter each;
     void *id, *build;
 
     for (g_hash_table_iter_init(&each, sources->builds);
          g_hash_table_iter_next(&each, &id, &build);)
-        if (!build_look_up(build, id, finder, sources->lines) &&
+        if (!build_look_up(build, id, files, sources->lines) &&
             !g_str_equal(((struct build *)build)->path, "[vdso]"))
             g_ptr_array_add(lacking, build);
-    if (finder_trouble(finder))
-        error_say("%s", finder_trouble(finder));
+    if (debug_files_problem(files))
+        error_say("%s", debug_files_problem(files));
     else if (lacking->len)
         lacking_say(lacking);
-    finder_free(finder);
+    debug_files_free(files);
 }
 
 /* Appends what a frame becomes, outermost first. */
@@ -142,13 +143,13 @@ static void frame_expand(const struct sources *sources, struct dictionary *dicti
 {
     const struct build *build =
         g_hash_table_lookup(sources->builds, build_id_at(dictionary, &frame));
-    GVariant *finding =
-        build ? g_tree_lookup(build->findings, GUINT_TO_POINTER(frame.address)) : NULL;
+    GVariant *location =
+        build ? g_tree_lookup(build->locations, GUINT_TO_POINTER(frame.address)) : NULL;
     g_autoptr(GVariant) places = NULL;
     const char *symbol = "", *function = "", *source = "";
 
-    if (finding)
-        g_variant_get(finding, "(&s@a(ssu))", &symbol, &places);
+    if (location)
+        g_variant_get(location, "(&s@a(ssu))", &symbol, &places);
     size_t left = places ? MIN(g_variant_n_children(places), DEEPEST_INLINING) : 0;
 
     do {

@@ -53,7 +53,7 @@ static void profile_add_row(struct profile *profile, struct dictionary *dictiona
                                   sum->max, sum->open};
 
     key.task = dictionary_add(dictionary, TASKS, task);
-    const struct entry entry = {dictionary_add(dictionary, KEYS, &key), amount};
+    const struct summary_row entry = {dictionary_add(dictionary, KEYS, &key), amount};
     g_array_append_val(profile->rows, entry);
 }
 
@@ -103,13 +103,13 @@ static void row_summarize(struct profile *profile, struct dictionary *dictionary
     task.cgroup = namer_path(namer, row->key.cgroup);
     uint32_t stack = namer_stack(namer, row->key.stack, row->key.leaf);
     if (event->kind == EVENT_TRACEPOINT || event->kind == EVENT_WAITS)
-        stack = plumbing_skip_tracing(dictionary, stack);
-    const struct key key = {
-        .stack = stack,
-        .wait = event->kind == EVENT_WAITS
-                    ? waiting_describe(dictionary, snapshot, kernel, &row->key, stack)
-                    : 0,
-        .truncated = (row->key.flags & ROW_TRUNCATED) != 0};
+        stack = wait_callers_skip_tracing(dictionary, stack);
+    const struct key key = {.stack = stack,
+                            .wait =
+                                event->kind == EVENT_WAITS
+                                    ? wait_names_add(dictionary, snapshot, kernel, &row->key, stack)
+                                    : 0,
+                            .truncated = (row->key.flags & ROW_TRUNCATED) != 0};
     profile_add_row(profile, dictionary, &task, key, &row->sum);
 }
 
@@ -120,17 +120,17 @@ static void profile_finish(struct profile *profile, struct dictionary *dictionar
 
     profile_tidy(profile);
     for (guint i = 0; i < profile->rows->len; i++)
-        samples += g_array_index(profile->rows, struct entry, i).amount.count;
+        samples += g_array_index(profile->rows, struct summary_row, i).amount.count;
     causes_add(profile->lost, dictionary_add_string(dictionary, "multiplexed"),
                snapshot_multiplexed(snapshot, index, samples));
 }
 
-struct summary *summarize(const struct snapshot *snapshot, struct library *library)
+struct summary *summarize(const struct snapshot *snapshot, struct indexer *indexer)
 {
     struct summary *summary = summary_new();
     struct dictionary *dictionary = &summary->dictionary;
     struct window *window = summary_add_window(summary);
-    g_autoptr(namer_t) namer = namer_new(snapshot, library, dictionary);
+    g_autoptr(namer_t) namer = namer_new(snapshot, indexer, dictionary);
 
     window_describe(window, dictionary, snapshot);
     for (guint i = 0; i < snapshot->events->len; i++) {
@@ -144,7 +144,7 @@ struct summary *summarize(const struct snapshot *snapshot, struct library *libra
 
         if (row->sum.count || row->sum.open)
             row_summarize(window->profiles->pdata[row->key.profile], dictionary, namer, snapshot,
-                          library_kernel(library), row);
+                          indexer_kernel(indexer), row);
     }
     for (guint i = 0; i < window->profiles->len; i++)
         profile_finish(window->profiles->pdata[i], dictionary, snapshot, i);

@@ -6,4 +6,4 @@
 #include "summary/summary.h"
 
 /* A summary of one window. Files that have no index yet give frames without names. */
-struct summary *summarize(const struct snapshot *snapshot, struct library *library);
+struct summary *summarize(const struct snapshot *snapshot, struct indexer *indexer);

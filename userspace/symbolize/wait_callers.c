@@ -29,7 +29,7 @@ static const char *path_of(const struct dictionary *dictionary, const struct fra
     return string_at(dictionary, file_at(dictionary, frame->file)->path);
 }
 
-uint32_t plumbing_skip_tracing(const struct dictionary *dictionary, uint32_t stack)
+uint32_t wait_callers_skip_tracing(const struct dictionary *dictionary, uint32_t stack)
 {
     while (stack_at(dictionary, stack)->callers &&
            leaf_of(dictionary, stack)->context == CONTEXT_KERNEL &&
@@ -51,15 +51,15 @@ static bool frame_is_locking(const struct dictionary *dictionary, const struct i
             index_lookup(kernel, SECTION_LOCKING, text->address + frame->address));
 }
 
-uint32_t plumbing_lock_caller(const struct dictionary *dictionary, const struct index *kernel,
-                              uint32_t stack)
+uint32_t wait_callers_in_kernel(const struct dictionary *dictionary, const struct index *kernel,
+                                uint32_t stack)
 {
     while (stack && frame_is_locking(dictionary, kernel, leaf_of(dictionary, stack)))
         stack = stack_at(dictionary, stack)->callers;
     return leaf_of(dictionary, stack)->function;
 }
 
-uint32_t plumbing_user_caller(const struct dictionary *dictionary, const struct index *kernel,
+uint32_t wait_callers_in_user(const struct dictionary *dictionary, const struct index *kernel,
                               uint32_t stack)
 {
     uint32_t first_user = 0;
@@ -73,5 +73,5 @@ uint32_t plumbing_user_caller(const struct dictionary *dictionary, const struct 
             return frame->function;
         first_user = first_user ? first_user : frame->function;
     }
-    return first_user ? first_user : plumbing_lock_caller(dictionary, kernel, stack);
+    return first_user ? first_user : wait_callers_in_kernel(dictionary, kernel, stack);
 }

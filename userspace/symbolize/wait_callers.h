@@ -5,12 +5,12 @@
 #include "summary/dictionary.h"
 
 /* The stack without the frames at its leaf end that only deliver a tracepoint. */
-uint32_t plumbing_skip_tracing(const struct dictionary *dictionary, uint32_t stack);
+uint32_t wait_callers_skip_tracing(const struct dictionary *dictionary, uint32_t stack);
 
 /* The first function that is not the kernel's locking code, as a string. `kernel` may be NULL. */
-uint32_t plumbing_lock_caller(const struct dictionary *dictionary, const struct index *kernel,
-                              uint32_t stack);
+uint32_t wait_callers_in_kernel(const struct dictionary *dictionary, const struct index *kernel,
+                                uint32_t stack);
 
 /* The first user function outside the C library. Failing that, the nearest thing to one. */
-uint32_t plumbing_user_caller(const struct dictionary *dictionary, const struct index *kernel,
+uint32_t wait_callers_in_user(const struct dictionary *dictionary, const struct index *kernel,
                               uint32_t stack);

@@ -28,8 +28,8 @@ static char *lock_name(const struct snapshot *snapshot, const struct index *kern
     return cache ? g_strconcat("&", cache + strlen("/"), NULL) : g_strdup("");
 }
 
-uint32_t waiting_describe(struct dictionary *dictionary, const struct snapshot *snapshot,
-                          const struct index *kernel, const struct row_key *key, uint32_t stack)
+uint32_t wait_names_add(struct dictionary *dictionary, const struct snapshot *snapshot,
+                        const struct index *kernel, const struct row_key *key, uint32_t stack)
 {
     const struct event *event = snapshot->events->pdata[key->profile];
     struct wait wait = {.instance = key->instance};
@@ -41,13 +41,13 @@ uint32_t waiting_describe(struct dictionary *dictionary, const struct snapshot *
         wait.lock_type = dictionary_add_string(dictionary, lock_type_name(key->lock_flags));
         wait.lock = dictionary_add_string(dictionary, name);
         wait.owner = dictionary_add_string(dictionary, owner);
-        wait.caller = plumbing_lock_caller(dictionary, kernel, stack);
+        wait.caller = wait_callers_in_kernel(dictionary, kernel, stack);
     } else {
         wait.lock_type =
             dictionary_add_string(dictionary, event->waits == WAIT_FUTEX ? "futex" : "");
         wait.state =
             dictionary_add_string(dictionary, state_names[key->state % G_N_ELEMENTS(state_names)]);
-        wait.caller = plumbing_user_caller(dictionary, kernel, stack);
+        wait.caller = wait_callers_in_user(dictionary, kernel, stack);
     }
     return dictionary_add(dictionary, WAITS, &wait);
 }

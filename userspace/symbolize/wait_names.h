@@ -4,5 +4,5 @@
 #include "symbolize/namer.h"
 
 /* The dictionary's wait for a row's key. `stack` is its named stack, and `kernel` may be NULL. */
-uint32_t waiting_describe(struct dictionary *dictionary, const struct snapshot *snapshot,
-                          const struct index *kernel, const struct row_key *key, uint32_t stack);
+uint32_t wait_names_add(struct dictionary *dictionary, const struct snapshot *snapshot,
+                        const struct index *kernel, const struct row_key *key, uint32_t stack);

@@ -60,7 +60,8 @@ static struct panel *panel_new(struct report report, const struct view_profile *
     return panel;
 }
 
-static bool row_matches(const struct report *report, const struct group *row, const char *search)
+static bool row_matches(const struct report *report, const struct result_row *row,
+                        const char *search)
 {
     for (uint32_t i = 0; *search && i < report->by.length; i++) {
         g_autofree char *text = report_value(report->view, report->by.by[i], row->values[i]);
@@ -79,7 +80,7 @@ struct panel *panel_of_rows(const struct view *view, const struct choice *choice
     guint kept = 0;
 
     panel->rows = report_rows(&report, profile, 0);
-    struct group *rows = (struct group *)panel->rows->data;
+    struct result_row *rows = (struct result_row *)panel->rows->data;
 
     for (guint i = 0; i < panel->rows->len && kept < MOST_LINES; i++)
         if (row_matches(&report, &rows[i], choice->search))
@@ -93,7 +94,7 @@ struct panel *panel_of_rows(const struct view *view, const struct choice *choice
 }
 
 struct panel *panel_of_callers(const struct view *view, const struct choice *choice,
-                               const struct group *row)
+                               const struct result_row *row)
 {
     const struct view_profile *profile = profile_of(view, choice);
     const struct report report = report_of(view, choice, report_shape(view, profile));

@@ -13,7 +13,7 @@ struct choice {
 typedef struct panel {
     GPtrArray *head; /* the last is the titles of the columns */
     GPtrArray *lines;
-    GArray *rows; /* of struct group, one for each line; NULL for callers */
+    GArray *rows; /* of struct result_row, one for each line; NULL for callers */
 } panel_t;
 
 struct grouping panel_detail(void);
@@ -21,6 +21,6 @@ struct grouping panel_detail(void);
 /* The view must have a profile. */
 struct panel *panel_of_rows(const struct view *view, const struct choice *choice);
 struct panel *panel_of_callers(const struct view *view, const struct choice *choice,
-                               const struct group *row);
+                               const struct result_row *row);
 void panel_free(struct panel *panel);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(panel_t, panel_free)

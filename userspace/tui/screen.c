@@ -215,7 +215,7 @@ static void rows_take_key(struct screen *screen, int key)
         screen->callers =
             (struct list){.panel = panel_of_callers(
                               screen->view, &screen->choice,
-                              &g_array_index(rows->panel->rows, struct group, rows->cursor))};
+                              &g_array_index(rows->panel->rows, struct result_row, rows->cursor))};
     if (key == ESCAPE)
         g_string_truncate(screen->search, 0);
     if (key == 'p' || key == '\t' || key == 'g' || key == 's')
