@@ -16,7 +16,7 @@ enum status {
     STATUS_USAGE,
     STATUS_SKIPPED,
     STATUS_REGRESSION,
-    STATUS_BUSY /* another aggprof holds a lock; it exits as STATUS_FAILED */
+    STATUS_BUSY /* someone else holds what is needed; it exits as STATUS_FAILED */
 };
 
 /* Each sets `error` and is false, so that a caller can return it. */

@@ -68,7 +68,10 @@ struct capture *capture_load(const struct request *request, GError **error)
 
     capture->about = (struct description){.events = g_ptr_array_ref(request->events),
                                           .fingerprint = request->fingerprint,
-                                          .by_hand = request->by_hand};
+                                          .by_hand = request->by_hand,
+                                          .unattended = request->unattended,
+                                          .window = request->window,
+                                          .scope = request_scope(request)};
     capture->command = request->exec_pid != 0;
     if (!capture_load_programs(capture, request, &room, error) ||
         !capture_share_memory(capture, error) || !query_enrol(capture, error))
@@ -111,6 +114,7 @@ void capture_close(struct capture *capture)
     capture_unmap(capture->bell_written, PAGE);
     g_clear_pointer(&capture->known, known_free);
     g_clear_pointer(&capture->about.events, g_ptr_array_unref);
+    g_free(capture->about.scope);
     bpf_fds_free(capture->fds);
     g_free(capture);
 }

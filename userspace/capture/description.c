@@ -7,10 +7,10 @@
 #include <zlib.h>
 
 /* Raise it if user space alone comes to use a pin in another way. */
-#define PIN_VERSION 1
+#define PIN_VERSION 2
 
 /* An event is its struct's bytes, and then what its pointers lead to. */
-#define DESCRIPTION_TYPE "(tbaya(ayayaymaymaymay))"
+#define DESCRIPTION_TYPE "(tbbxayaya(ayayaymaymaymay))"
 
 G_STATIC_ASSERT(EVENT_SOURCES == 2);
 
@@ -40,7 +40,8 @@ int description_store(const struct description *description)
                               event->filter_text, event->sources[0].cpus, event->sources[1].cpus);
     }
     g_autoptr(GVariant) all = g_variant_ref_sink(
-        g_variant_new("(tb@ay@*)", description->fingerprint, (gboolean)description->by_hand,
+        g_variant_new("(tbbx^ay@ay@*)", description->fingerprint, (gboolean)description->by_hand,
+                      (gboolean)description->unattended, description->window, description->scope,
                       bytes_variant(&description->settings, sizeof(description->settings)),
                       g_variant_builder_end(&events)));
     auto_close int map = bpf_map_create(BPF_MAP_TYPE_ARRAY, "description", sizeof(zero),
@@ -69,7 +70,7 @@ bool description_load(int map, struct description *description)
     uint32_t size = sizeof(info), zero = 0;
     g_autoptr(GVariant) events = NULL;
     GVariant *settings;
-    gboolean by_hand;
+    gboolean by_hand, unattended;
 
     if (bpf_obj_get_info_by_fd(map, &info, &size))
         return false;
@@ -79,7 +80,9 @@ bool description_load(int map, struct description *description)
 
     if (bpf_map_lookup_elem(map, &zero, data))
         return false;
-    g_variant_get(all, "(tb@ay@*)", &description->fingerprint, &by_hand, &settings, &events);
+    g_variant_get(all, "(tbbx^ay@ay@*)", &description->fingerprint, &by_hand, &unattended,
+                  &description->window, &description->scope, &settings, &events);
+    description->unattended = unattended;
     description->by_hand = by_hand;
     bytes_take(settings, &description->settings, sizeof(description->settings));
     description->events = g_ptr_array_new_with_free_func((GDestroyNotify)event_free);

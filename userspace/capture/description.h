@@ -8,6 +8,9 @@ struct description {
     GPtrArray *events;
     uint64_t fingerprint; /* of its request */
     bool by_hand;         /* `start` made it */
+    bool unattended;
+    int64_t window; /* that its tables were sized for */
+    char *scope;    /* as request_scope gives it */
 };
 
 /* Returns a map's descriptor, or -1 with errno set. */

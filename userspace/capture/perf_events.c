@@ -77,23 +77,30 @@ static const char *open_remedy(const struct event *event, int cause)
     return "see aggprof check for the events of this host";
 }
 
+static bool rate_is_allowed(const struct event *event, GError **error)
+{
+    const int64_t fastest = host_sysctl("perf_event_max_sample_rate", INT64_MAX);
+
+    return !event->attr.freq || event->attr.sample_freq <= (uint64_t)fastest ||
+           fail(error,
+                "cannot sample %s at %llu Hz: kernel.perf_event_max_sample_rate is %" PRId64
+                "; lower the rate",
+                event->name, event->attr.sample_freq, fastest);
+}
+
 static bool open_explain(const struct event *event, int cause, GError **error)
 {
     const int64_t paranoid = host_sysctl("perf_event_paranoid", 0);
-    const int64_t fastest = host_sysctl("perf_event_max_sample_rate", INT64_MAX);
 
-    if (event->attr.freq && event->attr.sample_freq > (uint64_t)fastest)
-        return fail(error,
-                    "cannot sample %s at %llu Hz: kernel.perf_event_max_sample_rate is %" PRId64
-                    "; lower the rate",
-                    event->name, event->attr.sample_freq, fastest);
     if (cause == EACCES && paranoid > 2 && !privilege_is_held(CAP_SYS_ADMIN))
         return fail(error,
                     "cannot open the event %s: kernel.perf_event_paranoid is %" PRId64
                     "; add CAP_SYS_ADMIN, or set it to 2",
                     event->name, paranoid);
-    return fail(error, "cannot open the event %s: %s; %s", event->name, g_strerror(cause),
+    g_set_error(error, ERROR_DOMAIN, cause == ENOSPC ? STATUS_BUSY : STATUS_FAILED,
+                "cannot open the event %s: %s; %s", event->name, g_strerror(cause),
                 open_remedy(event, cause));
+    return false;
 }
 
 /* Switched off. */
@@ -169,6 +176,9 @@ static bool profile_open(struct capture *capture, uint32_t profile, const uint64
     const struct event *event = event_of(capture, profile);
     g_autofree char *prefix = g_strdup_printf("counter_%u_", profile);
 
+    /* A timer is opened by its period, which the kernel would throttle and not refuse. */
+    if (!bpf_fds_has_any(capture->fds, prefix) && !rate_is_allowed(event, error))
+        return false;
     for (uint32_t cpu = 0; cpu < capture->about.settings.layout.cpus; cpu++) {
         if (event->kind == EVENT_TRACEPOINT && bpf_fds_has_any(capture->fds, prefix))
             break;

@@ -151,6 +151,7 @@ struct snapshot *sides_snapshot(const struct capture *capture, bool active, GErr
     snapshot->capture = capture->state->capture;
     snapshot->side = capture->state->sides[side];
     snapshot->command = capture->command;
+    snapshot->scope = capture->about.scope;
     snapshot->events = capture->about.events;
     snapshot->layout = *layout;
     snapshot->rows = side_map(MAP(capture, rows), side, rows_bytes(layout));

@@ -26,7 +26,8 @@ typedef struct snapshot {
     uint8_t boot[16];
     uint64_t capture;
     struct side side;
-    bool command; /* the scope is one command */
+    bool command;      /* the scope is one command */
+    const char *scope; /* else in words; empty for the whole machine */
     const GPtrArray *events;
     struct layout layout;
 

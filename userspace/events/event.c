@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "events/catalog.h"
 #include "events/pmu.h"
+#include "events/timer_period.h"
 #include "events/tracepoint.h"
 
 #include <linux/hw_breakpoint.h>
@@ -38,6 +39,10 @@ struct perf_event_attr event_attr(const struct event *event, int source)
     attr.config1 = own->config1;
     attr.config2 = own->config2;
     attr.bp_type = own->bp_type;
+    if (event->kind == EVENT_TIMER && attr.freq) {
+        attr.sample_period = event_period(event);
+        attr.freq = 0;
+    }
     return attr;
 }
 
@@ -45,7 +50,7 @@ uint64_t event_period(const struct event *event)
 {
     if (!event->attr.freq)
         return event->attr.sample_period;
-    return event->kind == EVENT_TIMER ? SECOND / event->attr.sample_freq : 0;
+    return event->kind == EVENT_TIMER ? timer_period(event->attr.sample_freq) : 0;
 }
 
 static bool breakpoint_parse(struct event *event, const char *base, GError **error)

@@ -40,7 +40,8 @@ typedef struct event {
     int source_count;
     struct perf_event_attr attr; /* what they share: rate, modifiers and sample type */
 
-    char *filter_text; /* NULL without a filter */
+    char *filter_text;   /* NULL without a filter */
+    bool awaits_cgroups; /* its filter may name cgroups that do not exist yet */
     struct filter filter;
 } event_t;
 

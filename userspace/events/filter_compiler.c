@@ -1,6 +1,7 @@
 #include "events/filter_compiler.h"
 #include "base/error.h"
 #include "events/terms.h"
+#include "host/cgroup.h"
 
 #define SPACES " \t\r\n"
 #define WORD "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
@@ -130,6 +131,9 @@ static bool test_read(struct compiler *compiler, struct filter_entry *entry, GEr
     g_autofree char *value = value_read(compiler, term, error);
     if (!value)
         return false;
+    if (term->values == VALUES_CGROUP && !compiler->event->awaits_cgroups &&
+        !cgroup_exists(value, &cause))
+        return compiler_refuse(compiler, start, cause->message, error);
     if (!term_compile(term, value, entry, compiler->settings, &cause))
         return compiler_refuse(compiler, start, cause->message, error);
     compiler->event->filter.terms |= TERM_BIT(entry->term);

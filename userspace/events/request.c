@@ -192,12 +192,15 @@ bool request_complete(struct request *request, int64_t default_frequency, GError
             event->attr.freq = 1;
             event->attr.sample_freq = request->frequency ? request->frequency : default_frequency;
         }
+        event->awaits_cgroups = request->continuous;
         if (event->filter_text &&
             !filter_compile(event, host_fills_sample_data, &request->settings, error))
             return false;
         request->settings.profiles[i] = event_settings(event);
     }
     for (guint i = 0; i < request->cgroups->len; i++) {
+        if (!request->continuous && !cgroup_exists(request->cgroups->pdata[i], error))
+            return false;
         const int path = cgroup_add_path(&request->settings, request->cgroups->pdata[i], error);
 
         if (path < 0)
@@ -206,6 +209,21 @@ bool request_complete(struct request *request, int64_t default_frequency, GError
     }
     request->fingerprint = request_fingerprint(request);
     return true;
+}
+
+char *request_scope(const struct request *request)
+{
+    const GArray *pids = request->pids;
+    GString *text = g_string_new(NULL);
+
+    for (guint i = 0; i < pids->len; i++)
+        g_string_append_printf(text, "%s%d", i ? ", " : "PID ", g_array_index(pids, int32_t, i));
+    if (pids->len)
+        g_string_append(text, request->cgroups->len ? " and descendants, in " : " and descendants");
+    for (guint i = 0; i < request->cgroups->len; i++)
+        g_string_append_printf(text, "%s%s", i ? ", " : "cgroup ",
+                               (const char *)request->cgroups->pdata[i]);
+    return g_string_free(text, FALSE);
 }
 
 uint64_t request_memory(const struct request *request, uint32_t online_cpus)

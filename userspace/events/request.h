@@ -22,6 +22,7 @@ struct request {
     bool share_young;   /* processes under a second old share rows by name */
     int64_t window;     /* the expected time between cuts, for sizing */
     bool unattended;    /* nobody is there to cut early */
+    bool continuous;    /* it is left running, so its cgroups need not exist yet */
     bool by_hand;       /* it comes from `start` */
     int64_t max_memory; /* 0 for the default */
     int64_t max_rows;   /* 0 to work it out */
@@ -51,6 +52,9 @@ void request_join_filter(char **text, const char *more);
 
 /* Fills in the default events and rate, finds the cgroups, and compiles the filters. */
 bool request_complete(struct request *request, int64_t default_frequency, GError **error);
+
+/* The PIDs and cgroups that it is limited to, in words; else empty. The caller frees it. */
+char *request_scope(const struct request *request);
 
 /* The cap on all maps together. */
 uint64_t request_memory(const struct request *request, uint32_t online_cpus);

@@ -15,7 +15,7 @@ static const char *path_below(const char *path, const char *prefix)
                                                                                     : NULL;
 }
 
-static bool cgroup_resolve(const char *typed, char **path, GError **error)
+static bool cgroup_resolve(const char *typed, bool must_exist, char **path, GError **error)
 {
     g_autofree char *root = NULL;
     g_autofree char *mount = host_mount("cgroup2", &root);
@@ -32,13 +32,20 @@ static bool cgroup_resolve(const char *typed, char **path, GError **error)
     if (!within)
         within = path_below(clean, root);
     g_autofree char *directory = g_build_filename(mount, within, NULL);
-    if (!within || stat(directory, &status) || !S_ISDIR(status.st_mode))
+    if (!within || (stat(directory, &status) ? must_exist : !S_ISDIR(status.st_mode)))
         return fail(error,
                     "cannot find the cgroup %s: there is no such directory under %s; give the "
                     "path that follows 0:: in /proc/PID/cgroup",
                     typed, mount);
     *path = g_build_filename(root, within, NULL);
     return true;
+}
+
+bool cgroup_exists(const char *typed, GError **error)
+{
+    g_autofree char *path = NULL;
+
+    return cgroup_resolve(typed, true, &path, error);
 }
 
 static uint64_t cgroup_hash(const char *path)
@@ -56,7 +63,7 @@ int cgroup_add_path(struct settings *settings, const char *typed, GError **error
 {
     g_autofree char *path = NULL;
 
-    if (!cgroup_resolve(typed, &path, error))
+    if (!cgroup_resolve(typed, false, &path, error))
         return -1;
     const uint64_t hash = cgroup_hash(path);
     for (int i = 0; i < CGROUP_PATHS; i++) {

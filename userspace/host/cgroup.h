@@ -4,10 +4,13 @@
 #include "control.h"
 
 #include <glib.h>
+#include <stdbool.h>
 
 /*
  * Adds a path to those that cgroups are matched against, and returns its number. It takes
- * /system.slice/x.service or the same under the cgroup2 mount. Returns -1 if there is no such
- * cgroup.
+ * /system.slice/x.service or the same under the cgroup2 mount. The cgroup need not exist
+ * yet. Returns -1 if it never could.
  */
 int cgroup_add_path(struct settings *settings, const char *typed, GError **error);
+
+bool cgroup_exists(const char *typed, GError **error);

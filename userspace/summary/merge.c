@@ -34,6 +34,7 @@ static void summary_copy(struct summary *into, const struct summary *from, struc
         copy->profiles = profiles;
         copy->host = import_item(&import, STRINGS, window->host);
         copy->machine = import_item(&import, STRINGS, window->machine);
+        copy->scope = import_item(&import, STRINGS, window->scope);
         for (guint j = 0; j < window->profiles->len; j++)
             profile_merge(&import, window_add_profile(copy), window->profiles->pdata[j]);
     }

@@ -71,7 +71,8 @@ struct window {
     int64_t clock_step;     /* how far the wall clock was set during it; never stored */
     uint32_t host, machine; /* strings */
     uint32_t cpus;
-    bool command; /* it covers one command and its descendants, and nothing else */
+    bool command;   /* it covers one command and its descendants, and nothing else */
+    uint32_t scope; /* string: the PIDs and cgroups that it is limited to, in words */
     struct cost cost;
     GPtrArray *profiles; /* of struct profile */
 };

@@ -43,6 +43,7 @@ static void window_describe(struct window *window, struct dictionary *dictionary
     window->machine = dictionary_add_string(dictionary, machine ? machine : "");
     window->cpus = sysconf(_SC_NPROCESSORS_ONLN);
     window->command = snapshot->command;
+    window->scope = dictionary_add_string(dictionary, snapshot->scope);
     window->cost.programs = side->run_time_after - side->run_time_before;
 }
 
