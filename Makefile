@@ -12,7 +12,7 @@ WARNINGS ?= -Wall -Wextra -Werror
 # Ubuntu's bpftool on the PATH is a wrapper that works only for the running kernel's package.
 BPFTOOL ?= $(firstword $(wildcard /usr/lib/linux-tools/*/bpftool /usr/sbin/bpftool) bpftool)
 
-LIBRARIES := libbpf libelf libdw libcap glib-2.0 libprotobuf-c libzstd zlib liblzma json-c ncursesw
+LIBRARIES := libbpf libelf libdw libcap glib-2.0 libprotobuf-c libzstd zlib liblzma ncursesw
 LIBRARY_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(LIBRARIES) libcurl))
 LIBS = -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES)) -liberty -lm
 USER_FLAGS = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Iinclude -iquote userspace \
@@ -24,7 +24,7 @@ BPF_SOURCES := $(sort $(wildcard bpf_skel/*.bpf.c))
 BPF_OBJECTS := $(BPF_SOURCES:%.c=$(BUILD)/%.o)
 PUSH_SOURCES := $(sort $(wildcard userspace/push/*.c))
 SOURCES := $(filter-out $(PUSH_SOURCES),$(sort $(wildcard userspace/*.c userspace/*/*.c)))
-MESSAGES := $(BUILD)/generated/summary.pb-c $(BUILD)/generated/pprof.pb-c
+MESSAGES := $(addprefix $(BUILD)/generated/,summary.pb-c summary2.pb-c pprof.pb-c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(MESSAGES:=.o)
 PUSH_OBJECTS := $(PUSH_SOURCES:%.c=$(BUILD)/%.o)
 GENERATED := $(BUILD)/generated/programs.skel.h $(MESSAGES:=.h)
@@ -61,6 +61,7 @@ $(BUILD)/userspace/%.o: userspace/%.c | $(GENERATED)
 	$(CC) $(USER_FLAGS) $(CPPFLAGS) $(CFLAGS) $(WARNINGS) -MD -MP -c $< -o $@
 
 $(BUILD)/userspace/report/html.o: $(wildcard userspace/report/page/*)
+$(BUILD)/userspace/cli/help.o: $(wildcard docs/*.8)
 
 $(BUILD)/aggprof: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
@@ -89,4 +90,4 @@ clean:
 
 include tools/development.mk
 -include $(OBJECTS:.o=.d) $(PUSH_OBJECTS:.o=.d) $(BPF_OBJECTS:.o=.d)
-.SECONDARY: $(MESSAGES:=.c)
+.SECONDARY: $(MESSAGES:=.c) $(MESSAGES:=.h)

@@ -142,8 +142,10 @@ static void row_add(struct writer *writer, struct profile *profile, int index, s
 {
     struct dictionary *dictionary = &writer->summary->dictionary;
     const uint32_t name = dictionary_add_string(dictionary, services[index].name);
-    const struct task task = {800 + 17 * index, 0, name, name,
-                              dictionary_add_string(dictionary, services[index].cgroup)};
+    const struct task task = {.pid = 800 + 17 * index,
+                              .process = name,
+                              .thread = name,
+                              .cgroup = dictionary_add_string(dictionary, services[index].cgroup)};
 
     key.task = dictionary_add(dictionary, TASKS, &task);
     g_array_append_vals(profile->rows,
@@ -173,6 +175,7 @@ static void cpu_fill(struct writer *writer, struct profile *profile, GRand *rand
         samples_of(random, cpus_busy(API, when) * (when >= writer->deploy ? 0.4 : 0.05));
 
     profile->name = profile->event = dictionary_add_string(&writer->summary->dictionary, "cpu");
+    profile_set_unit(profile, &writer->summary->dictionary, UNIT_NANOSECONDS);
     profile->period = PERIOD;
     for (int index = 0; index < SERVICES; index++) {
         uint64_t counts[PATHS] = {0};
@@ -201,6 +204,7 @@ static void lock_fill(struct writer *writer, struct profile *profile, GRand *ran
 
     profile->name = profile->event = dictionary_add_string(dictionary, "lock");
     profile->kind = KIND_WAITS;
+    profile_set_unit(profile, dictionary, UNIT_NANOSECONDS);
     for (int i = 0; i < 40; i++) {
         const int index = g_rand_int_range(random, POSTGRES, RESIZER);
         const uint64_t length = g_rand_int_range(random, 2000, 90000);
@@ -231,8 +235,7 @@ static void window_fill(struct writer *writer, int64_t start)
 
 static bool history_write(const char *directory, struct span span, int64_t per_file, GError **error)
 {
-    g_autoptr(store_t) store =
-        store_open(&(struct store_options){directory, INT64_MAX, INT64_MAX}, error);
+    g_autoptr(store_t) store = store_open(&(struct store_options){.directory = directory}, error);
     g_autofree struct writer *writer = g_new(struct writer, 1);
     bool written = store;
 

@@ -19,10 +19,10 @@ USES = {
     "query": "summary",
     "report": "query summary",
     "tui": "report query summary",
-    "push": "report query store summary host",
+    "push": "cli report query store summary host",
     "collector": "capture events host index symbolize store report summary",
-    "cli": "collector capture events host symbolize store query report tui summary",
-    ".": "cli",
+    "cli": "collector capture events host index symbolize store query report tui summary",
+    ".": "cli collector report",
 }
 
 # The only folders that may use each of these libraries.

@@ -26,7 +26,6 @@ libzstd-dev pc:libzstd
 zlib1g-dev pc:zlib
 liblzma-dev pc:liblzma
 libiberty-dev h:libiberty/demangle.h
-libjson-c-dev pc:json-c
 libncurses-dev pc:ncursesw
 libcurl4-openssl-dev pc:libcurl'
 

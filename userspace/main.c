@@ -1,6 +1,14 @@
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/spelling.h"
+#include "cli/commands.h"
 #include "cli/config.h"
+#include "cli/help.h"
+#include "cli/push.h"
+#include "collector/workload.h"
+#include "report/formats.h"
+
+#include <errno.h>
 
 static const struct command *const commands[] = {&record_command,
                                                  &daemon_command,
@@ -50,8 +58,6 @@ static int command_run(int argc, char **argv, bool only_help)
 {
     const char *names[COMMANDS];
     g_autoptr(GError) error = NULL;
-    struct arguments arguments;
-    int status = STATUS_DONE;
 
     for (size_t i = 0; i < COMMANDS; i++)
         names[i] = commands[i]->name;
@@ -59,20 +65,21 @@ static int command_run(int argc, char **argv, bool only_help)
     if (found < 0)
         return error_report(error);
 
-    arguments_init(&arguments);
-    if (!options_parse(commands[found], argc, argv, &arguments, &error))
-        status = options_report(commands[found], &arguments, error);
-    else if (arguments.help || only_help)
-        options_print_help(commands[found]);
-    else if (!config_apply(commands[found], commands, &arguments, &error))
-        status = error_report(error);
-    else
-        status = commands[found]->run(&arguments);
-    arguments_clear(&arguments);
-    return status;
+    g_autoptr(invocation_t) invocation = options_new(commands[found]);
+
+    if (!options_parse(invocation, argc, argv, &error))
+        return workload_report(commands[found]->takes == TAKES_COMMAND && *invocation->words,
+                               error);
+    if (invocation->help || only_help) {
+        help_print(commands[found]);
+        return STATUS_DONE;
+    }
+    if (!config_apply(invocation, commands, &error))
+        return error_report(error);
+    return commands[found]->run(invocation->options, invocation);
 }
 
-int main(int argc, char **argv)
+static int arguments_run(int argc, char **argv)
 {
     if (argc < 2) {
         overview_print(stderr);
@@ -86,4 +93,15 @@ int main(int argc, char **argv)
     else if (!help || !topic_print(argv[2]))
         return command_run(argc - 1 - help, argv + 1 + help, help);
     return STATUS_DONE;
+}
+
+int main(int argc, char **argv)
+{
+    memory_guard();
+    const int status = arguments_run(argc, argv);
+
+    if (!fflush(stdout) && !ferror(stdout))
+        return status;
+    error_say("cannot write the result: %s", g_strerror(errno ? errno : EIO));
+    return STATUS_FAILED;
 }

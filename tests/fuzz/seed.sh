@@ -20,7 +20,7 @@ binary)
     ;;
 lines) cc -g -O2 -Wl,--build-id=none -o "$2/seed" tests/sources/inlined.c ;;
 summary)
-    cp tests/data/format-1.aggprof "$2/seed-file"
+    cp tests/data/format-*.aggprof "$2"
     tail -c +17 tests/data/format-1.aggprof | zstd -d >"$2/seed-content"
     ;;
 jit) printf '7f00 20 first\n0x7f10 0x8 JS:*second a.js:1\r\n7f30 4 _ZN1a1bEv\n7f40 1 cut' >"$2/seed" ;;

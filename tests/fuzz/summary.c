@@ -1,13 +1,15 @@
-/* A summary file, or its content. What is accepted can be stored again, compared and printed. */
-#include "report/report.h"
-#include "store/codec.h"
-#include "store/envelope.h"
+/*
+ * A summary file of any format, as it is and behind its checksums. What is accepted can be stored
+ * again, compared and printed.
+ */
+#include "../unit/rewrite.h"
+#include "report/formats.h"
+#include "store/format1.h"
+#include "store/summary_file.h"
 
 static void formats_print(const struct summary *summary, bool of_changes)
 {
-    static const struct format *const formats[] = {&text_format,   &json_format,  &csv_format,
-                                                   &folded_format, &pprof_format, &html_format};
-    const struct format *format = formats[summary_items(summary) % G_N_ELEMENTS(formats)];
+    const struct format *format = all_formats[summary_items(summary) % FORMATS];
     struct report report = {.of_changes = of_changes && format->print_changes,
                             .out = fopen("/dev/null", "w")};
     const struct view_options options = {.detail = format_detail(format, &report),
@@ -17,6 +19,8 @@ static void formats_print(const struct summary *summary, bool of_changes)
 
     view_add(base, summary, summary->windows);
     view_add(next, summary, summary->windows);
+    view_finish(base);
+    view_finish(next);
     g_autoptr(comparison_t) comparison =
         report.of_changes ? comparison_new(base, next, NORMALIZE_TIME) : NULL;
 
@@ -26,16 +30,58 @@ static void formats_print(const struct summary *summary, bool of_changes)
     fclose(report.out);
 }
 
+static bool rollups_take(void *context, G_GNUC_UNUSED const struct summary *summary,
+                         G_GNUC_UNUSED const GPtrArray *rollups)
+{
+    return *(size_t *)context & 2;
+}
+
+static void summary_use(struct summary *summary, size_t choice)
+{
+    if (!summary)
+        return;
+    g_bytes_unref(summary_file_pack(summary, choice & 4 ? PACK_SMALL : PACK_QUICKLY));
+    formats_print(summary, choice & 8);
+    summary_free(summary);
+}
+
+static void file_use(GBytes *bytes, size_t choice)
+{
+    struct summary_file file = summary_file_of_bytes(bytes);
+
+    summary_use(summary_file_next(
+                    &file, &(struct wanted){choice & 1, true, NULL, rollups_take, &choice}, NULL),
+                choice);
+    g_bytes_unref(bytes);
+}
+
+/* The input is a list of edits, three bytes each: a place and what to put there. */
+static void content_edit(GByteArray *content, void *context)
+{
+    const GByteArray *edits = context;
+
+    for (guint i = 2; i + 2 < edits->len && content->len; i += 3)
+        content->data[(edits->data[i] << 8 | edits->data[i + 1]) % content->len] =
+            edits->data[i + 2];
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    g_autoptr(summary_t) whole = envelope_unpack_digest(data, size, NULL);
-    g_autoptr(summary_t) summary = summary_decode(data, size, NULL);
+    static GBytes *sound;
+    GByteArray edits = {(uint8_t *)data, size};
+    bool understood;
 
-    if (!summary)
-        return 0;
-    g_autoptr(GBytes) again = envelope_pack(summary, PACK_QUICKLY, NULL);
+    if (!sound)
+        sound =
+            g_mapped_file_get_bytes(g_mapped_file_new("tests/data/format-2.aggprof", FALSE, NULL));
+    file_use(g_bytes_new_static(data, size), size);
+    if (size > 1)
+        file_use(section_rewrite(sound, data[0], content_edit, &edits), data[1]);
 
-    g_assert(again);
-    formats_print(summary, size % 2);
+    g_autofree void *frame = g_malloc(ZSTD_compressBound(size));
+    g_autoptr(GBytes) body =
+        g_bytes_new_static(frame, ZSTD_compress(frame, ZSTD_compressBound(size), data, size, 1));
+
+    summary_use(format1_decode(body, true, &understood, NULL), size);
     return 0;
 }

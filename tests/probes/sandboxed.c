@@ -14,7 +14,7 @@ int main(int argc, char **argv)
     const int status = open("/proc/self/status", O_RDONLY);
     char text[4096];
 
-    if (argc == 1 && !sandbox_enter(0))
+    if (argc == 1 && !sandbox_enter((struct sandbox_limits){1 << 30, 1 << 20, 30}))
         return 1;
     printf("open: %d\n", open(argv[0], O_RDONLY) >= 0);
     printf("socket: %d\n", socket(AF_UNIX, SOCK_STREAM, 0) >= 0);

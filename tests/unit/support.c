@@ -1,4 +1,5 @@
 #include "base/units.h"
+#include "store/summary_file.h"
 #include "unit.h"
 
 #include <glib/gstdio.h>
@@ -24,15 +25,48 @@ static uint32_t random_stack(GRand *random, struct dictionary *dictionary)
     for (uint32_t depth = random_below(random, 6); depth > 0; depth--) {
         const struct file file = {random_string(random, dictionary, "/lib/é", 2),
                                   random_string(random, dictionary, "b1d", 2)};
-        const struct frame frame = {random_string(random, dictionary, "f", 5),
-                                    dictionary_add(dictionary, FILES, &file),
-                                    random_below(random, 3), random_below(random, 2) * 0xfffffff0U,
-                                    random_below(random, 2)};
+        const struct frame frame = {
+            random_string(random, dictionary, "f", 5),
+            dictionary_add(dictionary, FILES, &file),
+            random_below(random, 3),
+            random_below(random, 2) * 0xfffffff0U,
+            random_below(random, 2),
+            .language = random_below(random, 4) ? 0 : random_string(random, dictionary, "lang", 2)};
 
         stack = dictionary_add(dictionary, STACKS,
                                &(struct stack){stack, dictionary_add(dictionary, FRAMES, &frame)});
     }
     return stack;
+}
+
+static uint32_t random_task(GRand *random, struct dictionary *dictionary)
+{
+    const struct task task = {random_below(random, 3),
+                              random_below(random, 2),
+                              random_string(random, dictionary, "p", 3),
+                              random_string(random, dictionary, "t", 2),
+                              random_string(random, dictionary, "/c", 2),
+                              random_string(random, dictionary, "program", 1),
+                              random_string(random, dictionary, "parent", 2),
+                              random_string(random, dictionary, "space", 1),
+                              random_string(random, dictionary, "pod", 1),
+                              random_string(random, dictionary, "box", 1)};
+
+    return dictionary_add(dictionary, TASKS, &task);
+}
+
+static void random_gauges(GRand *random, struct dictionary *dictionary, GArray *gauges)
+{
+    for (uint32_t left = random_below(random, 6); left > 0; left--) {
+        const struct gauge gauge = {random_string(random, dictionary, "gauge", 2),
+                                    dictionary_add_string(dictionary, "bytes"),
+                                    random_below(random, MERGES),
+                                    random_below(random, 2) ? random_task(random, dictionary) : 0,
+                                    (uint64_t)g_rand_int(random) << 8};
+
+        g_array_append_val(gauges, gauge);
+    }
+    gauges_tidy(gauges);
 }
 
 static void random_profile(GRand *random, struct dictionary *dictionary, struct profile *profile,
@@ -43,6 +77,7 @@ static void random_profile(GRand *random, struct dictionary *dictionary, struct 
     profile->name = profile->event = dictionary_add_string(dictionary, waits ? "lock" : "cpu");
     profile->filter = dictionary_add_string(dictionary, waits ? "weight > 1us" : "");
     profile->kind = kind;
+    profile_set_unit(profile, dictionary, UNIT_NANOSECONDS);
     profile->period = waits ? 0 : 1000;
     profile->filtered = random_below(random, 9);
     causes_add(profile->degraded, random_string(random, dictionary, "less", 2),
@@ -50,12 +85,8 @@ static void random_profile(GRand *random, struct dictionary *dictionary, struct 
     causes_add(profile->lost, random_string(random, dictionary, "gone", 2),
                random_below(random, 9));
     for (uint32_t rows = random_below(random, 20); rows > 0; rows--) {
-        const struct task task = {random_below(random, 3), random_below(random, 2),
-                                  random_string(random, dictionary, "p", 3),
-                                  random_string(random, dictionary, "t", 2),
-                                  random_string(random, dictionary, "/c", 2)};
-        struct key key = {dictionary_add(dictionary, TASKS, &task),
-                          random_stack(random, dictionary), 0, random_below(random, 2)};
+        struct key key = {random_task(random, dictionary), random_stack(random, dictionary), 0,
+                          random_below(random, 2), !random_below(random, 9)};
         struct amount amount = {.count = 1 + random_below(random, 9)};
 
         amount.total = amount.count * 1000 - random_below(random, 2);
@@ -84,17 +115,21 @@ struct summary *random_summary(GRand *random, int64_t minute, int windows)
 
     for (int i = 0; i < windows; i++) {
         struct window *window = summary_add_window(summary);
+        const bool odd = !random_below(random, 25);
 
-        window->id = (struct window_id){{1, 2, 3}, g_rand_int(random), minute + i};
+        window->id = (struct window_id){{1, 2, 3}, 7, minute + i};
         window->start = (minute + i) * MINUTE;
         window->end = window->start + MINUTE;
         window->duration = MINUTE - random_below(random, 99);
-        window->host = random_string(random, &summary->dictionary, "host", 2);
-        window->machine = random_string(random, &summary->dictionary, "machine", 2);
-        window->cpus = 1 + random_below(random, 256);
-        window->command = random_below(random, 2);
+        window->host = random_string(random, &summary->dictionary, "host", odd ? 2 : 1);
+        window->machine = random_string(random, &summary->dictionary, "machine", odd ? 2 : 1);
+        window->scope = random_string(random, &summary->dictionary, "scope", odd ? 2 : 1);
+        window->cpus = 1 + random_below(random, odd ? 256 : 1);
+        window->command = odd && random_below(random, 2);
+        random_gauges(random, &summary->dictionary, window->gauges);
         random_profile(random, &summary->dictionary, window_add_profile(window), KIND_SAMPLES);
-        if (random_below(random, 2))
+        if (!odd || random_below(random, 2))
+
             random_profile(random, &summary->dictionary, window_add_profile(window), KIND_WAITS);
     }
     return summary;
@@ -132,7 +167,8 @@ static void profile_lines(GPtrArray *lines, const struct dictionary *dictionary,
     item_append(head, dictionary, STRINGS, profile->name);
     item_append(head, dictionary, STRINGS, profile->event);
     item_append(head, dictionary, STRINGS, profile->filter);
-    g_string_append_printf(head, "%d %d %" PRIu64 " %" PRIu64 " ", profile->kind, profile->unit,
+    item_append(head, dictionary, STRINGS, profile->unit);
+    g_string_append_printf(head, "%d %d %" PRIu64 " %" PRIu64 " ", profile->kind, profile->timed,
                            profile->period, profile->filtered);
     causes_append(head, dictionary, profile->degraded);
     causes_append(head, dictionary, profile->lost);
@@ -149,6 +185,18 @@ static void profile_lines(GPtrArray *lines, const struct dictionary *dictionary,
     g_ptr_array_add(lines, g_string_free(head, FALSE));
 }
 
+static char *gauge_line(const struct dictionary *dictionary, const char *window,
+                        const struct gauge *gauge)
+{
+    GString *line = g_string_new(window);
+
+    item_append(line, dictionary, STRINGS, gauge->name);
+    item_append(line, dictionary, STRINGS, gauge->unit);
+    item_append(line, dictionary, TASKS, gauge->task);
+    g_string_append_printf(line, "%u %" PRIu64, gauge->merge, gauge->value);
+    return g_string_free(line, FALSE);
+}
+
 static int line_compare(const void *a, const void *b)
 {
     return strcmp(*(char *const *)a, *(char *const *)b);
@@ -163,16 +211,30 @@ char *summary_text(const struct summary *summary)
         const struct window *window = summary->windows->pdata[i];
         g_autofree char *id = g_base64_encode((const guchar *)&window->id, sizeof(window->id));
         g_autofree char *head = g_strdup_printf(
-            "%s %" PRId64 " %" PRId64 " %" PRId64 " %s %s %u %d ", id, window->start, window->end,
-            window->duration, string_at(dictionary, window->host),
-            string_at(dictionary, window->machine), window->cpus, window->command);
+            "%s %" PRId64 " %" PRId64 " %" PRId64 " %s %s %s %u %d ", id, window->start,
+            window->end, window->duration, string_at(dictionary, window->host),
+            string_at(dictionary, window->machine), string_at(dictionary, window->scope),
+            window->cpus, window->command);
 
+        for (guint j = 0; j < window->gauges->len; j++)
+            g_ptr_array_add(lines, gauge_line(dictionary, head,
+                                              &g_array_index(window->gauges, struct gauge, j)));
         for (guint j = 0; j < window->profiles->len; j++)
             profile_lines(lines, dictionary, head, window->profiles->pdata[j]);
     }
     g_ptr_array_sort(lines, line_compare);
     g_ptr_array_add(lines, NULL);
     return g_strjoinv("\n", (char **)lines->pdata);
+}
+
+struct summary *summary_unpack(const void *data, size_t size, GError **error)
+{
+    g_autoptr(GBytes) exact = g_bytes_new(data, size); /* so that reading past it is caught */
+    struct summary_file file = summary_file_of_bytes(exact);
+    struct summary *summary = summary_file_next(&file, &WANTED_WHOLE, error);
+
+    assert_true(!summary || file.cursor.ended);
+    return summary;
 }
 
 char *directory_new(void)

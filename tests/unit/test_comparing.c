@@ -30,6 +30,7 @@ static struct view *view_drawn(GRand *random, double share, enum kind kind)
     }
     window->duration = MINUTE;
     profile->kind = kind;
+    profile_set_unit(profile, dictionary, UNIT_NANOSECONDS);
     for (int i = 0; i < SAMPLES; i++) {
         const int function =
             g_rand_double(random) < share ? 0 : (int)pow(FUNCTIONS, g_rand_double(random));
@@ -42,6 +43,7 @@ static struct view *view_drawn(GRand *random, double share, enum kind kind)
     }
     profile_tidy(profile);
     view_add(view, summary, summary->windows);
+    view_finish(view);
     return view;
 }
 

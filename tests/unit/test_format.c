@@ -1,5 +1,5 @@
-#include "store/codec.h"
-#include "store/envelope.h"
+#include "rewrite.h"
+#include "store/summary_file.h"
 #include "unit.h"
 
 #include <zlib.h>
@@ -10,9 +10,9 @@ TEST(any_summary_reads_back_as_it_was_written)
 
     for (int i = 0; i < 100; i++) {
         g_autoptr(summary_t) written = random_summary(random, FIRST_MINUTE, i % 5);
-        g_autoptr(GBytes) file = envelope_pack(written, PACK_QUICKLY, NULL);
+        g_autoptr(GBytes) file = summary_file_pack(written, i % 2 ? PACK_QUICKLY : PACK_SMALL);
         g_autoptr(summary_t) read =
-            envelope_unpack(g_bytes_get_data(file, NULL), g_bytes_get_size(file), NULL);
+            summary_unpack(g_bytes_get_data(file, NULL), g_bytes_get_size(file), NULL);
 
         assert_non_null(read);
         g_autofree char *before = summary_text(written);
@@ -37,18 +37,17 @@ TEST(a_long_run_of_empty_windows_is_within_the_readers_memory_budget)
                 causes_add(profile->lost, dictionary_add_string(&written->dictionary, cause), 0);
         }
     }
-    g_autoptr(GBytes) content = summary_encode(written);
+    g_autoptr(GBytes) content = summary_file_pack(written, PACK_QUICKLY);
     g_autoptr(summary_t) read =
-        summary_decode(g_bytes_get_data(content, NULL), g_bytes_get_size(content), NULL);
+        summary_unpack(g_bytes_get_data(content, NULL), g_bytes_get_size(content), NULL);
     assert_non_null(read);
 }
 
 static void assert_refused(const void *data, size_t size)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree void *exact = g_memdup2(data, size); /* so that reading past it is caught */
 
-    assert_null(envelope_unpack(exact, size, &error));
+    assert_null(summary_unpack(data, size, &error));
     assert_non_null(error);
 }
 
@@ -58,7 +57,7 @@ TEST(every_cut_and_every_flipped_bit_is_noticed)
     g_autoptr(summary_t) summary = random_summary(random, FIRST_MINUTE, 1);
     size_t size;
     g_autofree uint8_t *file =
-        g_bytes_unref_to_data(envelope_pack(summary, PACK_QUICKLY, NULL), &size);
+        g_bytes_unref_to_data(summary_file_pack(summary, PACK_QUICKLY), &size);
 
     for (size_t length = 0; length < size; length++)
         assert_refused(file, length);
@@ -69,23 +68,52 @@ TEST(every_cut_and_every_flipped_bit_is_noticed)
     }
 }
 
+static void byte_change(GByteArray *content, void *random)
+{
+    if (content->len)
+        content->data[g_rand_int_range(random, 0, (int)content->len)] = g_rand_int(random);
+}
+
 TEST(content_changed_behind_the_checksum_is_refused_or_safe_to_use)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
     int accepted = 0;
 
     for (int i = 0; i < 2000; i++) {
-        g_autoptr(summary_t) summary = random_summary(random, FIRST_MINUTE, 1);
-        size_t size;
-        g_autofree uint8_t *content = g_bytes_unref_to_data(summary_encode(summary), &size);
+        g_autoptr(summary_t) summary = random_summary(random, FIRST_MINUTE, i % 8 ? 1 : 4);
+        g_autoptr(GBytes) file = summary_file_pack(summary, PACK_QUICKLY);
+        g_autoptr(GBytes) changed = section_rewrite(file, g_rand_int(random), byte_change, random);
+        g_autoptr(summary_t) read =
+            summary_unpack(g_bytes_get_data(changed, NULL), g_bytes_get_size(changed), NULL);
 
-        content[g_rand_int_range(random, 0, (int)size)] = g_rand_int(random);
-        g_autoptr(summary_t) read = summary_decode(content, size, NULL);
         if (read)
             g_free(summary_text(read)); /* follows every index, under the sanitizers */
         accepted += read != NULL;
     }
-    assert_in_range(accepted, 1, 1900);
+    assert_in_range(accepted, 100, 1900);
+}
+
+static void field_append(GByteArray *content, G_GNUC_UNUSED void *context)
+{
+    g_byte_array_append(content, (const uint8_t[]){0xf8, 0x06, 1}, 3); /* field 111 is 1 */
+}
+
+TEST(a_field_of_a_later_version_in_any_section_is_read_past_and_noticed)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(4);
+    g_autoptr(summary_t) summary = random_summary(random, FIRST_MINUTE, 1);
+    g_autoptr(GBytes) bytes = summary_file_pack(summary, PACK_QUICKLY);
+    g_autofree char *before = summary_text(summary);
+
+    for (uint32_t section = 0; section < 8; section++) {
+        g_autoptr(GBytes) later = section_rewrite(bytes, section, field_append, NULL);
+        struct summary_file file = summary_file_of_bytes(later);
+        g_autoptr(summary_t) read = summary_file_next(&file, &WANTED_WHOLE, NULL);
+        g_autofree char *after = summary_text(read);
+
+        assert_string_equal(before, after);
+        assert_false(file.cursor.understood);
+    }
 }
 
 TEST(a_file_that_claims_to_expand_past_the_limit_is_refused_unread)
@@ -97,7 +125,7 @@ TEST(a_file_that_claims_to_expand_past_the_limit_is_refused_unread)
     g_autoptr(GError) error = NULL;
 
     memcpy(file + 12, &checksum, sizeof(checksum));
-    assert_null(envelope_unpack(file, sizeof(file), &error));
+    assert_null(summary_unpack(file, sizeof(file), &error));
     assert_non_null(strstr(error->message, "expand past the limit"));
 }
 
@@ -105,4 +133,5 @@ RUN_TESTS(T(any_summary_reads_back_as_it_was_written),
           T(a_long_run_of_empty_windows_is_within_the_readers_memory_budget),
           T(every_cut_and_every_flipped_bit_is_noticed),
           T(content_changed_behind_the_checksum_is_refused_or_safe_to_use),
+          T(a_field_of_a_later_version_in_any_section_is_read_past_and_noticed),
           T(a_file_that_claims_to_expand_past_the_limit_is_refused_unread))

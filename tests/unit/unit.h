@@ -20,11 +20,17 @@
 
 #define FIRST_MINUTE INT64_C(29539320) /* 2026-03-01 10:00 UTC, in minutes since 1970 */
 
-/* Windows of a minute each from `minute` on, with samples and waits that use every field. */
+/*
+ * Windows of a minute each from `minute` on, with samples, waits and gauges that use every field.
+ * They are of one capture, and mostly alike enough to be rolled up.
+ */
 struct summary *random_summary(GRand *random, int64_t minute, int windows);
 
 /* Everything in a summary, as sorted lines that do not depend on how it is indexed. */
 char *summary_text(const struct summary *summary);
+
+/* The only segment of a file's bytes, or NULL. */
+struct summary *summary_unpack(const void *data, size_t size, GError **error);
 
 /* A new directory, and its removal with the files in it. */
 char *directory_new(void);

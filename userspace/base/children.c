@@ -1,8 +1,13 @@
 #include "base/children.h"
 
-#include <glib.h>
+#include "base/error.h"
+#include "base/files.h"
+#include "base/memory.h"
+
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 pid_t child_fork(const char *name, int first, int second)
@@ -21,4 +26,38 @@ pid_t child_fork(const char *name, int first, int second)
         kill(getpid(), SIGKILL);
     prctl(PR_SET_NAME, name);
     return 0;
+}
+
+static bool child_await(pid_t child, GError **error)
+{
+    int status;
+
+    if (child < 0 || waitpid(child, &status, 0) < 0)
+        return fail(error, "its child could not be started: %s", g_strerror(errno));
+    if (WIFSIGNALED(status))
+        return fail(error, "its child ended with the signal '%s'", g_strsignal(WTERMSIG(status)));
+    if (WEXITSTATUS(status) == MEMORY_CHILD_STATUS)
+        return fail(error, "its child ran out of memory");
+    return !status || fail(error, "its child failed");
+}
+
+GBytes *child_call(const char *name, GBytes *(*work)(const void *context), const void *context,
+                   GError **error)
+{
+    auto_close int output = memfd_create(name, MFD_CLOEXEC);
+
+    signal(SIGCHLD, SIG_DFL); /* or, if our parent ignored it, there would be no status to get */
+    const pid_t child = output < 0 ? -1 : child_fork(name, output, output);
+
+    if (!child) {
+        GBytes *result = work(context);
+
+        _exit(!result ||
+              !file_write_all(output, g_bytes_get_data(result, NULL), g_bytes_get_size(result)));
+    }
+    if (!child_await(child, error))
+        return NULL;
+    g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(output, FALSE, error);
+
+    return mapped ? g_mapped_file_get_bytes(mapped) : NULL;
 }

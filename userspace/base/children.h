@@ -1,6 +1,7 @@
 /* Children that do a job for this process, and do not outlive it. */
 #pragma once
 
+#include <glib.h>
 #include <sys/types.h>
 
 /*
@@ -8,3 +9,10 @@
  * keep programs attached, the store locked or a pipe open.
  */
 pid_t child_fork(const char *name, int first, int second);
+
+/*
+ * Runs `work` in such a child, waits for it, and returns a copy of the bytes that it returned. The
+ * error says how the child ended, if it did not get that far.
+ */
+GBytes *child_call(const char *name, GBytes *(*work)(const void *context), const void *context,
+                   GError **error);

@@ -67,10 +67,18 @@ int directory_open_writable(const char *path, mode_t mode)
         return -1;
     auto_close int trial = temporary_create(directory, &name);
 
-    if (trial < 0 && errno != ENOSPC) /* a full disk may clear up */
+    if (trial < 0 && !disk_is_full(errno)) /* a full disk may clear up */
         return -1;
     unlinkat(directory, name, 0);
     return g_steal_fd(&directory);
+}
+
+bool directory_is_at(int directory, const char *path)
+{
+    struct stat held, named;
+
+    return !fstat(directory, &held) && !stat(path, &named) && held.st_dev == named.st_dev &&
+           held.st_ino == named.st_ino;
 }
 
 const char *directory_problem(int cause)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 #include <sys/types.h>
 
 /*
@@ -13,7 +14,10 @@ int directory_open(const char *path, mode_t mode);
 /* The same, and it proves that a file can be created there. */
 int directory_open_writable(const char *path, mode_t mode);
 
-/* What an errno from those two means. */
+/* False once it has been moved, removed or mounted over. */
+bool directory_is_at(int directory, const char *path);
+
+/* What an errno from opening one means. */
 const char *directory_problem(int cause);
 
 /* The process that holds flock on it, found without taking the lock; or 0. */

@@ -40,8 +40,20 @@ int temporary_create(int directory, char **name)
     return openat(directory, *name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 }
 
-bool file_replace(int directory, const char *name, GBytes *content,
-                  const struct file_attributes *attributes)
+bool file_copy_all(int to, int from)
+{
+    char buffer[1 << 16];
+    ssize_t got;
+
+    for (off_t at = 0; (got = pread(from, buffer, sizeof(buffer), at)) > 0; at += got)
+        if (!file_write_all(to, buffer, got))
+            return false;
+    return !got;
+}
+
+/* The content is what `source` holds, unless that is -1, and then the parts. */
+static bool replace(int directory, const char *name, int source, const struct iovec *parts,
+                    size_t count, const struct file_attributes *attributes)
 {
     g_autofree char *temporary = NULL;
     auto_close int fd = temporary_create(directory, &temporary);
@@ -52,8 +64,13 @@ bool file_replace(int directory, const char *name, GBytes *content,
     fchmod(fd, attributes->mode);
     if (attributes->give)
         (void)!fchown(fd, attributes->user, attributes->group);
-    if (file_write_all(fd, g_bytes_get_data(content, NULL), g_bytes_get_size(content)) &&
-        (!attributes->durable || !fsync(fd)) && !renameat(directory, temporary, directory, name)) {
+    bool written = source < 0 || file_copy_all(fd, source);
+
+    for (size_t i = 0; written && i < count; i++)
+        written = file_write_all(fd, parts[i].iov_base, parts[i].iov_len);
+
+    if (written && (!attributes->durable || !fsync(fd)) &&
+        !renameat(directory, temporary, directory, name)) {
         if (attributes->durable)
             fsync(directory);
         return true;
@@ -62,6 +79,35 @@ bool file_replace(int directory, const char *name, GBytes *content,
     unlinkat(directory, temporary, 0);
     errno = cause;
     return false;
+}
+
+bool file_replace(int directory, const char *name, GBytes *content,
+                  const struct file_attributes *attributes)
+{
+    const struct iovec whole = {(void *)g_bytes_get_data(content, NULL), g_bytes_get_size(content)};
+
+    return replace(directory, name, -1, &whole, 1, attributes);
+}
+
+bool file_replace_parts(int directory, const char *name, const struct iovec *parts, size_t count,
+                        const struct file_attributes *attributes)
+{
+    return replace(directory, name, -1, parts, count, attributes);
+}
+
+bool file_replace_from(int directory, const char *name, int content,
+                       const struct file_attributes *attributes)
+{
+    return replace(directory, name, content, NULL, 0, attributes);
+}
+
+GBytes *file_read_at(int directory, const char *name, size_t most)
+{
+    auto_close int fd = openat(directory, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    g_autofree char *data = g_malloc(most);
+    const ssize_t got = fd < 0 ? -1 : read(fd, data, most);
+
+    return got < 0 ? NULL : g_bytes_new_take(g_steal_pointer(&data), got);
 }
 
 uint64_t file_field(const char *path, const char *name)

@@ -1,6 +1,12 @@
 #include "base/printable.h"
 
-#include <glib.h>
+bool printable_letter(gunichar letter)
+{
+    const GUnicodeType type = g_unichar_type(letter);
+
+    return type != G_UNICODE_CONTROL && type != G_UNICODE_FORMAT &&
+           type != G_UNICODE_LINE_SEPARATOR && type != G_UNICODE_PARAGRAPH_SEPARATOR;
+}
 
 char *printable(const char *text)
 {
@@ -9,12 +15,11 @@ char *printable(const char *text)
 
     for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
         const gunichar letter = g_utf8_get_char(at);
-        const GUnicodeType type = g_unichar_type(letter);
 
-        if (type == G_UNICODE_CONTROL)
+        if (g_unichar_iscntrl(letter))
             g_string_append_printf(out, "\\x%02x", letter);
-        else if (type == G_UNICODE_FORMAT || type == G_UNICODE_LINE_SEPARATOR ||
-                 type == G_UNICODE_PARAGRAPH_SEPARATOR)
+        else if (!printable_letter(letter))
+
             g_string_append_printf(out, "\\u%04x", letter);
         else
             g_string_append_unichar(out, letter);

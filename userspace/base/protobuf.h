@@ -1,8 +1,9 @@
-/* The parts of a protobuf message, which are all freed together with their pool. */
+/* Protobuf messages. The parts of one that is being built are all freed with their pool. */
 #pragma once
 
 #include <glib.h>
 #include <protobuf-c/protobuf-c.h>
+#include <stdbool.h>
 
 static inline GPtrArray *pool_new(void)
 {
@@ -31,3 +32,10 @@ static inline GBytes *message_pack(const ProtobufCMessage *message)
 
     return g_bytes_new_take(data, protobuf_c_message_pack(message, data));
 }
+
+/* NULL if it is not valid, or would take far more memory than its size. */
+void *message_unpack(const ProtobufCMessageDescriptor *descriptor, GBytes *bytes);
+void message_free(void *message);
+
+/* Whether neither it nor any message in it has a field that its descriptor lacks. */
+bool message_is_known(const ProtobufCMessage *message);

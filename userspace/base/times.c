@@ -37,6 +37,31 @@ static int field_number(const GMatchInfo *match, const char *name)
     return text ? (int)g_ascii_strtoll(text, NULL, 10) : 0;
 }
 
+static int64_t offset_at(GTimeZone *zone, int64_t when)
+{
+    return SECOND * g_time_zone_get_offset(zone, g_time_zone_find_interval(
+                                                     zone, G_TIME_TYPE_UNIVERSAL, when / SECOND));
+}
+
+/*
+ * When the zone's clock first shows `shown`, or jumps over it. Clocks change at most once within a
+ * day, so the offset is the one from before or the one from after.
+ */
+static int64_t first_showing(GTimeZone *zone, int64_t shown)
+{
+    const int64_t before = offset_at(zone, shown - DAY), after = offset_at(zone, shown + DAY);
+    int64_t early = shown - after, late = shown - before;
+
+    if (offset_at(zone, late) == before)
+        return late;
+    if (offset_at(zone, early) == after)
+        return early;
+    for (early /= SECOND, late /= SECOND; late - early > 1;)
+        *(offset_at(zone, (early + late) / 2 * SECOND) == after ? &late : &early) =
+            (early + late) / 2;
+    return late * SECOND;
+}
+
 /* The matched time of day on a given date. */
 static bool clock_apply(const GMatchInfo *match, GTimeZone *zone, const GDate *date,
                         const char *text, int64_t *out, GError **error)
@@ -51,11 +76,11 @@ static bool clock_apply(const GMatchInfo *match, GTimeZone *zone, const GDate *d
         !duration_parse(g_strdelimit(seconds, ",", '.'), &within_minute, error))
         return false;
     g_autoptr(GDateTime) moment =
-        g_date_time_new(zone, g_date_get_year(date), g_date_get_month(date), g_date_get_day(date),
-                        hour, field_number(match, "minute"), 0);
+        g_date_time_new_utc(g_date_get_year(date), g_date_get_month(date), g_date_get_day(date),
+                            hour, field_number(match, "minute"), 0);
     if (!moment || within_minute >= MINUTE)
         return fail_usage(error, "'%s' is not a time of day; write it like 14:30", text);
-    *out = g_date_time_to_unix(moment) * SECOND + within_minute;
+    *out = first_showing(zone, g_date_time_to_unix(moment) * SECOND + within_minute);
     return true;
 }
 
@@ -157,7 +182,9 @@ char *time_local(int64_t when, const char *pattern)
 
 char *time_span(int64_t start, int64_t end)
 {
-    g_autofree char *from = time_local(start, "%F %T");
+    g_autoptr(GTimeZone) zone = g_time_zone_new_local();
+    g_autofree char *from =
+        time_local(start, offset_at(zone, start) == offset_at(zone, end) ? "%F %T" : "%F %T %Z");
     g_autofree char *to = time_local(end, "%F %T %Z");
     const size_t date = strlen("2026-03-01 ");
 
@@ -172,19 +199,20 @@ int time_poll(struct pollfd *fds, size_t count, int64_t deadline)
     return ppoll(fds, count, &(struct timespec){left / SECOND, left % SECOND}, NULL);
 }
 
-static int64_t local_offset(int64_t when)
+bool time_is_repeated(int64_t when)
 {
-    const time_t seconds = when / SECOND;
-    struct tm parts;
+    g_autoptr(GTimeZone) zone = g_time_zone_new_local();
+    const int64_t back = offset_at(zone, when - DAY) - offset_at(zone, when + DAY);
 
-    return localtime_r(&seconds, &parts) ? parts.tm_gmtoff * SECOND : 0;
+    return back > 0 && offset_at(zone, when - back) != offset_at(zone, when + back);
 }
 
 int64_t time_floor(int64_t when, int64_t step)
 {
-    const int64_t offset = local_offset(when);
-    const int64_t local = when + offset - ((when + offset) % step + step) % step;
+    g_autoptr(GTimeZone) zone = g_time_zone_new_local();
+    const int64_t offset = offset_at(zone, when);
+    const int64_t shown = when + offset - ((when + offset) % step + step) % step;
 
-    /* A long step can hold a change to or from summer time. */
-    return MAX(local - (step > HOUR ? local_offset(local - offset) : offset), 0);
+    /* A long step can hold a change to or from summer time. A short one just comes twice. */
+    return MAX(step > HOUR ? first_showing(zone, shown) : shown - offset, 0);
 }

@@ -16,8 +16,11 @@ bool time_parse(const char *text, int64_t now, int64_t *out, GError **error);
 char *time_iso(int64_t when);
 /* In local time, by a g_date_time_format pattern. */
 char *time_local(int64_t when, const char *pattern);
-/* "2026-03-01 10:00:00 to 10:01:00 CET" */
+/* "2026-03-01 10:00:00 to 10:01:00 CET". The start has its zone too, if that is another. */
 char *time_span(int64_t start, int64_t end);
+
+/* Whether the local clock shows this time twice, as it is set back. */
+bool time_is_repeated(int64_t when);
 
 /* The start of the step that holds `when`. Steps are counted from a local midnight. */
 int64_t time_floor(int64_t when, int64_t step);

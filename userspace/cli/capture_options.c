@@ -1,21 +1,30 @@
-/* The options of the commands that capture, and of those that use a pin or a store. */
+#include "cli/capture_options.h"
+
 #include "base/error.h"
-#include "base/spelling.h"
 #include "base/units.h"
 #include "capture/pin.h"
-#include "cli/options.h"
-#include "events/event.h"
+#include "host/privileges.h"
+#include "index/cache.h"
 
 #define MOST_PIDS 1024
+#define ATTENDED_FREQUENCY 99
+#define CONTINUOUS_FREQUENCY 49
+
+#define SLOT(field) .slot = offsetof(struct capture_options, field)
+
+static struct request *request_of(void *values)
+{
+    return &((struct capture_options *)values)->request;
+}
 
 static OPTION_SETTER(event_add)
 {
-    return request_add_events(&arguments->request, text, error);
+    return request_add_events(request_of(values), text, error);
 }
 
 static OPTION_SETTER(filter_add)
 {
-    request_add_filter(&arguments->request, text);
+    request_add_filter(request_of(values), text);
     return true;
 }
 
@@ -23,7 +32,7 @@ static OPTION_SETTER(filter_add)
 static OPTION_SETTER(pids_add)
 {
     g_auto(GStrv) words = g_strsplit_set(text, ", \t\r\n", -1);
-    GArray *pids = arguments->request.pids;
+    GArray *pids = request_of(values)->pids;
     const guint before = pids->len;
     int64_t number;
 
@@ -43,7 +52,7 @@ static OPTION_SETTER(pids_add)
 
 static OPTION_SETTER(cgroup_add)
 {
-    g_ptr_array_add(arguments->request.cgroups, (void *)text);
+    g_ptr_array_add(request_of(values)->cgroups, (void *)text);
     return true;
 }
 
@@ -52,101 +61,90 @@ static OPTION_SETTER(ignore)
     return true;
 }
 
-const struct option_group capture_options = {
-    "Capture options",
-    (const struct option_spec[]){
-        {"event", 'e', "LIST", event_add,
-         .help = "Profiles to take, in perf's spelling: cpu and lock (the defaults), offcpu, "
-                 "futex, page-faults/period=1/, "
-                 "cycles:u, syscalls:sys_enter_write, mem:0x601040:w; repeatable"},
-        {"filter", 0, "EXPR", filter_add,
-         .help = "Count only what passes, for the -e before it: 'uid == postgres, cpu == 0 || cpu "
-                 "== 1'"},
-        {"freq", 'F', "HZ", option_number, SLOT(request.frequency), 1, HIGHEST_FREQUENCY,
-         "Samples per second on each CPU, for events without a rate of their own (default 99 for "
-         "record and top, else 49)"},
-        {"pid", 'p', "LIST", pids_add, .help = "Only these processes and their descendants"},
-        {"cgroup", 0, "PATH", cgroup_add,
-         .help = "Only this cgroup and those below it; repeatable"},
-        {NULL, 'a', NULL, option_flag, SLOT(whole_machine),
-         .help = "The whole machine (the default without a command)"},
-        {NULL, 'g', NULL, ignore, .help = "Accepted for perf's sake; stacks are always taken"},
-        {"per-thread", 0, NULL, option_flag, SLOT(request.per_thread),
-         .help = "Keep thread IDs apart"},
-        {"per-lock", 0, NULL, option_flag, SLOT(request.per_lock),
-         .help = "Keep the instances of a lock apart"},
-        {"max-memory", 0, "SIZE", option_size, SLOT(request.max_memory), KIB, INT64_MAX,
-         "Cap on all BPF maps (default 64M + 2M per CPU)"},
-        {"max-rows", 0, "N", option_number, SLOT(request.max_rows), FEWEST_ROWS, MOST_ROWS,
-         "Size of the row table, in place of the computed one"},
-        {0},
-    },
-};
-
-const struct option_group cache_options = {
-    "Capture options",
-    (const struct option_spec[]){
-        {"cache", 0, "DIR", option_text, SLOT(cache),
-         .help = "Index cache (default $AGGPROF_CACHE, else " DEFAULT_CACHE ")"},
-        {0},
-    },
-};
-
-const struct option_group store_options = {
-    "Store options",
-    (const struct option_spec[]){
-        {"dir", 0, "DIR", option_text, SLOT(store.directory),
-         .help = "The store (default $AGGPROF_DIR, else " DEFAULT_STORE ")"},
-        {"max-size", 0, "SIZE", option_size, SLOT(store.max_size), KIB, INT64_MAX,
-         "Delete the oldest summaries beyond this (default 1G)"},
-        {"max-age", 0, "DURATION", option_duration, SLOT(store.max_age), SECOND, INT64_MAX,
-         "Delete summaries older than this (default 30d)"},
-        {0},
-    },
-};
-
-const struct option_group metrics_options = {
-    "Store options",
-    (const struct option_spec[]){
-        {"metrics", 0, "FILE", option_text, SLOT(metrics),
-         .help = "Rewrite this file after each window, in Prometheus's text format"},
-        {0},
-    },
-};
-
-const struct option_group pin_options = {
-    "Options",
-    (const struct option_spec[]){
-        {"pin", 0, "DIR", option_text, SLOT(pin),
-         .help = "Where the capture is pinned (default " DEFAULT_PIN ")"},
-        {0},
-    },
-};
-
-const struct option_group interval_options = {
-    "Options",
-    (const struct option_spec[]){
-        {"window", 0, "DURATION", option_duration, SLOT(request.window), 10 * MILLISECOND, DAY,
-         "The expected time between collects, which sizes a new capture's tables (default 5m)"},
-        {0},
-    },
-};
-
-static OPTION_SETTER(format_set)
+static void capture_options_init(void *values)
 {
-    static const char *const names[] = {"text", "json"};
-    const int found = SPELLING_FIND(text, "format", names, error);
-
-    arguments->format = found == 1 ? &json_format : &text_format;
-    return found >= 0;
+    request_init(request_of(values));
 }
 
-const struct option_group inspect_options = {
-    "Options",
+static void capture_options_clear(void *values)
+{
+    request_clear(request_of(values));
+}
+
+const struct option_group capture_group = {
+    "Capture",
     (const struct option_spec[]){
-        {"format", 'f', "NAME", format_set, .help = "text or json"},
-        {"dir", 0, "DIR", option_text, SLOT(store.directory),
-         .help = "The store (default $AGGPROF_DIR, else " DEFAULT_STORE ")"},
+        {"event", 'e', "LIST", .set = event_add},
+        {"filter", 0, "EXPR", .set = filter_add},
+        {"freq", 'F', "HZ", option_number, SLOT(request.frequency), 1, HIGHEST_FREQUENCY},
+        {"pid", 'p', "LIST", .set = pids_add},
+        {"cgroup", 0, "PATH", .set = cgroup_add},
+        {NULL, 'a', NULL, option_flag, SLOT(whole_machine)},
+        {NULL, 'g', NULL, .set = ignore},
+        {"per-thread", 0, NULL, option_flag, SLOT(request.per_thread)},
+        {"per-lock", 0, NULL, option_flag, SLOT(request.per_lock)},
+        {"max-memory", 0, "SIZE", option_size, SLOT(request.max_memory), KIB, INT64_MAX},
+        {"max-rows", 0, "N", option_number, SLOT(request.max_rows), FEWEST_ROWS, MOST_ROWS},
         {0},
     },
+    capture_options_init,
+    capture_options_clear,
 };
+
+const struct option_group interval_group = {
+    "Window",
+    .options =
+        (const struct option_spec[]){
+            {"window", 0, "DURATION", option_duration, SLOT(request.window), 10 * MILLISECOND, DAY},
+            {0},
+        },
+};
+
+const struct option_group cache_group = {
+    "Cache",
+    .options =
+        (const struct option_spec[]){
+            {"cache", 0, "DIR", option_text, offsetof(struct cache_options, directory),
+             .variable = "AGGPROF_CACHE"},
+            {"cache-size", 0, "SIZE", option_size, offsetof(struct cache_options, size), KIB,
+             INT64_MAX, .initial = "256M"},
+            {0},
+        },
+};
+
+const struct option_group pin_group = {
+    "Pin",
+    .options =
+        (const struct option_spec[]){
+            {"pin", 0, "DIR", option_text, .initial = DEFAULT_PIN},
+            {0},
+        },
+};
+
+static bool options_complete(struct capture_options *options, int64_t frequency, GError **error)
+{
+    struct request *request = &options->request;
+
+    if (options->whole_machine && (request->pids->len || request->cgroups->len))
+        return fail_usage(error, "-a means the whole machine, but %s narrows it; give only one",
+                          request->pids->len ? "--pid" : "--cgroup");
+    if (!request_complete(request, frequency, error))
+        return false;
+    return privileges_suffice(error);
+}
+
+bool capture_options_complete(struct capture_options *options, GError **error)
+{
+    return options_complete(options, ATTENDED_FREQUENCY, error);
+}
+
+bool capture_options_complete_continuous(struct capture_options *options, int64_t window,
+                                         GError **error)
+{
+    struct request *request = &options->request;
+
+    request->window = request->window ? request->window : window;
+    request->continuous = true;
+    request->share_young = !request->pids->len && !request->cgroups->len;
+    return options_complete(options, CONTINUOUS_FREQUENCY, error);
+}

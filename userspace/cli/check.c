@@ -4,20 +4,29 @@
 #include "base/error.h"
 #include "capture/capture.h"
 #include "capture/perf_events.h"
-#include "cli/options.h"
-#include "collector/pinned.h"
+#include "cli/capture_options.h"
+#include "cli/commands.h"
+#include "cli/store_options.h"
 #include "elf/kallsyms.h"
 #include "events/lock_names.h"
 #include "events/tracepoint.h"
 #include "host/host.h"
 #include "host/privileges.h"
+#include "index/cache.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
+struct check_options {
+    bool json;
+    const char *directory, *pin;
+    struct cache_options cache;
+};
+
 struct trial {
-    struct arguments *arguments;
+    const struct check_options *options;
+    struct request request;
     struct capture *capture;
     struct utsname kernel;
     GPtrArray *events;
@@ -56,20 +65,20 @@ TRY(try_least_privilege)
 
 TRY(try_pin)
 {
-    return pin_is_possible(pinned_path(trial->arguments), error);
+    return pin_is_possible(trial->options->pin, error);
 }
 
 TRY(try_programs)
 {
     if (!host_has_btf(NULL) || !privileges_suffice(NULL) || !host_is_not_locked_down(NULL))
         return false;
-    trial->capture = capture_load(&trial->arguments->request, error);
+    trial->capture = capture_load(&trial->request, error);
     return trial->capture;
 }
 
 TRY(try_cpu)
 {
-    return trial->capture && capture_attach(trial->capture, &trial->arguments->request, error);
+    return trial->capture && capture_attach(trial->capture, &trial->request, error);
 }
 
 TRY(try_user_frames)
@@ -126,11 +135,9 @@ TRY(try_waits)
     struct request request;
 
     request_init(&request);
-    g_autoptr(capture_t) capture =
-        trial->capture && request_add_events(&request, "lock,offcpu,futex", error) &&
-                request_complete(&request, 1, error)
-            ? capture_load(&request, error)
-            : NULL;
+    request_add_events(&request, "lock,offcpu,futex", NULL);
+    request_complete(&request, 1, NULL);
+    g_autoptr(capture_t) capture = trial->capture ? capture_load(&request, error) : NULL;
     const bool works = capture && capture_attach(capture, &request, error);
     g_clear_pointer(&capture, capture_close);
     request_clear(&request);
@@ -166,13 +173,14 @@ static bool directory_try(const char *path, const char *option, GError **error)
 
 TRY(try_store)
 {
-    return directory_try(trial->arguments->store.directory, "--dir", error);
+    return directory_try(trial->options->directory, "--dir", error);
 }
 
 TRY(try_cache)
 {
-    return directory_try(trial->arguments->cache ? trial->arguments->cache : DEFAULT_CACHE,
-                         "--cache", error);
+    const char *named = trial->options->cache.directory;
+
+    return directory_try(named ? named : DEFAULT_CACHE, "--cache", error);
 }
 
 /* A try that is false without an error could not be made, as an earlier one failed. */
@@ -205,16 +213,17 @@ static const struct {
     {"cache", "the cache can be written", false, try_cache},
 };
 
-static int check_run(struct arguments *arguments)
+static int check_run(void *options, G_GNUC_UNUSED const struct invocation *invocation)
 {
     struct check_result results[G_N_ELEMENTS(checks)];
     g_autoptr(GPtrArray) events = counters_available();
-    struct trial trial = {.arguments = arguments, .events = events};
+    struct trial trial = {.options = options, .events = events};
     bool usable = true;
 
     uname(&trial.kernel);
-    request_add_events(&arguments->request, "cpu", NULL);
-    loop_prepare(arguments, 1, NULL);
+    request_init(&trial.request);
+    request_add_events(&trial.request, "cpu", NULL);
+    request_complete(&trial.request, 1, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(checks); i++) {
         results[i] = (struct check_result){
             .name = checks[i].name, .meaning = checks[i].meaning, .required = checks[i].required};
@@ -222,32 +231,28 @@ static int check_run(struct arguments *arguments)
         usable &= results[i].ok || !checks[i].required;
     }
     g_clear_pointer(&trial.capture, capture_close);
+    request_clear(&trial.request);
 
     const struct check_report all = {trial.kernel.release, usable, results, G_N_ELEMENTS(results),
                                      events};
-    (arguments->format == &json_format ? check_print_json : check_print_text)(&all, stdout);
+    (trial.options->json ? check_print_json : check_print_text)(&all, stdout);
     for (size_t i = 0; i < G_N_ELEMENTS(results); i++)
         g_clear_error(&results[i].problem);
     return usable ? STATUS_DONE : STATUS_FAILED;
 }
 
-static const struct option_group check_options = {
-    "Options",
-    (const struct option_spec[]){
-        {"cache", 0, "DIR", option_text, SLOT(cache), .help = "The index cache to check"},
-        {0},
-    },
-};
-
 const struct command check_command = {
     .name = "check",
     .summary = "Say what works on this host, and what to change",
     .usage = "[OPTION...]",
-    .details = "Try each thing that profiling needs, without profiling anything. For what does not "
-               "work, say why and what to change. The exit status is 1 if nothing can be captured.",
     .examples = "  sudo aggprof check\n"
                 "  sudo aggprof check --format json\n",
-    .groups = {&inspect_options, &pin_options, &check_options},
+    .size = sizeof(struct check_options),
+    .groups = {{&json_group, offsetof(struct check_options, json)},
+               {&directory_group, offsetof(struct check_options, directory)},
+               {&pin_group, offsetof(struct check_options, pin)},
+               {&cache_group, offsetof(struct check_options, cache)}},
+    .ignores = store_options_ignore_format,
     .config = CONFIG_ALWAYS,
     .run = check_run,
 };

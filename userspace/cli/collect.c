@@ -1,14 +1,27 @@
 #include "base/error.h"
-#include "cli/options.h"
+#include "cli/capture_options.h"
+#include "cli/commands.h"
+#include "cli/store_options.h"
 #include "collector/pinned.h"
+#include "collector/writer.h"
 #include "host/privileges.h"
 
-static bool collect_prepare(struct arguments *arguments, GError **error)
+struct collect_options {
+    bool start;
+    const char *pin;
+    struct capture_options capture;
+    struct cache_options cache;
+    struct writer_options writer;
+};
+
+static bool collect_prepare(struct collect_options *options, const struct invocation *invocation,
+                            GError **error)
 {
-    arguments->request.unattended = true;
-    if (arguments->start)
-        return pinned_prepare(arguments, DEFAULT_INTERVAL, error);
-    if (arguments->shaped_by_flag)
+    options->capture.request.unattended = true;
+    options->writer.store.defaults = true;
+    if (options->start)
+        return capture_options_complete_continuous(&options->capture, DEFAULT_INTERVAL, error);
+    if (options_group_source(invocation, &capture_group) == SOURCE_COMMAND_LINE)
         return fail_usage(error,
                           "capture options are for a capture that is being started; add --start");
     return privileges_suffice(error);
@@ -27,55 +40,65 @@ static bool pin_has_capture(const struct pin *pin, GError **error)
                                                  pin_path(pin));
 }
 
-static bool collect_work(struct arguments *arguments, GError **error)
+static bool collect_work(struct collect_options *options, const struct invocation *invocation,
+                         GError **error)
 {
-    if (!collect_prepare(arguments, error))
-        return false;
-    g_autoptr(pin_t) pin =
-        pin_open(pinned_path(arguments), arguments->start ? PIN_CREATE : PIN_USE, error);
-    g_autoptr(writer_t) writer = pin && (arguments->start || pin_has_capture(pin, error))
-                                     ? writer_open(arguments, false, error)
-                                     : NULL;
+    const struct pinned_wish wish = {&options->capture.request,
+                                     options_group_source(invocation, &capture_group),
+                                     options_source(invocation, "window")};
 
-    if (!writer || (arguments->start && !pinned_make_way(arguments, pin, writer, error)))
+    if (!collect_prepare(options, invocation, error))
+        return false;
+    g_autoptr(pin_t) pin = pin_open(options->pin, options->start ? PIN_CREATE : PIN_USE, error);
+
+    if (!pin || (!options->start && !pin_has_capture(pin, error)))
+        return false;
+    g_autoptr(writer_t) writer = writer_open(&options->writer, false, error);
+
+    if (!writer)
+        return false;
+    if (options->start && !pinned_make_way(pin, wish, &options->cache, writer_sink(writer), error))
         return false;
     const bool is_new = pin_state(pin) == PIN_EMPTY;
-    g_autoptr(loop_t) loop = loop_start(arguments, pin, writer_privileges(writer), error);
+    g_autoptr(loop_t) loop =
+        loop_start(wish.request, &options->cache, pin, writer_privileges(writer), error);
 
-    if (!loop || (!is_new && !loop_cut(loop, writer_sink(writer), INT64_MAX, error)))
+    if (!loop)
+        return false;
+    writer_begin(writer);
+    if (!is_new && !loop_cut(loop, writer_sink(writer), INT64_MAX, error))
         return false;
     writer_compact(writer);
     return true;
 }
 
-static int collect_run(struct arguments *arguments)
+static int collect_run(void *options, const struct invocation *invocation)
 {
     g_autoptr(GError) error = NULL;
 
-    return collect_work(arguments, &error) ? STATUS_DONE : error_report(error);
+    return collect_work(options, invocation, &error) ? STATUS_DONE : error_report(error);
 }
 
-static const struct option_group collect_options = {
-    "Options",
-    (const struct option_spec[]){
-        {"start", 0, NULL, option_flag, SLOT(start),
-         .help = "Start the capture if it is missing, or is of another version or other options"},
-        {0},
-    },
+static const struct option_group collect_group = {
+    "collect",
+    .options = (const struct option_spec[]){{"start", 0, NULL, .set = option_flag}, {0}},
 };
 
 const struct command collect_command = {
     .name = "collect",
     .summary = "Write one window from the pinned capture, for cron",
     .usage = "[OPTION...]",
-    .details =
-        "Cut one window from the pinned capture, write it to the store, and exit. It prints "
-        "nothing if all is well. If it fails or is killed, the next one takes over and nothing "
-        "is lost.",
     .examples = "  sudo aggprof collect\n"
                 "  */5 * * * * root aggprof collect --start        (in /etc/cron.d)\n",
-    .groups = {&collect_options, &pin_options, &interval_options, &store_options, &metrics_options,
-               &capture_options, &cache_options},
+    .size = sizeof(struct collect_options),
+    .groups = {{&collect_group, offsetof(struct collect_options, start)},
+               {&pin_group, offsetof(struct collect_options, pin)},
+               {&interval_group, offsetof(struct collect_options, capture)},
+               {&directory_group, offsetof(struct collect_options, writer.store.directory)},
+               {&limits_group, offsetof(struct collect_options, writer.store.limits)},
+               {&metrics_group, offsetof(struct collect_options, writer.metrics)},
+               {&capture_group, offsetof(struct collect_options, capture)},
+               {&cache_group, offsetof(struct collect_options, cache)}},
     .config = CONFIG_ALWAYS,
     .run = collect_run,
 };

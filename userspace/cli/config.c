@@ -3,41 +3,43 @@
 #include "base/error.h"
 #include "base/ini.h"
 #include "base/spelling.h"
+#include "cli/capture_options.h"
 
-struct reading {
-    const struct command *command;
+#define DEFAULT_CONFIG "/etc/aggprof.conf"
+
+struct config {
+    struct invocation *invocation;
     const struct command *const *commands;
-    struct arguments *arguments;
+    struct capture_options *capture; /* NULL unless the command captures */
     bool takes_events;
     char *filter; /* for all of the file's events */
 };
 
-static const struct option_spec *option_in(const struct command *command, const char *name)
+/* Its `option` is NULL if the command has none of that name. */
+static struct setting setting_for(const struct command *command, const char *key)
 {
-    g_autoptr(GPtrArray) options = options_of(command);
+    g_autoptr(GArray) all = options_of(command);
 
-    for (guint i = 0; i < options->len; i++)
-        if (!g_strcmp0(((const struct option_spec *)options->pdata[i])->name, name))
-            return options->pdata[i];
-    return NULL;
+    for (guint i = 0; i < all->len; i++) {
+        const struct setting *each = &g_array_index(all, struct setting, i);
+
+        if (!g_strcmp0(each->option->name, key))
+            return (struct setting){each->group, each->option, NULL, SOURCE_CONFIG};
+    }
+    return (struct setting){0};
 }
 
-static bool key_is_allowed(const char *key)
-{
-    return key && !g_str_equal(key, "help") && !g_str_equal(key, "config");
-}
-
-static bool key_check(const struct reading *reading, const char *key, GError **error)
+static bool key_check(const struct config *config, const char *key, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
 
-    for (const struct command *const *command = reading->commands; *command; command++) {
-        g_autoptr(GPtrArray) options = options_of(*command);
+    for (const struct command *const *command = config->commands; *command; command++) {
+        g_autoptr(GArray) all = options_of(*command);
 
-        for (guint i = 0; i < options->len; i++) {
-            const char *name = ((const struct option_spec *)options->pdata[i])->name;
+        for (guint i = 0; i < all->len; i++) {
+            const char *name = g_array_index(all, struct setting, i).option->name;
 
-            if (key_is_allowed(name))
+            if (name && !g_str_equal(name, "help") && !g_str_equal(name, "config"))
                 g_ptr_array_add(names, (void *)name);
         }
     }
@@ -49,58 +51,60 @@ static bool key_check(const struct reading *reading, const char *key, GError **e
     return fail_usage(error, "unknown key '%s'; %s", key, advice);
 }
 
-static bool was_given(const struct arguments *arguments, const char *name)
+static bool was_given(const struct config *config, const char *name)
 {
-    return g_ptr_array_find_with_equal_func(arguments->given, name, g_str_equal, NULL);
+    return options_source(config->invocation, name) > SOURCE_CONFIG;
 }
 
-static bool key_is_overruled(const struct arguments *arguments, const char *key)
+static bool key_is_overruled(const struct config *config, const char *key)
 {
-    const bool scope = g_str_equal(key, "pid") || g_str_equal(key, "cgroup");
+    const bool scope = config->capture && (g_str_equal(key, "pid") || g_str_equal(key, "cgroup"));
 
-    return was_given(arguments, key) ||
-           (scope && (arguments->whole_machine || was_given(arguments, "pid") ||
-                      was_given(arguments, "cgroup")));
+    if (g_str_equal(key, "filter") && !config->takes_events)
+        return true;
+    return was_given(config, key) ||
+           (scope && (config->capture->whole_machine || was_given(config, "pid") ||
+                      was_given(config, "cgroup")));
 }
 
-/* A query has a --pid, --cgroup and --event of its own, but in the file they are the capture's. */
-static const struct option_spec *option_for_key(const struct reading *reading, const char *key)
-{
-    const struct option_spec *option = option_in(reading->command, key);
-    const struct option_spec *capturing = option_group_find(&capture_options, key);
-
-    return !capturing ||
-                   (option && option->set == capturing->set && option->slot == capturing->slot)
-               ? option
-               : NULL;
-}
-
-static bool flag_apply(struct arguments *arguments, const struct option_spec *option,
-                       const char *value, GError **error)
+static bool value_apply(struct config *config, struct setting setting, const char *value,
+                        GError **error)
 {
     static const char *const words[] = {"no", "yes", "false", "true", "off", "on", "0", "1"};
+
+    if (setting.option->value) {
+        setting.text = value;
+        return options_set(config->invocation, setting, error);
+    }
     const int found = *value ? SPELLING_FIND(value, "answer", words, error) : 1;
 
-    return found >= 0 && (found % 2 == 0 || option_set(arguments, option, NULL, error));
+    return found >= 0 && (found % 2 == 0 || options_set(config->invocation, setting, error));
 }
 
-static bool key_apply(struct reading *reading, const char *key, const char *value, GError **error)
+/* For what goes into the request by another way than its option's setter. */
+static void config_note(struct config *config, const char *key)
 {
-    struct arguments *arguments = reading->arguments;
-    const struct option_spec *option = option_for_key(reading, key);
+    const struct setting setting = setting_for(config->invocation->command, key);
 
-    if (!key_check(reading, key, error))
+    g_array_append_val(config->invocation->settings, setting);
+}
+
+static bool key_apply(struct config *config, const char *key, const char *value, GError **error)
+{
+    const struct command *command = config->invocation->command;
+    const struct setting setting = setting_for(command, key);
+
+    if (!key_check(config, key, error))
         return false;
-    if (!option || key_is_overruled(arguments, key) ||
-        (g_str_equal(key, "filter") && !reading->takes_events))
+    if (!setting.option || key_is_overruled(config, key) ||
+        (command->ignores && command->ignores(key, value)))
         return true;
     if (g_str_equal(key, "filter")) {
-        request_join_filter(&reading->filter, value);
+        config_note(config, key);
+        request_join_filter(&config->filter, value);
         return true;
     }
-    if (option->value
-            ? option_set(arguments, option, g_string_chunk_insert(arguments->texts, value), error)
-            : flag_apply(arguments, option, value, error))
+    if (value_apply(config, setting, value, error))
         return true;
     g_prefix_error(error, "%s: ", key);
     return false;
@@ -119,7 +123,7 @@ static const char *section_event(const char *section)
 static bool line_apply(void *context, const char *section, const char *key, const char *value,
                        GError **error)
 {
-    struct reading *reading = context;
+    struct config *config = context;
     const char *event = section ? section_event(section) : NULL;
 
     if (section && !event && g_ascii_strcasecmp(section, "aggprof"))
@@ -127,41 +131,45 @@ static bool line_apply(void *context, const char *section, const char *key, cons
             error, "unknown section [%s]; write [event NAME], or [aggprof] for the other keys",
             section);
     if (!event)
-        return !key || key_apply(reading, key, value, error);
+        return !key || key_apply(config, key, value, error);
+    if (key && !key_check(config, key, error))
+        return false;
     if (key && !g_str_equal(key, "filter"))
-        return key_check(reading, key, error) &&
-               fail_usage(
-                   error,
-                   "an event's section can have only a filter; move %s above the first section",
-                   key);
-    if (!reading->takes_events || (key && was_given(reading->arguments, "filter")))
+        return fail_usage(
+            error, "an event's section can have only a filter; move %s above the first section",
+            key);
+    if (!config->takes_events || (key && was_given(config, "filter")))
         return true;
-    reading->arguments->shapes_capture = true;
+    config_note(config, "event");
     if (!key)
-        return request_name_events(&reading->arguments->request, event, error);
-    request_add_filter(&reading->arguments->request, value);
+        return request_name_events(&config->capture->request, event, error);
+    request_add_filter(&config->capture->request, value);
     return true;
 }
 
-bool config_apply(const struct command *command, const struct command *const *commands,
-                  struct arguments *arguments, GError **error)
+static const char *config_path(const struct invocation *invocation)
 {
     const char *inherited = g_getenv("AGGPROF_CONFIG");
-    const char *path = arguments->config                                 ? arguments->config
-                       : command->config != CONFIG_ALWAYS                ? NULL
-                       : inherited && *inherited                         ? inherited
-                       : g_file_test(DEFAULT_CONFIG, G_FILE_TEST_EXISTS) ? DEFAULT_CONFIG
-                                                                         : NULL;
-    struct reading reading = {command, commands, arguments, false, NULL};
 
-    reading.takes_events = option_for_key(&reading, "event") && !was_given(arguments, "event");
-    if (path && !ini_read(path, line_apply, &reading, error)) {
-        g_free(reading.filter);
-        return false;
-    }
-    arguments->shapes_capture |= reading.filter != NULL;
-    if (reading.takes_events)
-        request_filter_all(&arguments->request, reading.filter);
-    g_free(reading.filter);
-    return true;
+    if (invocation->config || invocation->command->config != CONFIG_ALWAYS)
+        return invocation->config;
+    if (inherited && *inherited)
+        return inherited;
+    return g_file_test(DEFAULT_CONFIG, G_FILE_TEST_EXISTS) ? DEFAULT_CONFIG : NULL;
+}
+
+bool config_apply(struct invocation *invocation, const struct command *const *commands,
+                  GError **error)
+{
+    const char *path = config_path(invocation);
+    struct config config = {invocation, commands, options_values(invocation, &capture_group), false,
+                            NULL};
+
+    config.takes_events = config.capture && !was_given(&config, "event");
+    const bool read = !path || ini_read(path, line_apply, &config, error);
+
+    if (read && config.takes_events)
+        request_filter_all(&config.capture->request, config.filter);
+    g_free(config.filter);
+    return read;
 }

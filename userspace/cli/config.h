@@ -3,11 +3,9 @@
 
 #include "cli/options.h"
 
-#define DEFAULT_CONFIG "/etc/aggprof.conf"
-
 /*
  * After the command line has been parsed: sets what neither that nor the environment has. A key of
  * another of `commands` is passed over. Fails with a usage error that gives the line.
  */
-bool config_apply(const struct command *command, const struct command *const *commands,
-                  struct arguments *arguments, GError **error);
+bool config_apply(struct invocation *invocation, const struct command *const *commands,
+                  GError **error);

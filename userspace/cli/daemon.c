@@ -1,11 +1,21 @@
 #include "base/error.h"
 #include "base/times.h"
 #include "base/units.h"
-#include "cli/options.h"
+#include "cli/capture_options.h"
+#include "cli/commands.h"
+#include "cli/store_options.h"
 #include "collector/pinned.h"
 #include "collector/systemd.h"
+#include "collector/writer.h"
 
 #include <signal.h>
+
+struct daemon_options {
+    const char *pin; /* or NULL */
+    struct capture_options capture;
+    struct cache_options cache;
+    struct writer_options writer;
+};
 
 /*
  * The next multiple of `window` on the wall clock, as a monotonic time, so that setting the clock
@@ -39,64 +49,74 @@ static void daemon_serve(struct loop *loop, struct sink sink, int64_t window)
             cut = next_cut(window);
         const bool written = loop_cut(loop, sink, cut - window / 10, &error);
         if (!written && !failing)
-            error_say("%s. Counting goes on, and each cut will try again", error->message);
+            error_say("%s. Counting goes on, and writing is tried again after each window",
+                      error->message);
         if (written && failing)
             error_say("writing works again");
         failing = !written;
     }
 }
 
-static bool daemon_work(struct arguments *arguments, GError **error)
+static bool daemon_work(struct daemon_options *options, const struct invocation *invocation,
+                        GError **error)
 {
-    g_autoptr(pin_t) pin = NULL;
+    const struct pinned_wish wish = {&options->capture.request,
+                                     options_group_source(invocation, &capture_group),
+                                     options_source(invocation, "window")};
 
-    if (!pinned_prepare(arguments, MINUTE, error) ||
-        (arguments->pin && !(pin = pin_open(arguments->pin, PIN_CREATE, error))))
+    options->writer.store.defaults = true;
+    if (!capture_options_complete_continuous(&options->capture, MINUTE, error))
         return false;
-    g_autoptr(writer_t) writer = writer_open(arguments, true, error);
-    g_autoptr(loop_t) loop = writer && (!pin || pinned_make_way(arguments, pin, writer, error))
-                                 ? loop_start(arguments, pin, writer_privileges(writer), error)
-                                 : NULL;
+    g_autoptr(pin_t) pin = options->pin ? pin_open(options->pin, PIN_CREATE, error) : NULL;
+
+    if (options->pin && !pin)
+        return false;
+    g_autoptr(writer_t) writer = writer_open(&options->writer, true, error);
+
+    if (!writer)
+        return false;
+    if (pin && !pinned_make_way(pin, wish, &options->cache, writer_sink(writer), error))
+        return false;
+    g_autoptr(loop_t) loop =
+        loop_start(wish.request, &options->cache, pin, writer_privileges(writer), error);
 
     if (!loop)
         return false;
+    writer_begin(writer);
     systemd_notify("READY=1");
-    daemon_serve(loop, writer_sink(writer), arguments->request.window);
+    daemon_serve(loop, writer_sink(writer), wish.request->window);
     systemd_notify("STOPPING=1");
     return loop_cut(loop, writer_sink(writer), INT64_MAX, error);
 }
 
-static int daemon_run(struct arguments *arguments)
+static int daemon_run(void *options, const struct invocation *invocation)
 {
     g_autoptr(GError) error = NULL;
 
-    return daemon_work(arguments, &error) ? STATUS_DONE : error_report(error);
+    return daemon_work(options, invocation, &error) ? STATUS_DONE : error_report(error);
 }
 
-static const struct option_group daemon_options = {
-    "Options",
-    (const struct option_spec[]){
-        {"window", 0, "DURATION", option_duration, SLOT(request.window), 10 * MILLISECOND, DAY,
-         "Time covered by each summary (default 60s)"},
-        {"pin", 0, "DIR", option_text, SLOT(pin),
-         .help = "Take up or create a pinned capture, which counts on while the daemon is down, "
-                 "until aggprof stop"},
-        {0},
-    },
+static const struct option_group daemon_group = {
+    "daemon",
+    .options = (const struct option_spec[]){{"pin", 0, "DIR", .set = option_text}, {0}},
 };
 
 const struct command daemon_command = {
     .name = "daemon",
     .summary = "Capture continuously, into rolling summaries",
     .usage = "[OPTION...]",
-    .details = "Stay in the foreground and write one summary per window to the store, cut on the "
-               "clock's multiples of the window. SIGUSR1 cuts now. SIGINT and SIGTERM write the "
-               "last window and exit.",
     .examples =
         "  sudo aggprof daemon\n"
         "  sudo aggprof daemon --window 10s --max-size 200M --max-age 7d\n"
         "  sudo aggprof daemon --cgroup /system.slice/redis-server.service --dir /srv/prof\n",
-    .groups = {&daemon_options, &capture_options, &cache_options, &store_options, &metrics_options},
+    .size = sizeof(struct daemon_options),
+    .groups = {{&daemon_group, offsetof(struct daemon_options, pin)},
+               {&interval_group, offsetof(struct daemon_options, capture)},
+               {&capture_group, offsetof(struct daemon_options, capture)},
+               {&cache_group, offsetof(struct daemon_options, cache)},
+               {&directory_group, offsetof(struct daemon_options, writer.store.directory)},
+               {&limits_group, offsetof(struct daemon_options, writer.store.limits)},
+               {&metrics_group, offsetof(struct daemon_options, writer.metrics)}},
     .config = CONFIG_ALWAYS,
     .run = daemon_run,
 };

@@ -1,42 +1,51 @@
 #include "base/error.h"
 #include "base/spelling.h"
-#include "cli/options.h"
+#include "base/units.h"
+#include "cli/commands.h"
 #include "cli/query.h"
+#include "cli/store_options.h"
+#include "query/gate.h"
 #include "report/changes.h"
+#include "report/formats.h"
 
-static bool span_is_given(struct span span)
-{
-    return span.start != UNSET || span.end != UNSET;
-}
+struct diff_options {
+    struct query_options query; /* first, for query_options_time */
+    struct span base_range;
+    int normalization; /* an enum normalization, or -1 */
+    double fail_above; /* negative unless it was given */
+};
 
-static bool diff_plan(struct arguments *arguments, struct report *report, GError **error)
+static bool diff_plan(struct diff_options *options, const struct invocation *invocation,
+                      struct report *report, GError **error)
 {
-    if (g_strv_length(arguments->words) > VERSIONS)
+    struct query_options *query = &options->query;
+
+    if (g_strv_length(invocation->words) > VERSIONS)
         return fail_usage(error, "diff takes two paths, or one with two ranges; put each side's "
                                  "files in a directory");
-    if (!query_plan(arguments, report, error) ||
-        !query_check_range(arguments->base_range, "--base-since and --base-until", error))
+    if (!query_plan(query, invocation, report, error))
         return false;
-    if (!arguments->format->print_changes)
+    if (!query_check_range(options->base_range, "--base-since and --base-until", error))
+        return false;
+    if (!query->format->print_changes)
         return fail_usage(error,
                           "the %s format holds no changes; dump each side, and give them to "
                           "pprof -diff_base",
-                          arguments->format->name);
+                          query->format->name);
     if (report->order != ORDER_TOTAL && report->order != ORDER_INCLUSIVE)
         return fail_usage(error, "diff compares totals; sort by total or inclusive");
     return true;
 }
 
 /* In one path, whatever is left open makes two equally long ranges, the base just before. */
-static void ranges_complete(const struct arguments *arguments, struct reader *reader,
-                            struct span *ranges)
+static void ranges_complete(int64_t now, struct reader *reader, struct span *ranges)
 {
     struct span *base = &ranges[BASE], *next = &ranges[NEW];
-    struct span hour = {arguments->now - HOUR, arguments->now};
+    struct span hour = {now - HOUR, now};
 
-    query_newest_hour(arguments, reader, &hour);
+    query_newest_hour(now, reader, &hour);
     if (next->end == UNSET)
-        next->end = next->start < hour.end ? hour.end : MAX(arguments->now, next->start);
+        next->end = next->start < hour.end ? hour.end : MAX(now, next->start);
     if (next->start == UNSET)
         next->start = next->end - HOUR;
     const int64_t length = next->end - next->start;
@@ -55,86 +64,105 @@ static void diff_note(const struct comparison *comparison)
                       (const char *)comparison->unpaired->pdata[i]);
 }
 
-/* A gate that has compared nothing must not pass. */
-static int diff_judge(const struct arguments *arguments, const struct report *report)
+static int diff_judge(const struct diff_options *options, const struct report *report)
 {
-    if (arguments->fail_above < 0)
+    if (options->fail_above < 0)
         return STATUS_DONE;
-    if (!report->comparison->pairs->len) {
-        error_say(
-            "cannot tell whether there is a regression: the two sides have no profile in common");
+    g_autofree char *objection = gate_objection(report->comparison);
+
+    if (objection) {
+        error_say("cannot tell whether there is a regression: %s", objection);
         return STATUS_FAILED;
     }
-    g_autofree char *regression = changes_regression(report, arguments->fail_above);
+    g_autofree char *regression = changes_regression(report, options->fail_above);
 
     if (regression)
         error_say("%s", regression);
     return regression ? STATUS_REGRESSION : STATUS_DONE;
 }
 
-static int diff_compare(struct arguments *arguments, struct report *report, struct view *base,
-                        struct view *next, struct output *output)
+static int diff_compare(const struct diff_options *options, struct report *report,
+                        struct comparison *comparison, struct output *output)
 {
-    const bool commands = base->commands && next->commands && base->windows &&
-                          arguments->words[0] && arguments->words[1];
     g_autoptr(GError) error = NULL;
-    g_autoptr(comparison_t) comparison =
-        comparison_new(base, next,
-                       arguments->normalization >= 0 ? arguments->normalization
-                       : commands                    ? NORMALIZE_NONE
-                                                     : NORMALIZE_TIME);
 
-    g_ptr_array_extend(comparison->view->skipped, base->skipped, (GCopyFunc)(void *)g_strdup, NULL);
-    g_ptr_array_extend(comparison->view->skipped, next->skipped, (GCopyFunc)(void *)g_strdup, NULL);
+    for (enum version version = 0; version < VERSIONS; version++)
+        g_ptr_array_extend(comparison->view->skipped, comparison->originals[version]->skipped,
+                           (GCopyFunc)(void *)g_strdup, NULL);
     diff_note(comparison);
     report->comparison = comparison;
     report->view = comparison->view;
-    if (!query_print(arguments->format, report, output, &error))
+    if (!query_print(options->query.format, report, output, &error))
         return error_report(error);
-    const int status = diff_judge(arguments, report);
+    const int status = diff_judge(options, report);
 
     return !status && comparison->view->skipped->len ? STATUS_SKIPPED : status;
 }
 
-static int diff_run(struct arguments *arguments)
+static enum normalization normalization_choose(const struct diff_options *options, bool two_paths,
+                                               const struct view *base, const struct view *next)
 {
-    char **words = arguments->words;
+    if (options->normalization >= 0)
+        return options->normalization;
+    return two_paths && base->commands && next->commands && base->windows ? NORMALIZE_NONE
+                                                                          : NORMALIZE_TIME;
+}
+
+static int diff_run(void *values, const struct invocation *invocation)
+{
+    struct diff_options *options = values;
+    const struct query_options *query = &options->query;
+    char **words = invocation->words;
     const bool two = words[0] && words[1];
-    struct span ranges[VERSIONS] = {arguments->base_range, arguments->range};
+    struct span ranges[VERSIONS] = {options->base_range, query->range};
     struct report report = {.of_changes = true};
     g_autoptr(GError) error = NULL;
-    g_autoptr(reader_t) first = diff_plan(arguments, &report, &error)
-                                    ? query_open(arguments, (char *[]){words[0], NULL}, &error)
-                                    : NULL;
-    g_autoptr(reader_t) second = first && two ? query_open(arguments, words + 1, &error) : NULL;
-    g_autoptr(output_t) output =
-        !error && arguments->output ? output_open(arguments->output, &error) : NULL;
+    g_autoptr(output_t) output = NULL;
 
-    if (error)
+    if (!diff_plan(options, invocation, &report, &error))
+        return error_report(error);
+    g_autoptr(reader_t) first = query_open(query->directory, (char *[]){words[0], NULL}, &error);
+    g_autoptr(reader_t) second =
+        first && two ? query_open(query->directory, words + 1, &error) : NULL;
+
+    if (error || !query_confine(query->output, &output, &error))
         return error_report(error);
     if (!two)
-        ranges_complete(arguments, first, ranges);
-    else if (!span_is_given(ranges[BASE]))
+        ranges_complete(query->now, first, ranges);
+    else if (ranges[BASE].start == UNSET && ranges[BASE].end == UNSET)
         ranges[BASE] = ranges[NEW];
-    g_autoptr(view_t) base = query_view(arguments, &report, first, ranges[BASE]);
-    g_autoptr(view_t) next = query_view(arguments, &report, two ? second : first, ranges[NEW]);
+    g_autoptr(view_t) base =
+        query_view(query, &report, first, ranges[BASE], version_names[BASE], &error);
 
-    return diff_compare(arguments, &report, base, next, output);
+    if (!base)
+        return error_report(error);
+    g_autoptr(view_t) next =
+        query_view(query, &report, two ? second : first, ranges[NEW], version_names[NEW], &error);
+
+    if (!next)
+        return error_report(error);
+    g_autoptr(comparison_t) comparison =
+        comparison_new(base, next, normalization_choose(options, two, base, next));
+
+    return diff_compare(options, &report, comparison, output);
 }
 
 static OPTION_SETTER(normalization_set)
 {
-    arguments->normalization = SPELLING_FIND(text, "normalization", normalization_names, error);
-    return arguments->normalization >= 0;
+    struct diff_options *options = values;
+
+    options->normalization = SPELLING_FIND(text, "normalization", normalization_names, error);
+    return options->normalization >= 0;
 }
 
 static OPTION_SETTER(threshold_set)
 {
+    struct diff_options *options = values;
     char *end;
     const double percent = g_ascii_strtod(text, &end);
     g_autofree char *unit = g_strstrip(g_strdup(end));
 
-    arguments->fail_above = percent / 100;
+    options->fail_above = percent / 100;
     if (end == text || !(percent >= 0 && percent < 1e9) || (*unit && !g_str_equal(unit, "%")))
         return fail_usage(error, "'%s' is not a percentage; write one such as 5%%", text);
     if (!*unit && percent > 0 && percent < 1)
@@ -143,34 +171,60 @@ static OPTION_SETTER(threshold_set)
     return true;
 }
 
-static const struct option_group diff_options = {
-    "Options",
+static void diff_options_init(void *values)
+{
+    struct diff_options *options = values;
+
+    options->base_range = (struct span){UNSET, UNSET};
+    options->normalization = -1;
+    options->fail_above = -1;
+}
+
+/* What only dump can do is meant for dump. */
+static bool diff_ignores(const char *key, const char *value)
+{
+    struct grouping by = {0};
+
+    if (g_str_equal(key, "by"))
+        return grouping_parse(&by, value, NULL) && grouping_has(&by, BY_TIME);
+    if (g_str_equal(key, "sort")) {
+        const int order = order_find(value, NULL);
+
+        return order >= 0 && order != ORDER_TOTAL && order != ORDER_INCLUSIVE;
+    }
+    if (g_str_equal(key, "format"))
+        return format_find(value, NULL) == &pprof_format;
+    if (g_str_equal(key, "output") && format_by_ending(value) == &pprof_format)
+        return true;
+    return g_str_equal(key, "step") || query_options_ignore(key, value);
+}
+
+#define SLOT(field) .slot = offsetof(struct diff_options, field)
+
+static const struct option_group diff_group = {
+    "diff",
     (const struct option_spec[]){
-        {"base-since", 0, "TIME", option_time, SLOT(base_range.start),
-         .help =
-             "Start of the range to compare with (default: as long as the other, just before it)"},
-        {"base-until", 0, "TIME", option_time, SLOT(base_range.end), .help = "End of that range"},
-        {"normalize", 0, "HOW", normalization_set,
-         .help = "Compare per second covered (time), as shares (share), or as they are (none). "
-                 "The default is none for two recordings of a command, else time"},
-        {"fail-above", 0, "PERCENT", threshold_set,
-         .help = "Exit with 4 if the total or a row has grown significantly, by more than this "
-                 "share of the base's total"},
+        {"base-since", 0, "TIME", query_options_time, SLOT(base_range.start)},
+        {"base-until", 0, "TIME", query_options_time, SLOT(base_range.end)},
+        {"normalize", 0, "HOW", .set = normalization_set},
+        {"fail-above", 0, "PERCENT", .set = threshold_set},
         {0},
     },
+    .init = diff_options_init,
 };
 
 const struct command diff_command = {
     .name = "diff",
     .summary = "Show what changed between two files or ranges",
     .usage = "[OPTION...] [BASE NEW | PATH]",
-    .details = "Compare two paths, or two ranges of one path or of the store. With no range, the "
-               "newest hour is compared with the one before. A change is significant if sampling "
-               "noise cannot explain it, given how many rows are compared.",
     .examples = "  aggprof diff --since 14:00 --until 15:00\n"
                 "  aggprof diff --since 1h --base-since 25h --unit nginx -o change.html\n"
                 "  aggprof diff -e cpu --fail-above 5% main.aggprof branch.aggprof\n",
-    .groups = {&diff_options, &query_options},
+    .size = sizeof(struct diff_options),
+    .groups = {{&diff_group, 0},
+               {&query_group, offsetof(struct diff_options, query)},
+               {&directory_group, offsetof(struct diff_options, query.directory)}},
+    .ignores = diff_ignores,
     .takes = TAKES_PATHS,
     .config = CONFIG_ALWAYS,
     .run = diff_run,

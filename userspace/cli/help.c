@@ -1,13 +1,22 @@
-/* A command's --help, from its tables. */
-#include "cli/config.h"
+/*
+ * In the manual pages, each command and each group of options has a subsection, and each option a
+ * tagged paragraph. Help is their first paragraphs, which use no macro but .SS and .TP.
+ */
+#include "cli/help.h"
+
+#include "base/embed.h"
+
+#include <stdio.h>
 
 #define LINE_WIDTH 80
 #define HELP_COLUMN 26
 
+EMBED(manual, EMBEDDED_FILE("docs/aggprof.8") EMBEDDED_FILE("docs/aggprof-push.8"));
+
 /* Starts at `column`, and goes on there after each break. */
 static void paragraph_print(const char *text, int column)
 {
-    g_auto(GStrv) words = g_strsplit(text, " ", -1);
+    g_auto(GStrv) words = g_strsplit_set(text, " \n", -1);
     int used = column;
 
     for (char **word = words; *word; word++) {
@@ -18,34 +27,52 @@ static void paragraph_print(const char *text, int column)
     putchar('\n');
 }
 
-static void option_print(const struct option_spec *option)
+/* The lines from `roff` up to the next macro, without fonts and escapes. */
+static char *paragraph_text(const char *roff)
 {
-    int used = printf("  ");
+    const char *end = strstr(roff, "\n.");
+    g_autoptr(GRegex) escapes = g_regex_new("\\\\(f[BIR]|&|(?=-))", 0, 0, NULL);
 
-    used +=
-        option->letter ? printf("-%c%s", option->letter, option->name ? ", " : "") : printf("    ");
-    if (option->name)
-        used += printf("--%s", option->name);
-    if (option->value)
-        used += printf(" %s", option->value);
-    if (used >= HELP_COLUMN)
-        used = printf("\n") - 1;
-    printf("%*s", HELP_COLUMN - used, "");
-    paragraph_print(option->help, HELP_COLUMN);
+    return g_regex_replace_literal(escapes, roff, end ? end - roff : -1, 0, "", 0, NULL);
 }
 
-void options_print_help(const struct command *command)
+/* The caller frees it. */
+static char *subsection_find(const char *heading)
 {
-    printf("Usage: aggprof %s %s\n\n", command->name, command->usage);
-    paragraph_print(command->details, 0);
-    for (int i = 0; i < OPTION_GROUPS && command->groups[i]; i++) {
-        if (!i || !g_str_equal(command->groups[i]->title, command->groups[i - 1]->title))
-            printf("\n%s:\n", command->groups[i]->title);
-        for (const struct option_spec *option = command->groups[i]->options; option->set; option++)
-            option_print(option);
+    g_autofree char *line = g_strdup_printf("\n.SS %s\n", heading);
+    const char *start = strstr(manual, line) + strlen(line);
+    const char *end = strstr(start, "\n.S");
+
+    return end ? g_strndup(start, end - start) : g_strdup(start);
+}
+
+static void options_print(const char *heading)
+{
+    g_autofree char *subsection = subsection_find(heading);
+
+    for (const char *at = subsection; (at = strstr(at, ".TP\n"));) {
+        at += strlen(".TP\n");
+        g_autofree char *text = paragraph_text(at);
+        const int tag = (int)strcspn(text, "\n");
+        int used = printf("  %s%.*s", text[1] == '-' ? "    " : "", tag, text);
+
+        if (used >= HELP_COLUMN)
+            used = printf("\n") - 1;
+        printf("%*s", HELP_COLUMN - used, "");
+        paragraph_print(text + tag + 1, HELP_COLUMN);
     }
-    printf("\nConfiguration%s:\n",
-           command->config == CONFIG_ALWAYS ? " (by default from " DEFAULT_CONFIG ")" : "");
-    option_print(&config_option);
+}
+
+void help_print(const struct command *command)
+{
+    g_autofree char *subsection = subsection_find(command->name);
+    g_autofree char *description = paragraph_text(subsection);
+
+    printf("Usage: aggprof %s %s\n\n", command->name, command->usage);
+    paragraph_print(description, 0);
+    puts("\nOptions:");
+    for (int i = 0; i < OPTION_GROUPS && command->groups[i].group; i++)
+        options_print(command->groups[i].group->heading);
+    options_print("Every command");
     printf("\nExamples:\n%s", command->examples);
 }

@@ -3,10 +3,10 @@
  * and perf's users type both.
  */
 #include "cli/options.h"
+
 #include "base/error.h"
 #include "base/spelling.h"
 #include "base/units.h"
-#include "collector/workload.h"
 
 #include <getopt.h>
 
@@ -15,20 +15,20 @@
 
 OPTION_SETTER(option_flag)
 {
-    G_STRUCT_MEMBER(bool, arguments, option->slot) = true;
+    G_STRUCT_MEMBER(bool, values, option->slot) = true;
     return true;
 }
 
 OPTION_SETTER(option_text)
 {
-    G_STRUCT_MEMBER(const char *, arguments, option->slot) = text;
+    G_STRUCT_MEMBER(const char *, values, option->slot) = text;
     return *text || fail_usage(error, "its value is empty; give a %s", option->value);
 }
 
 OPTION_SETTER(option_number)
 {
-    return number_parse(text, option->least, option->most,
-                        G_STRUCT_MEMBER_P(arguments, option->slot), error);
+    return number_parse(text, option->least, option->most, G_STRUCT_MEMBER_P(values, option->slot),
+                        error);
 }
 
 static bool amount_set(int64_t *slot, const struct option_spec *option, const char *text,
@@ -47,54 +47,123 @@ static bool amount_set(int64_t *slot, const struct option_spec *option, const ch
 
 OPTION_SETTER(option_size)
 {
-    return amount_set(G_STRUCT_MEMBER_P(arguments, option->slot), option, text, size_parse,
-                      size_text, error);
+    return amount_set(G_STRUCT_MEMBER_P(values, option->slot), option, text, size_parse, size_text,
+                      error);
 }
 
 OPTION_SETTER(option_duration)
 {
-    return amount_set(G_STRUCT_MEMBER_P(arguments, option->slot), option, text, duration_parse,
+    return amount_set(G_STRUCT_MEMBER_P(values, option->slot), option, text, duration_parse,
                       duration_text, error);
 }
 
-static const struct option_spec help_option = {"help",     'h', NULL, option_flag,
-                                               SLOT(help), 0,   0,    NULL};
+static const struct option_group common_group = {
+    .options =
+        (const struct option_spec[]){
+            {"config", 0, "FILE", option_text, .slot = offsetof(struct invocation, config)},
+            {"help", 'h', NULL, option_flag, .slot = offsetof(struct invocation, help)},
+            {0},
+        },
+};
 
-const struct option_spec config_option = {"config",     0, "FILE", option_text,
-                                          SLOT(config), 0, 0,      "Take options from this file"};
-
-const struct option_spec *option_group_find(const struct option_group *group, const char *name)
+static void group_list(GArray *all, const struct option_group *group)
 {
     for (const struct option_spec *option = group->options; option->set; option++)
-        if (!g_strcmp0(option->name, name))
-            return option;
-    return NULL;
+        g_array_append_vals(all, &(struct setting){.group = group, .option = option}, 1);
 }
 
-bool option_set(struct arguments *arguments, const struct option_spec *option, const char *text,
-                GError **error)
+GArray *options_of(const struct command *command)
 {
-    for (const struct option_spec *each = capture_options.options; each->set; each++)
-        arguments->shapes_capture |= each == option;
-    return option->set(arguments, option, text, error);
-}
+    GArray *all = g_array_new(FALSE, FALSE, sizeof(struct setting));
 
-GPtrArray *options_of(const struct command *command)
-{
-    GPtrArray *all = g_ptr_array_new();
-
-    for (int i = 0; i < OPTION_GROUPS && command->groups[i]; i++)
-        for (const struct option_spec *option = command->groups[i]->options; option->set; option++)
-            g_ptr_array_add(all, (void *)option);
-    g_ptr_array_add(all, (void *)&config_option);
-    g_ptr_array_add(all, (void *)&help_option);
+    for (int i = 0; i < OPTION_GROUPS && command->groups[i].group; i++)
+        group_list(all, command->groups[i].group);
+    group_list(all, &common_group);
     return all;
 }
 
-static void getopt_tables(const GPtrArray *options, GString *letters, GArray *longs)
+void *options_values(const struct invocation *invocation, const struct option_group *group)
 {
-    for (guint i = 0; i < options->len; i++) {
-        const struct option_spec *option = options->pdata[i];
+    for (int i = 0; i < OPTION_GROUPS; i++)
+        if (invocation->command->groups[i].group == group)
+            return (char *)invocation->options + invocation->command->groups[i].offset;
+    return group == &common_group ? (void *)invocation : NULL;
+}
+
+bool options_set(struct invocation *invocation, struct setting setting, GError **error)
+{
+    if (setting.text)
+        setting.text = g_string_chunk_insert(invocation->texts, setting.text);
+    g_array_append_val(invocation->settings, setting);
+    return setting.option->set(options_values(invocation, setting.group), setting.option,
+                               setting.text, error);
+}
+
+struct invocation *options_new(const struct command *command)
+{
+    struct invocation *invocation = g_new(struct invocation, 1);
+    g_autoptr(GArray) all = options_of(command);
+
+    *invocation = (struct invocation){.command = command,
+                                      .options = g_malloc0(command->size),
+                                      .settings = g_array_new(FALSE, FALSE, sizeof(struct setting)),
+                                      .texts = g_string_chunk_new(256)};
+    for (int i = 0; i < OPTION_GROUPS && command->groups[i].group; i++)
+        if (command->groups[i].group->init)
+            command->groups[i].group->init(options_values(invocation, command->groups[i].group));
+    for (guint i = 0; i < all->len; i++) {
+        struct setting setting = g_array_index(all, struct setting, i);
+
+        setting.text = setting.option->initial;
+        if (setting.text)
+            options_set(invocation, setting, NULL);
+    }
+    return invocation;
+}
+
+void options_free(struct invocation *invocation)
+{
+    const struct command *command = invocation->command;
+
+    for (int i = 0; i < OPTION_GROUPS && command->groups[i].group; i++)
+        if (command->groups[i].group->clear)
+            command->groups[i].group->clear(options_values(invocation, command->groups[i].group));
+    g_array_unref(invocation->settings);
+    g_string_chunk_free(invocation->texts);
+    g_free(invocation->options);
+    g_free(invocation->words);
+    g_free(invocation);
+}
+
+static enum option_source source_find(const struct invocation *invocation,
+                                      const struct option_group *group, const char *name)
+{
+    enum option_source source = SOURCE_DEFAULT;
+
+    for (guint i = 0; i < invocation->settings->len; i++) {
+        const struct setting *setting = &g_array_index(invocation->settings, struct setting, i);
+
+        if (group ? setting->group == group : !g_strcmp0(setting->option->name, name))
+            source = MAX(source, setting->source);
+    }
+    return source;
+}
+
+enum option_source options_source(const struct invocation *invocation, const char *name)
+{
+    return source_find(invocation, NULL, name);
+}
+
+enum option_source options_group_source(const struct invocation *invocation,
+                                        const struct option_group *group)
+{
+    return source_find(invocation, group, NULL);
+}
+
+static void getopt_tables(const GArray *all, GString *letters, GArray *longs)
+{
+    for (guint i = 0; i < all->len; i++) {
+        const struct option_spec *option = g_array_index(all, struct setting, i).option;
         const struct option entry = {option->name, option->value ? required_argument : no_argument,
                                      NULL, FIRST_LONG + (int)i};
 
@@ -105,99 +174,104 @@ static void getopt_tables(const GPtrArray *options, GString *letters, GArray *lo
     }
 }
 
-static const struct option_spec *option_for(const GPtrArray *options, int code)
+static struct setting setting_for(const GArray *all, int code)
 {
-    for (guint i = 0; i < options->len; i++) {
-        const struct option_spec *option = options->pdata[i];
+    for (guint i = 0; i < all->len; i++) {
+        const struct setting setting = g_array_index(all, struct setting, i);
 
-        if (code == FIRST_LONG + (int)i || (code && code == option->letter))
-            return option;
+        if (code == FIRST_LONG + (int)i || (code && code == setting.option->letter))
+            return setting;
     }
-    return NULL;
+    return (struct setting){0};
 }
 
-static bool option_unknown(const struct command *command, const GPtrArray *options,
-                           const char *typed, GError **error)
+static bool option_unknown(const struct command *command, const GArray *all, const char *typed,
+                           GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *help = g_strdup_printf("see aggprof %s --help", command->name);
 
-    for (guint i = 0; i < options->len && typed[1] == '-'; i++) {
-        const struct option_spec *option = options->pdata[i];
+    for (guint i = 0; i < all->len && typed[1] == '-'; i++) {
+        const char *name = g_array_index(all, struct setting, i).option->name;
 
-        if (option->name)
-            g_ptr_array_add(names, g_strconcat("--", option->name, NULL));
+        if (name)
+            g_ptr_array_add(names, g_strconcat("--", name, NULL));
     }
     g_autofree char *advice = spelling_advice(typed, names, help);
     return fail_usage(error, "%s has no option %s; %s", command->name, typed, advice);
 }
 
 /* `word` is the argument in which getopt found `code`. */
-static bool option_apply(const struct command *command, const GPtrArray *options, int code,
-                         const char *word, struct arguments *arguments, GError **error)
+static bool option_apply(struct invocation *invocation, const GArray *all, int code,
+                         const char *word, GError **error)
 {
     const bool refused = code == '?' || code == ':';
-    const struct option_spec *option = option_for(options, refused ? optopt : code);
+    struct setting setting = setting_for(all, refused ? optopt : code);
+    const struct option_spec *option = setting.option;
     const bool is_long = g_str_has_prefix(word, "--");
     g_autofree char *typed = is_long ? g_strndup(word, strcspn(word, "="))
                                      : g_strdup_printf("-%c", refused ? optopt : code);
 
-    /* getopt takes abbreviations, but a later option could make one ambiguous and break a script.
-     */
+    /* getopt takes abbreviations, but a later option could make one ambiguous. */
     if (!option || (is_long && !g_str_equal(typed + 2, option->name)))
-        return option_unknown(command, options, typed, error);
+        return option_unknown(invocation->command, all, typed, error);
     if (refused && option->value)
         return fail_usage(error, "%s lacks its value; write %s %s", typed, typed, option->value);
     if (refused)
         return fail_usage(error, "%s takes no value; leave that out", typed);
-    if (option->name)
-        g_ptr_array_add(arguments->given, (void *)option->name);
-    if (option_set(arguments, option, optarg, error))
+    setting.text = optarg;
+    setting.source = SOURCE_COMMAND_LINE;
+    if (options_set(invocation, setting, error))
         return true;
     g_prefix_error(error, "%s: ", typed);
     return false;
 }
 
-bool options_parse(const struct command *command, int argc, char **argv,
-                   struct arguments *arguments, GError **error)
+static bool environment_apply(struct invocation *invocation, const GArray *all, GError **error)
 {
-    g_autoptr(GPtrArray) options = options_of(command);
+    for (guint i = 0; i < all->len; i++) {
+        struct setting setting = g_array_index(all, struct setting, i);
+
+        setting.text = setting.option->variable ? g_getenv(setting.option->variable) : NULL;
+        setting.source = SOURCE_ENVIRONMENT;
+        if (!setting.text || !*setting.text ||
+            options_source(invocation, setting.option->name) > setting.source)
+            continue;
+        if (!options_set(invocation, setting, error))
+            return false;
+    }
+    return true;
+}
+
+bool options_parse(struct invocation *invocation, int argc, char **argv, GError **error)
+{
+    const struct command *command = invocation->command;
+    g_autoptr(GArray) all = options_of(command);
     /* A command's own options are left to it, while paths may stand among ours. */
     g_autoptr(GString) letters = g_string_new(command->takes == TAKES_COMMAND ? "+:" : "-:");
     g_autoptr(GArray) longs = g_array_new(TRUE, TRUE, sizeof(struct option));
     bool failed = false;
     int words = 0;
 
-    getopt_tables(options, letters, longs);
-    arguments->words = g_new0(char *, argc);
-    for (optind = 0; !arguments->help;) {
+    getopt_tables(all, letters, longs);
+    invocation->words = g_new0(char *, argc);
+    for (optind = 0; !invocation->help;) {
         const char *word = argv[MAX(optind, 1)];
         const int code = getopt_long(argc, argv, letters->str, (struct option *)longs->data, NULL);
 
         if (code == -1)
             break;
         if (code == PLAIN_WORD)
-            arguments->words[words++] = optarg;
+            invocation->words[words++] = optarg;
         else if (!failed) /* but go on to the words, as a command changes the exit status */
-            failed = !option_apply(command, options, code, word, arguments, error);
+            failed = !option_apply(invocation, all, code, word, error);
     }
     while (optind < argc)
-        arguments->words[words++] = argv[optind++];
+        invocation->words[words++] = argv[optind++];
     if (failed)
         return false;
-    arguments->shaped_by_flag = arguments->shapes_capture;
-    if (words && command->takes == TAKES_NOTHING && !arguments->help)
+    if (words && command->takes == TAKES_NOTHING && !invocation->help)
         return fail_usage(error, "%s takes only options, not '%s'; see aggprof %s --help",
-                          command->name, arguments->words[0], command->name);
-    return true;
-}
-
-int options_report(const struct command *command, const struct arguments *arguments,
-                   const GError *error)
-{
-    const int status = error_report(error);
-
-    return status == STATUS_FAILED && command->takes == TAKES_COMMAND && arguments->words[0]
-               ? STATUS_OWN_FAILURE
-               : status;
+                          command->name, invocation->words[0], command->name);
+    return environment_apply(invocation, all, error);
 }

@@ -7,13 +7,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 struct output {
     const char *path;
     char *folder, *name;
-    int directory, stream; /* one of them is open */
+    int device;    /* or a pipe, or what a link leads to; -1 if a file is to be replaced */
+    FILE *pending; /* in a file that no directory has, so that nothing is left after a kill */
     struct file_attributes attributes;
 };
 
@@ -47,13 +50,13 @@ static bool output_prepare(struct output *output, GError **error)
         if (status.st_uid && status.st_uid != geteuid() && !S_ISCHR(status.st_mode) &&
             !S_ISDIR(status.st_mode))
             return output_fail(output, "it is another user's link or pipe", error);
-        output->stream =
+        output->device =
             open(output->path, O_WRONLY | O_CLOEXEC | (S_ISLNK(status.st_mode) ? 0 : O_NOFOLLOW));
-    } else if (!access(output->folder, F_OK)) {
-        output->directory = directory_open_writable(output->folder, 0);
+        return output->device >= 0 || output_fail(output, g_strerror(errno), error);
     }
-    return output->stream >= 0 || output->directory >= 0 ||
-           output_fail(output, directory_problem(errno), error);
+    auto_close int directory = directory_open_writable(output->folder, 0);
+
+    return directory >= 0 || output_fail(output, directory_problem(errno), error);
 }
 
 struct output *output_open(const char *path, GError **error)
@@ -61,14 +64,21 @@ struct output *output_open(const char *path, GError **error)
     g_autoptr(output_t) output = g_new(struct output, 1);
 
     *output = (struct output){path, g_path_get_dirname(path), g_path_get_basename(path), -1,
-                              -1,   attributes_for_user()};
-    return output_prepare(output, error) ? g_steal_pointer(&output) : NULL;
+                              NULL, attributes_for_user()};
+    if (!output_prepare(output, error))
+        return NULL;
+    signal(SIGXFSZ, SIG_IGN);
+    output->pending = fdopen(memfd_create("output", MFD_CLOEXEC), "w");
+    if (output->pending)
+        return g_steal_pointer(&output);
+    output_fail(output, g_strerror(errno), error);
+    return NULL;
 }
 
 void output_close(struct output *output)
 {
-    descriptor_close(&output->directory);
-    descriptor_close(&output->stream);
+    descriptor_close(&output->device);
+    g_clear_pointer(&output->pending, fclose);
     g_free(output->folder);
     g_free(output->name);
     g_free(output);
@@ -76,29 +86,45 @@ void output_close(struct output *output)
 
 uint64_t output_privileges(const struct output *output)
 {
-    if (output->stream >= 0)
+    if (output->device >= 0)
         return 0;
     return privileges_for_directory(output->folder) |
            (output->attributes.give ? PRIVILEGE(CAP_CHOWN) : 0);
 }
 
-static bool stream_write(int stream, GBytes *content)
+FILE *output_stream(const struct output *output)
+{
+    return output->pending;
+}
+
+static bool device_write(int device, int content)
 {
     struct stat status;
 
     /* Through a link it may be a plain file, whose old content stays until there is new. */
-    if (!fstat(stream, &status) && S_ISREG(status.st_mode) && ftruncate(stream, 0))
+    if (!fstat(device, &status) && S_ISREG(status.st_mode) && ftruncate(device, 0))
         return false;
-    return file_write_all(stream, g_bytes_get_data(content, NULL), g_bytes_get_size(content));
+    return file_copy_all(device, content);
 }
 
-bool output_write(struct output *output, GBytes *content, GError **error)
+/* The folder is opened anew, as it may have been moved or removed during a long recording. */
+static bool file_write(const struct output *output, int content)
 {
-    const bool written = output->stream >= 0 ? stream_write(output->stream, content)
-                                             : file_replace(output->directory, output->name,
-                                                            content, &output->attributes);
+    auto_close int directory = directory_open(output->folder, 0755);
 
-    return written || output_fail(output, g_strerror(errno), error);
+    return directory >= 0 &&
+           file_replace_from(directory, output->name, content, &output->attributes);
+}
+
+bool output_commit(struct output *output, GError **error)
+{
+    const int content = fileno(output->pending);
+
+    if (fflush(output->pending) || ferror(output->pending))
+        return output_fail(output, g_strerror(errno), error);
+    if (output->device >= 0 ? device_write(output->device, content) : file_write(output, content))
+        return true;
+    return output_fail(output, directory_problem(errno), error);
 }
 
 void output_attach(struct report *report, FILE *stream)

@@ -1,8 +1,11 @@
 #include "cli/query.h"
 
 #include "base/error.h"
-#include "base/spelling.h"
 #include "base/times.h"
+#include "base/units.h"
+#include "host/privileges.h"
+#include "query/notes.h"
+#include "report/formats.h"
 #include "symbolize/sources.h"
 
 #include <errno.h>
@@ -32,16 +35,16 @@ bool query_check_range(struct span range, const char *options, GError **error)
                       span, options);
 }
 
-static bool keys_check(const struct arguments *arguments, const struct report *report,
+static bool keys_check(const struct query_options *query, const struct report *report,
                        GError **error)
 {
     const struct grouping *by = &report->by;
-    const struct grouping detail = format_detail(arguments->format, report);
+    const struct grouping detail = format_detail(query->format, report);
 
-    if (arguments->format->whole_stacks && grouping_has(by, BY_FUNCTION))
+    if (query->format->whole_stacks && grouping_has(by, BY_FUNCTION))
         return fail_usage(error,
                           "the %s format always has whole stacks; leave function out of --by",
-                          arguments->format->name);
+                          query->format->name);
     if (!report->lines && (grouping_has(by, BY_SOURCE) || grouping_has(by, BY_LINE)))
         return fail_usage(error, "summaries hold no source lines; add --lines to look them up");
     if (report->of_changes && grouping_has(by, BY_TIME))
@@ -52,33 +55,47 @@ static bool keys_check(const struct arguments *arguments, const struct report *r
     return true;
 }
 
-bool query_plan(struct arguments *arguments, struct report *report, GError **error)
+/* An ending on the command line says more than the config file's format does. */
+static bool format_choose(struct query_options *query, const struct invocation *invocation,
+                          GError **error)
 {
-    if (!query_check_range(arguments->range, "--since and --until", error))
-        return false;
-    if (!arguments->format)
-        arguments->format =
-            arguments->output ? format_for_file(arguments->output, error) : &text_format;
-    if (!arguments->format)
-        return false;
-    if (arguments->format->binary && !arguments->output && isatty(STDOUT_FILENO))
-        return fail_usage(error, "the %s format is not text; write it to a file with -o",
-                          arguments->format->name);
-    if (arguments->step && !grouping_has(&arguments->by, BY_TIME) && !arguments->format->steps)
-        grouping_add(&report->by, BY_TIME);
-    for (uint32_t i = 0; i < arguments->by.length; i++)
-        grouping_add(&report->by, arguments->by.by[i]);
-    report->order = MAX(arguments->order, 0);
-    report->top = arguments->top;
-    report->lines = arguments->lines;
-    if (arguments->order < 0 && report->by.by[0] == BY_TIME && !arguments->top)
-        report->order = ORDER_TIME;
-    return keys_check(arguments, report, error);
+    const struct format *by_ending = query->output ? format_by_ending(query->output) : NULL;
+
+    if (by_ending && options_source(invocation, "output") > options_source(invocation, "format"))
+        query->format = by_ending;
+    if (!query->format && query->output && strchr(path_base(query->output), '.'))
+        return fail_usage(error, "the ending of %s names no format; choose one with --format",
+                          query->output);
+    if (!query->format)
+        query->format = &text_format;
+    return true;
 }
 
-struct reader *query_open(const struct arguments *arguments, char *const *paths, GError **error)
+bool query_plan(struct query_options *query, const struct invocation *invocation,
+                struct report *report, GError **error)
 {
-    char *store[] = {(char *)arguments->store.directory, NULL};
+    if (!query_check_range(query->range, "--since and --until", error))
+        return false;
+    if (!format_choose(query, invocation, error))
+        return false;
+    if (query->format->binary && !query->output && isatty(STDOUT_FILENO))
+        return fail_usage(error, "the %s format is not text; write it to a file with -o",
+                          query->format->name);
+    if (query->step && !grouping_has(&query->by, BY_TIME) && !query->format->steps)
+        grouping_add(&report->by, BY_TIME);
+    for (uint32_t i = 0; i < query->by.length; i++)
+        grouping_add(&report->by, query->by.by[i]);
+    report->order = MAX(query->order, 0);
+    report->top = query->top;
+    report->lines = query->lines;
+    if (query->order < 0 && report->by.by[0] == BY_TIME && !query->top)
+        report->order = ORDER_TIME;
+    return keys_check(query, report, error);
+}
+
+struct reader *query_open(const char *directory, char *const *paths, GError **error)
+{
+    char *store[] = {(char *)directory, NULL};
 
     if (paths[0])
         return reader_open(paths, error);
@@ -86,17 +103,25 @@ struct reader *query_open(const struct arguments *arguments, char *const *paths,
         return reader_open(store, error);
     (void)fail(error,
                "cannot read the store %s: it does not exist; start aggprof daemon, or name a "
-               "file, as in aggprof dump " DEFAULT_RECORDING,
+               "file, as in aggprof dump profile.aggprof",
                store[0]);
     return NULL;
 }
 
-bool query_newest_hour(const struct arguments *arguments, struct reader *reader, struct span *hour)
+bool query_confine(const char *path, struct output **output, GError **error)
+{
+    *output = path ? output_open(path, error) : NULL;
+    if (path && !*output)
+        return false;
+    return privileges_keep_only(
+        PRIVILEGE(CAP_DAC_READ_SEARCH) | (path ? output_privileges(*output) : 0), error);
+}
+
+bool query_newest_hour(int64_t now, struct reader *reader, struct span *hour)
 {
     struct span held;
 
-    if (!reader_span(reader, arguments->now + HOUR, &held) &&
-        !reader_span(reader, INT64_MAX, &held))
+    if (!reader_span(reader, now + HOUR, &held) && !reader_span(reader, INT64_MAX, &held))
         return false;
     *hour = (struct span){held.end - HOUR, held.end};
     return true;
@@ -132,31 +157,40 @@ static void filling_add(void *context, struct summary *summary, const GPtrArray 
     view_add(filling->view, summary, windows);
 }
 
-static bool view_fill(struct view *view, const struct arguments *arguments, struct reader *reader,
+static bool filling_takes_rollups(void *context, G_GNUC_UNUSED const struct summary *summary,
+                                  const GPtrArray *rollups)
+{
+    return view_takes_rollups(((struct filling *)context)->view, rollups);
+}
+
+static bool view_fill(struct view *view, const struct query_options *query, struct reader *reader,
                       struct span range, enum range_match match)
 {
-    g_autoptr(sources_t) sources = arguments->lines || arguments->debug_directories->len
-                                       ? sources_new(arguments->lines)
-                                       : NULL;
+    g_autoptr(sources_t) sources =
+        query->lines || query->debug_directories->len ? sources_new(query->lines) : NULL;
     struct filling filling = {view, sources, time_now(CLOCK_MONOTONIC) + QUIET_FOR, false};
-    struct visitor visitor = {filling_note, isatty(STDERR_FILENO) ? filling_progress : NULL,
-                              &filling, sources || view_needs_stacks(view)};
+    struct visitor visitor = {filling_note,
+                              &filling,
+                              {.stacks = sources || view_needs_stacks(view),
+                               .gauges = true,
+                               .profile = query->event,
+                               .takes_rollups = filling_takes_rollups},
+                              isatty(STDERR_FILENO) ? filling_progress : NULL};
 
     if (sources && reader_visit(reader, range, match, visitor))
-        sources_look_up(sources, arguments->debug_directories);
+        sources_look_up(sources, query->debug_directories);
     visitor.visit = filling_add;
     return reader_visit(reader, range, match, visitor);
 }
 
-static void view_fill_or_explain(struct view *view, const struct arguments *arguments,
+static void view_fill_or_explain(struct view *view, const struct query_options *query,
                                  struct reader *reader, struct span range)
 {
     struct span held;
 
-    if (view_fill(view, arguments, reader, range, BY_MIDPOINT)) {
-        if (!view->windows)
-            error_say("no window is from that host; see those there are with --by host");
-    } else if (view_fill(view, arguments, reader, range, BY_OVERLAP)) {
+    if (view_fill(view, query, reader, range, BY_MIDPOINT))
+        return;
+    if (view_fill(view, query, reader, range, BY_OVERLAP)) {
         error_say(
             "no window has its midpoint in that range, so these are the ones that overlap it");
     } else if (reader_span(reader, INT64_MAX, &held)) {
@@ -180,33 +214,12 @@ static void view_note_skipped(struct view *view, struct reader *reader)
     }
 }
 
-static void view_note_profiles(const struct view *view)
+static void view_note(const struct view *view, const struct query_options *query, const char *side)
 {
-    const char *event = view->options.event;
+    g_autoptr(GPtrArray) notes = notes_about(view, &query->by, query->step);
 
-    for (guint i = 1; i < view->profiles->len; i++) {
-        const uint32_t name = ((const struct view_profile *)view->profiles->pdata[i])->about.name;
-        guint earlier = 0;
-
-        for (guint j = 0; j < i; j++)
-            earlier += ((const struct view_profile *)view->profiles->pdata[j])->about.name == name;
-        if (earlier == 1)
-            error_say("the profiles named %s differ in event or filter, so they are not added up; "
-                      "narrow the range or the paths to get one",
-                      string_at(&view->dictionary, name));
-    }
-    if (view->windows && !view->profiles->len && event) {
-        g_autoptr(GPtrArray) names = g_ptr_array_new();
-        GHashTableIter each;
-        void *name;
-
-        for (g_hash_table_iter_init(&each, view->names);
-             g_hash_table_iter_next(&each, &name, NULL);)
-            g_ptr_array_add(names, name);
-        g_autofree char *advice = spelling_advice(event, names, NULL);
-
-        error_say("no profile is named '%s' here; %s", event, advice);
-    }
+    for (guint i = 0; i < notes->len; i++)
+        error_say("%s%s%s", side ? side : "", side ? " side: " : "", (const char *)notes->pdata[i]);
 }
 
 /* The shortest round step that cuts what the range holds into at most so many. */
@@ -225,13 +238,12 @@ static int64_t step_choose(struct reader *reader, struct span range, int steps)
     return round[i];
 }
 
-struct view *query_view(const struct arguments *arguments, const struct report *report,
-                        struct reader *reader, struct span range)
+struct view *query_view(const struct query_options *query, const struct report *report,
+                        struct reader *reader, struct span range, const char *side, GError **error)
 {
-    const struct format *format = arguments->format;
-    struct view_options options = {format_detail(format, report), &arguments->selection,
-                                   arguments->event, arguments->step,
-                                   format->build_ids || report->of_changes};
+    const struct format *format = query->format;
+    struct view_options options = {format_detail(format, report), &query->selection, query->event,
+                                   query->step, format->build_ids || report->of_changes};
 
     /* The verdict on a regression goes by JSON's rows, whatever is printed. */
     const struct grouping judged = format_detail(&json_format, report);
@@ -241,33 +253,30 @@ struct view *query_view(const struct arguments *arguments, const struct report *
     range = (struct span){MAX(range.start, 0), range.end == UNSET ? INT64_MAX : range.end};
     if (!options.step && format->steps)
         options.step = step_choose(reader, range, format->steps);
-    struct view *view = view_new(&options);
+    g_autoptr(view_t) view = view_new(&options);
 
     /* Each file needs about the memory that the last one freed. */
     mallopt(M_MMAP_THRESHOLD, 32 * MIB);
     mallopt(M_TRIM_THRESHOLD, 64 * MIB);
 
-    view_fill_or_explain(view, arguments, reader, range);
+    view_fill_or_explain(view, query, reader, range);
+    if (view->error) {
+        g_propagate_error(error, g_steal_pointer(&view->error));
+        return NULL;
+    }
+    view_finish(view);
     view_note_skipped(view, reader);
-    view_note_profiles(view);
-    return view;
+    view_note(view, query, side);
+    return g_steal_pointer(&view);
 }
 
 bool query_print(const struct format *format, struct report *report, struct output *output,
                  GError **error)
 {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *stream = output ? open_memstream(&text, &size) : stdout;
-
-    output_attach(report, stream);
+    output_attach(report, output ? output_stream(output) : stdout);
     (report->of_changes ? format->print_changes : format->print)(report);
-    if (fflush(stream) || ferror(stream))
-        return fail(error, "cannot write the result: %s", g_strerror(errno));
-    if (!output)
-        return true;
-    fclose(stream);
-    g_autoptr(GBytes) bytes = g_bytes_new_take(text, size);
-
-    return output_write(output, bytes, error);
+    if (output)
+        return output_commit(output, error);
+    fflush(stdout); /* before any verdict on standard error; main checks that all was written */
+    return true;
 }

@@ -1,25 +1,33 @@
 #include "base/error.h"
 #include "base/printable.h"
 #include "base/times.h"
-#include "cli/options.h"
+#include "cli/capture_options.h"
+#include "cli/commands.h"
 #include "cli/output.h"
 #include "collector/loop.h"
 #include "collector/pid_watch.h"
 #include "collector/workload.h"
 #include "host/privileges.h"
-#include "store/codec.h"
-#include "store/envelope.h"
+#include "report/formats.h"
+#include "store/summary_file.h"
 #include "summary/merge.h"
 
 #include <signal.h>
 
-#define DEFAULT_FREQUENCY 99
 #define PREVIEW_ROWS 10
-/* A recording stops here, while it is still sure to fit in one file. */
-#define MOST_ITEMS (MOST_SUMMARY_ITEMS / 2)
+/* A recording is held in memory, so it stops at this many rows and names. */
+#define MOST_ITEMS 4000000
+
+struct record_options {
+    const char *output;
+    int64_t duration;
+    bool quiet;
+    struct capture_options capture;
+    struct cache_options cache;
+};
 
 struct recording {
-    struct arguments *arguments;
+    struct record_options *options;
     struct workload workload; /* its PID is 0 without a command */
     bool cannot_run;
     struct summary *summary;
@@ -38,10 +46,10 @@ static bool recording_take(void *context, const struct summary *summary,
 static bool recording_run(struct recording *recording, struct loop *loop, struct pid_watch *watch,
                           struct signalfd_siginfo *signal, GError **error)
 {
-    const struct arguments *arguments = recording->arguments;
+    const int64_t duration = recording->options->duration;
     const struct sink sink = {recording_take, recording};
     const int64_t start = time_now(CLOCK_MONOTONIC);
-    const int64_t end = arguments->duration ? start + arguments->duration : INT64_MAX;
+    const int64_t end = duration ? start + duration : INT64_MAX;
 
     for (int64_t cut = start + MINUTE;;) {
         const enum wake wake = loop_wait(loop, MIN(cut, end), pid_watch_fd(watch), signal);
@@ -78,6 +86,7 @@ static void recording_preview(const struct recording *recording, const char *pat
     g_autoptr(view_t) view =
         view_new(&(struct view_options){.detail = format_detail(&text_format, &report)});
     view_add(view, recording->summary, recording->summary->windows);
+    view_finish(view);
     report.view = view;
     output_attach(&report, stderr);
     text_format.print(&report);
@@ -87,7 +96,7 @@ static void recording_preview(const struct recording *recording, const char *pat
 /* With a command, it is the command's end that counts, and not that of the -p processes. */
 static struct pid_watch *recording_watch(const struct recording *recording, GError **error)
 {
-    const GArray *pids = recording->arguments->request.pids;
+    const GArray *pids = recording->options->capture.request.pids;
     g_autoptr(pid_watch_t) named = pid_watch_open((const int32_t *)pids->data, pids->len, error);
 
     if (named && recording->workload.pid)
@@ -95,90 +104,123 @@ static struct pid_watch *recording_watch(const struct recording *recording, GErr
     return g_steal_pointer(&named);
 }
 
+/* Only of a command that ended by itself: one that is sent a signal says nothing by dying of it. */
+static void recording_note_end(struct recording *recording)
+{
+    const GPtrArray *windows = recording->summary->windows;
+    const int status = workload_peek(&recording->workload);
+
+    if (status >= 0)
+        gauges_set_own(((struct window *)windows->pdata[windows->len - 1])->gauges,
+                       &recording->summary->dictionary, GAUGE_EXIT_STATUS, status);
+}
+
+static bool recording_finish(struct recording *recording, struct loop *loop,
+                             struct pid_watch *watch, GError **error)
+{
+    struct signalfd_siginfo signal = {0};
+    bool finished = recording_run(recording, loop, watch, &signal, error);
+
+    if (finished)
+        finished = loop_cut(loop, (struct sink){recording_take, recording}, INT64_MAX, error);
+    if (recording->workload.pid && signal.ssi_signo)
+        workload_forward(&recording->workload, &signal);
+    else if (finished && recording->options->capture.request.exec_pid)
+        recording_note_end(recording);
+    return finished;
+}
+
 static bool recording_make(struct recording *recording, GError **error)
 {
-    struct arguments *arguments = recording->arguments;
-    const char *path = arguments->output ? arguments->output : DEFAULT_RECORDING;
+    struct record_options *options = recording->options;
     struct workload *workload = recording->workload.pid ? &recording->workload : NULL;
-    struct signalfd_siginfo signal = {0};
+    g_autoptr(pid_watch_t) watch = recording_watch(recording, error);
 
-    g_autoptr(pid_watch_t) watch =
-        privileges_suffice(error) ? recording_watch(recording, error) : NULL;
-    g_autoptr(output_t) output = watch ? output_open(path, error) : NULL;
+    if (!watch)
+        return false;
+    g_autoptr(output_t) output = output_open(options->output, error);
+
     if (!output)
         return false;
-    g_autoptr(loop_t) loop = loop_start(
-        arguments, NULL, output_privileges(output) | (workload ? PRIVILEGE(CAP_KILL) : 0), error);
+    const uint64_t privileges = output_privileges(output) | (workload ? PRIVILEGE(CAP_KILL) : 0);
+    g_autoptr(loop_t) loop =
+        loop_start(&options->capture.request, &options->cache, NULL, privileges, error);
+
     if (!loop)
         return false;
     recording->cannot_run = workload && !workload_release(workload, error);
     if (recording->cannot_run)
         return false;
-    if (!workload && !arguments->duration && !arguments->quiet)
+    if (!workload && !options->duration && !options->quiet)
         error_say("recording; press Ctrl-C to stop");
-
-    const bool finished =
-        recording_run(recording, loop, watch, &signal, error) &&
-        loop_cut(loop, (struct sink){recording_take, recording}, INT64_MAX, error);
-    if (workload && signal.ssi_signo)
-        workload_forward(workload, &signal);
-    g_autoptr(GBytes) bytes =
-        finished ? envelope_pack(recording->summary, PACK_QUICKLY, error) : NULL;
-    if (!bytes || !output_write(output, bytes, error))
+    if (!recording_finish(recording, loop, watch, error))
         return false;
-    if (!arguments->quiet)
-        recording_preview(recording, path, g_bytes_get_size(bytes));
+    g_autoptr(GBytes) bytes = summary_file_pack(recording->summary, PACK_QUICKLY);
+
+    fwrite(g_bytes_get_data(bytes, NULL), 1, g_bytes_get_size(bytes), output_stream(output));
+    if (!output_commit(output, error))
+        return false;
+    if (!options->quiet)
+        recording_preview(recording, options->output, g_bytes_get_size(bytes));
     return true;
 }
 
-static int record_run(struct arguments *arguments)
+static int record_run(void *values, const struct invocation *invocation)
 {
+    struct record_options *options = values;
     g_autoptr(GError) error = NULL;
     g_autoptr(summary_t) summary = summary_new();
-    struct recording recording = {.arguments = arguments, .summary = summary};
-    struct request *request = &arguments->request;
-    const bool has_command = arguments->words[0];
+    struct recording recording = {.options = options, .summary = summary};
+    struct request *request = &options->capture.request;
+    const bool has_command = invocation->words[0];
 
-    if (!loop_prepare(arguments, DEFAULT_FREQUENCY, &error) ||
-        (has_command && !workload_fork(&recording.workload, arguments->words, &error)))
-        return options_report(&record_command, arguments, error);
-    if (arguments->duration)
-        request->window = MIN(MINUTE, arguments->duration);
-    if (!arguments->whole_machine && !request->pids->len && !request->cgroups->len)
+    if (!capture_options_complete(&options->capture, &error))
+        return workload_report(has_command, error);
+    if (has_command && !workload_fork(&recording.workload, invocation->words, &error))
+        return workload_report(has_command, error);
+    if (options->duration)
+        request->window = MIN(MINUTE, options->duration);
+    if (!options->capture.whole_machine && !request->pids->len && !request->cgroups->len)
         request->exec_pid = recording.workload.pid;
 
-    const int ours = recording_make(&recording, &error)
-                         ? STATUS_DONE
-                         : options_report(&record_command, arguments, error);
+    const int ours =
+        recording_make(&recording, &error) ? STATUS_DONE : workload_report(has_command, error);
     const int theirs = has_command ? workload_wait(&recording.workload) : STATUS_DONE;
     return ours == STATUS_DONE || recording.cannot_run ? theirs : ours;
 }
 
-static const struct option_group record_options = {
-    "Options",
-    (const struct option_spec[]){
-        {"output", 'o', "FILE", option_text, SLOT(output),
-         .help = "The file to write (default " DEFAULT_RECORDING ")"},
-        {"duration", 'd', "DURATION", option_duration, SLOT(duration), MILLISECOND, INT64_MAX,
-         "Stop after this long; a command is then sent SIGTERM"},
-        {"quiet", 'q', NULL, option_flag, SLOT(quiet), .help = "Do not print the top rows"},
-        {0},
-    },
+/* A file whose ending names a format is a query's. */
+static bool record_ignores(const char *key, const char *value)
+{
+    return g_str_equal(key, "output") && format_by_ending(value);
+}
+
+#define SLOT(field) .slot = offsetof(struct record_options, field)
+
+static const struct option_group record_group = {
+    "record",
+    .options =
+        (const struct option_spec[]){
+            {"output", 'o', "FILE", option_text, SLOT(output), .initial = "profile.aggprof"},
+            {"duration", 'd', "DURATION", option_duration, SLOT(duration), MILLISECOND, INT64_MAX},
+            {"quiet", 'q', NULL, option_flag, SLOT(quiet)},
+            {0},
+        },
 };
 
 const struct command record_command = {
     .name = "record",
     .summary = "Capture once, into one file",
     .usage = "[OPTION...] [-- COMMAND...]",
-    .details = "Profile a command, some processes, a cgroup or the whole machine, and write one "
-               "summary file. It ends with the command, the duration, the last -p process or "
-               "Ctrl-C. With -a, -p or --cgroup, a command only sets the duration. The exit status "
-               "is the command's, or 125 if aggprof itself failed.",
     .examples = "  sudo aggprof record -- make -j8\n"
                 "  sudo aggprof record -p \"$(pidof redis-server)\" -d 30s -o redis.aggprof\n"
                 "  sudo aggprof record -e page-faults/period=1/ --filter 'uid == postgres' -d 10s\n"
                 "  sudo aggprof record --cgroup /system.slice/nginx.service -F 999 -d 10s\n",
-    .groups = {&record_options, &capture_options, &cache_options},
+    .size = sizeof(struct record_options),
+    .groups = {{&record_group, 0},
+               {&capture_group, offsetof(struct record_options, capture)},
+               {&cache_group, offsetof(struct record_options, cache)}},
+    .ignores = record_ignores,
     .takes = TAKES_COMMAND,
     .run = record_run,
 };

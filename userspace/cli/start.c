@@ -1,59 +1,74 @@
 #include "base/error.h"
-#include "capture/description.h"
-#include "cli/options.h"
+#include "cli/capture_options.h"
+#include "cli/commands.h"
 #include "collector/pinned.h"
 
-/* It takes no lock for this, so that it does not matter whether a collector is at work. */
-static bool start_is_repeated(const struct arguments *arguments, const struct pin *pin,
-                              GError **error)
-{
-    g_autoptr(capture_t) capture = pin_state(pin) == PIN_CURRENT ? capture_adopt(pin, error) : NULL;
+struct start_options {
+    const char *pin;
+    struct capture_options capture;
+    struct cache_options cache;
+};
 
-    if (!capture && *error)
+static bool start_is_repeated(const struct pin *pin, struct pinned_wish wish, GError **error)
+{
+    bool fits;
+
+    if (!pinned_fits(pin, wish, &fits, error))
         return false;
-    return (capture &&
-            capture_description(capture)->fingerprint == arguments->request.fingerprint) ||
+    return fits ||
            fail(error,
                 "cannot start a capture in %s: one %s is running there; end it with aggprof "
                 "stop, or choose another place with --pin",
-                pin_path(pin), capture ? "with other options" : "of another version of aggprof");
+                pin_path(pin),
+                pin_state(pin) == PIN_CURRENT ? "with other options"
+                                              : "of another version of aggprof");
 }
 
-static bool start_work(struct arguments *arguments, GError **error)
+static bool start_work(struct start_options *options, const struct invocation *invocation,
+                       GError **error)
 {
-    arguments->request.unattended = arguments->request.by_hand = true;
-    if (!pinned_prepare(arguments, DEFAULT_INTERVAL, error))
+    const struct pinned_wish wish = {&options->capture.request, true,
+                                     options_source(invocation, "window")};
+
+    wish.request->unattended = wish.request->by_hand = true;
+    if (!capture_options_complete_continuous(&options->capture, DEFAULT_INTERVAL, error))
         return false;
-    g_autoptr(pin_t) seen = pin_open(pinned_path(arguments), PIN_LOOK, error);
+    /* First without the lock, so that it does not matter whether a collector is at work. */
+    g_autoptr(pin_t) seen = pin_open(options->pin, PIN_LOOK, error);
 
-    if (seen && pin_state(seen) != PIN_EMPTY)
-        return start_is_repeated(arguments, seen, error);
-    g_autoptr(pin_t) pin = seen ? pin_open(pinned_path(arguments), PIN_CREATE, error) : NULL;
+    if (!seen)
+        return false;
+    if (pin_state(seen) != PIN_EMPTY)
+        return start_is_repeated(seen, wish, error);
+    g_autoptr(pin_t) pin = pin_open(options->pin, PIN_CREATE, error);
 
-    if (pin && pin_state(pin) != PIN_EMPTY)
-        return start_is_repeated(arguments, pin, error);
-    g_autoptr(loop_t) loop = pin ? loop_start(arguments, pin, 0, error) : NULL;
+    if (!pin)
+        return false;
+    if (pin_state(pin) != PIN_EMPTY)
+        return start_is_repeated(pin, wish, error);
+    g_autoptr(loop_t) loop = loop_start(wish.request, &options->cache, pin, 0, error);
 
     return loop;
 }
 
-static int start_run(struct arguments *arguments)
+static int start_run(void *options, const struct invocation *invocation)
 {
     g_autoptr(GError) error = NULL;
 
-    return start_work(arguments, &error) ? STATUS_DONE : error_report(error);
+    return start_work(options, invocation, &error) ? STATUS_DONE : error_report(error);
 }
 
 const struct command start_command = {
     .name = "start",
     .summary = "Leave a capture running in the kernel, with no process",
     .usage = "[OPTION...]",
-    .details =
-        "Attach, pin and exit. The kernel goes on counting until aggprof stop or a reboot, and "
-        "aggprof collect writes what it has. Repeating it with the same options does nothing.",
     .examples = "  sudo aggprof start\n"
                 "  sudo aggprof start -e cpu,lock,offcpu --window 1m\n",
-    .groups = {&pin_options, &interval_options, &capture_options, &cache_options},
+    .size = sizeof(struct start_options),
+    .groups = {{&pin_group, offsetof(struct start_options, pin)},
+               {&interval_group, offsetof(struct start_options, capture)},
+               {&capture_group, offsetof(struct start_options, capture)},
+               {&cache_group, offsetof(struct start_options, cache)}},
     .config = CONFIG_ALWAYS,
     .run = start_run,
 };

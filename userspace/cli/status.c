@@ -2,13 +2,19 @@
 #include "base/directories.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/times.h"
 #include "capture/description.h"
 #include "capture/sides.h"
-#include "cli/options.h"
+#include "cli/capture_options.h"
+#include "cli/commands.h"
 #include "cli/query.h"
-#include "collector/pinned.h"
+#include "cli/store_options.h"
+#include "store/expiry.h"
 
-#include <errno.h>
+struct status_options {
+    bool json;
+    const char *directory, *pin;
+};
 
 static void status_of_pin(struct status_report *status, GError **error)
 {
@@ -36,10 +42,37 @@ static void view_visit(void *view, struct summary *summary, const GPtrArray *win
     view_add(view, summary, windows);
 }
 
-static void status_of_store(struct status_report *status, const struct arguments *arguments,
-                            struct view *recent)
+/* The command is the word after the program's name. */
+static bool process_is_daemon(int pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", pid);
+    g_autofree char *words = NULL;
+    gsize size;
+
+    return g_file_get_contents(path, &words, &size, NULL) && strlen(words) < size &&
+           !g_ascii_strcasecmp(words + strlen(words) + 1, daemon_command.name);
+}
+
+static char *limits_describe(struct status_report *status, int directory)
+{
+    g_autoptr(GError) cause = NULL;
+    struct store_limits limits;
+
+    if (!limits_load(directory, &limits, &cause))
+        return g_strdup_printf("its limits cannot be read: %s; give --max-size and --max-age again",
+                               cause->message);
+    status->max_size = limits.size;
+    status->max_age = limits.age;
+    if (limits.size || limits.age)
+        return limits_text(limits);
+    return g_strdup("it has no limits yet; the next daemon or collect records its own");
+}
+
+/* Returns the text of its limits, which the caller frees. */
+static char *status_of_store(struct status_report *status, struct view *recent)
 {
     auto_close int directory = directory_open(status->store, 0);
+    const struct visitor visitor = {view_visit, recent, .wanted.gauges = true};
     struct listing listing = {0};
     struct span hour;
 
@@ -48,33 +81,41 @@ static void status_of_store(struct status_report *status, const struct arguments
                                     ? "it cannot be read; use sudo, or join the group that owns it"
                                 : errno == ENOENT ? "it does not exist"
                                                   : directory_problem(errno);
-        return;
+        return NULL;
     }
-    g_autoptr(reader_t) reader = query_open(arguments, (char *[]){NULL}, NULL);
+    g_autoptr(reader_t) reader = query_open(status->store, (char *[]){NULL}, NULL);
 
     listing_list(&listing, directory);
     status->files = listing.files.length;
     status->bytes = listing.size;
-    status->writer = directory_locker(directory);
     listing_clear(&listing);
+    status->writer = directory_locker(directory);
+    status->writer_is_daemon = process_is_daemon(status->writer);
+    status->disk_full = expiry_last_full(directory);
     if (reader && reader_span(reader, INT64_MAX, &status->span) &&
-        query_newest_hour(arguments, reader, &hour))
-        reader_visit(reader, hour, BY_OVERLAP, (struct visitor){view_visit, NULL, recent, false});
+        query_newest_hour(time_now(CLOCK_REALTIME), reader, &hour))
+        reader_visit(reader, hour, BY_OVERLAP, visitor);
+    view_finish(recent);
+    return limits_describe(status, directory);
 }
 
-static int status_run(struct arguments *arguments)
+static int status_run(void *values, G_GNUC_UNUSED const struct invocation *invocation)
 {
+    const struct status_options *options = values;
     g_autoptr(GPtrArray) events = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(view_t) recent = view_new(&(struct view_options){0});
-    g_autoptr(GError) pin_error = NULL;
-    struct status_report status = {.pin = pinned_path(arguments),
-                                   .events = events,
-                                   .store = arguments->store.directory,
-                                   .recent = recent};
+    g_autoptr(GError) pin_error = NULL, error = NULL;
+    g_autoptr(output_t) none = NULL;
+    struct status_report status = {
+        .pin = options->pin, .events = events, .store = options->directory, .recent = recent};
 
     status_of_pin(&status, &pin_error);
-    status_of_store(&status, arguments, recent);
-    (arguments->format == &json_format ? status_print_json : status_print_text)(&status, stdout);
+    if (!query_confine(NULL, &none, &error))
+        return error_report(error);
+    g_autofree char *limits = status_of_store(&status, recent);
+
+    status.limits = limits;
+    (options->json ? status_print_json : status_print_text)(&status, stdout);
     return STATUS_DONE;
 }
 
@@ -82,12 +123,13 @@ const struct command status_command = {
     .name = "status",
     .summary = "Show what is attached, what is stored, and what it costs",
     .usage = "[OPTION...]",
-    .details =
-        "Show the pinned capture, the store's writer, span and size, and the losses and own cost "
-        "of its newest hour. It takes no lock and changes nothing. Only root can see a pin.",
     .examples = "  sudo aggprof status\n"
                 "  aggprof status --format json\n",
-    .groups = {&inspect_options, &pin_options},
+    .size = sizeof(struct status_options),
+    .groups = {{&json_group, offsetof(struct status_options, json)},
+               {&directory_group, offsetof(struct status_options, directory)},
+               {&pin_group, offsetof(struct status_options, pin)}},
+    .ignores = store_options_ignore_format,
     .config = CONFIG_ALWAYS,
     .run = status_run,
 };

@@ -1,9 +1,9 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/times.h"
-#include "cli/options.h"
+#include "cli/capture_options.h"
+#include "cli/commands.h"
 #include "collector/loop.h"
-#include "host/privileges.h"
 #include "summary/merge.h"
 #include "tui/screen.h"
 
@@ -11,9 +11,13 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
-#define DEFAULT_FREQUENCY 99
 #define REFRESH SECOND
 #define WINDOWS_SHOWN 10
+
+struct top_options {
+    struct capture_options capture;
+    struct cache_options cache;
+};
 
 struct top {
     struct screen *screen;
@@ -28,6 +32,7 @@ static void top_show(struct top *top)
 
     for (const GList *each = top->recent.head; each; each = each->next)
         view_add(view, each->data, ((const struct summary *)each->data)->windows);
+    view_finish(view);
     screen_show(top->screen, view);
 }
 
@@ -79,15 +84,15 @@ static bool top_serve(struct top *top, struct loop *loop, GError **error)
     }
 }
 
-static bool top_work(struct arguments *arguments, GError **error)
+static bool top_work(struct top_options *options, GError **error)
 {
-    struct request *request = &arguments->request;
+    struct request *request = &options->capture.request;
 
     request->window = REFRESH;
-    if (!loop_prepare(arguments, DEFAULT_FREQUENCY, error) || !privileges_suffice(error))
+    if (!capture_options_complete(&options->capture, error))
         return false;
     g_autoptr(screen_t) screen = screen_new(error);
-    g_autoptr(loop_t) loop = screen ? loop_start(arguments, NULL, 0, error) : NULL;
+    g_autoptr(loop_t) loop = screen ? loop_start(request, &options->cache, NULL, 0, error) : NULL;
     struct top top = {screen, G_QUEUE_INIT, -1, -1};
     const bool done = loop && top_serve(&top, loop, error);
 
@@ -97,22 +102,21 @@ static bool top_work(struct arguments *arguments, GError **error)
     return done;
 }
 
-static int top_run(struct arguments *arguments)
+static int top_run(void *options, G_GNUC_UNUSED const struct invocation *invocation)
 {
     g_autoptr(GError) error = NULL;
 
-    return top_work(arguments, &error) ? STATUS_DONE : error_report(error);
+    return top_work(options, &error) ? STATUS_DONE : error_report(error);
 }
 
 const struct command top_command = {
     .name = "top",
     .summary = "Watch the machine live",
     .usage = "[OPTION...]",
-    .details = "Show the last ten seconds, anew each second, and store nothing. Keys: p switches "
-               "the profile, g the grouping and s the order; / searches; Space pauses; the arrows "
-               "choose a row, Enter opens its callers and Esc goes back; q quits.",
     .examples = "  sudo aggprof top\n"
                 "  sudo aggprof top -e cpu,offcpu -p \"$(pidof postgres)\"\n",
-    .groups = {&capture_options, &cache_options},
+    .size = sizeof(struct top_options),
+    .groups = {{&capture_group, offsetof(struct top_options, capture)},
+               {&cache_group, offsetof(struct top_options, cache)}},
     .run = top_run,
 };

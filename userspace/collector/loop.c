@@ -9,6 +9,7 @@
 #include "collector/signals.h"
 #include "collector/table_loader.h"
 #include "elf/kallsyms.h"
+#include "host/cgroup.h"
 #include "host/host.h"
 #include "host/privileges.h"
 #include "symbolize/summarize.h"
@@ -30,17 +31,7 @@ struct loop {
     bool cpus_failing;
 };
 
-bool loop_prepare(struct arguments *arguments, int64_t default_frequency, GError **error)
-{
-    struct request *request = &arguments->request;
-
-    if (arguments->whole_machine && (request->pids->len || request->cgroups->len))
-        return fail_usage(error, "-a means the whole machine, but %s narrows it; give only one",
-                          request->pids->len ? "--pid" : "--cgroup");
-    return request_complete(request, default_frequency, error);
-}
-
-static void loop_warn(const struct capture *capture)
+static void loop_warn(const struct capture *capture, const struct request *request)
 {
     GError *warnings[3] = {NULL};
     struct utsname kernel;
@@ -49,6 +40,10 @@ static void loop_warn(const struct capture *capture)
     if (capture_finds_files(capture, &warnings[0]))
         host_user_memory_is_safe(&kernel, &warnings[1]);
     kallsyms_is_readable(&warnings[2]);
+    for (guint i = 0; i < request->cgroups->len; i++)
+        if (!cgroup_exists(request->cgroups->pdata[i], NULL))
+            error_say("the cgroup %s does not exist now, and will be counted once it does",
+                      (const char *)request->cgroups->pdata[i]);
     for (size_t i = 0; i < G_N_ELEMENTS(warnings); i++) {
         if (warnings[i])
             error_report(warnings[i]);
@@ -57,14 +52,14 @@ static void loop_warn(const struct capture *capture)
 }
 
 /* A cache that was asked for must work. Without the default one, indexes are kept in memory. */
-static bool loop_open_indexer(struct loop *loop, const char *named, uint64_t *privileges,
-                              GError **error)
+static bool loop_open_indexer(struct loop *loop, const struct cache_options *options,
+                              uint64_t *privileges, GError **error)
 {
-    const char *path = named ? named : DEFAULT_CACHE;
+    const char *path = options->directory ? options->directory : DEFAULT_CACHE;
     g_autoptr(GError) warning = NULL;
-    struct cache *cache = cache_open(path, CACHE_BYTES, named ? error : &warning);
+    struct cache *cache = cache_open(path, options->size, options->directory ? error : &warning);
 
-    if (!cache && named)
+    if (!cache && options->directory)
         return false;
     if (cache)
         *privileges |= privileges_for_directory(path);
@@ -110,33 +105,34 @@ static struct capture *capture_open_what_works(struct request *request, GError *
         return NULL;
     }
     g_ptr_array_set_size(request->events, (gint)request->events->len - 1);
+    request->defaults = false;
     capture = capture_open(request, error);
     if (capture)
         error_say("going on without the lock profile: %s", first->message);
     return capture;
 }
 
-static bool loop_adopt(struct loop *loop, const struct pin *pin, GError **error)
-{
-    struct capture *capture = loop->loader.capture = capture_adopt(pin, error);
-
-    return capture && sides_recover(capture, error);
-}
-
-static bool loop_create(struct loop *loop, struct request *request, GError **error)
+static struct capture *capture_create(struct request *request, GError **error)
 {
     g_autoptr(pid_watch_t) exist =
         pid_watch_open((const int32_t *)request->pids->data, request->pids->len, error);
 
-    loop->loader.capture = exist ? capture_open_what_works(request, error) : NULL;
-    return loop->loader.capture;
+    return exist ? capture_open_what_works(request, error) : NULL;
 }
 
-static bool loop_begin(struct loop *loop, const struct pin *pin, GError **error)
+bool loop_try(struct request *request, GError **error)
+{
+    g_autoptr(capture_t) capture = capture_create(request, error);
+
+    return capture;
+}
+
+static bool loop_begin(struct loop *loop, const struct request *request, const struct pin *pin,
+                       GError **error)
 {
     struct capture *capture = loop->loader.capture;
 
-    loop_warn(capture);
+    loop_warn(capture, request);
     /* Before the first window, so that even a short one has names and whole stacks. */
     if (!capture_survey(capture, error))
         return false;
@@ -144,24 +140,35 @@ static bool loop_begin(struct loop *loop, const struct pin *pin, GError **error)
     loop_answer_bell(loop);
     table_loader_advance(&loop->loader, time_now(CLOCK_MONOTONIC) + INDEXING_PATIENCE);
     loop_rest(loop);
-    return capture_start(capture, error) && (!pin || capture_pin(capture, pin, error));
+    if (!capture_start(capture, error))
+        return false;
+    return !pin || capture_pin(capture, pin, error);
 }
 
-struct loop *loop_start(struct arguments *arguments, const struct pin *pin, uint64_t privileges,
-                        GError **error)
+struct loop *loop_start(struct request *request, const struct cache_options *cache,
+                        const struct pin *pin, uint64_t privileges, GError **error)
 {
     g_autoptr(loop_t) loop = g_new0(struct loop, 1);
     const bool adopts = pin && pin_state(pin) == PIN_CURRENT;
 
     table_loader_init(&loop->loader);
     loop->signals = signals_open(error);
-    if (loop->signals < 0 ||
-        !(adopts ? loop_adopt(loop, pin, error) : loop_create(loop, &arguments->request, error)))
+    if (loop->signals < 0)
+        return NULL;
+    loop->loader.capture = adopts ? capture_adopt(pin, error) : capture_create(request, error);
+    if (!loop->loader.capture)
+        return NULL;
+    if (adopts && !sides_recover(loop->loader.capture, error))
         return NULL;
     if (counters_need_admin())
         privileges |= PRIVILEGE(CAP_SYS_ADMIN);
-    if (!loop_open_indexer(loop, arguments->cache, &privileges, error) ||
-        !privileges_drop(privileges, error) || (!adopts && !loop_begin(loop, pin, error)))
+    if (!loop_open_indexer(loop, cache, &privileges, error))
+        return NULL;
+    if (!privileges_drop(privileges, error))
+        return NULL;
+    if (adopts)
+        indexer_expect_cache(loop->loader.indexer);
+    else if (!loop_begin(loop, request, pin, error))
         return NULL;
     loop->last_cut = time_now(CLOCK_MONOTONIC);
     return g_steal_pointer(&loop);
@@ -221,13 +228,22 @@ static int64_t cpu_used(int who)
            (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * MICROSECOND;
 }
 
-static void loop_charge(struct loop *loop, struct cost *cost)
+/* Adds what profiling took, and what went wrong beside it, to the window. */
+static void loop_charge(struct loop *loop, struct summary *summary)
 {
     const int64_t cpu = cpu_used(RUSAGE_SELF) + cpu_used(RUSAGE_CHILDREN);
+    const struct indexer_failures failures = indexer_take_failures(loop->loader.indexer);
+    struct window *window = summary->windows->pdata[0];
+    const uint64_t values[OWN_GAUGES] = {[GAUGE_LOOP_CPU] = cpu - loop->cpu_charged,
+                                         [GAUGE_MEMORY] = loop->resident +
+                                                          capture_map_bytes(loop->loader.capture),
+                                         [GAUGE_INDEX_FAILURES] = failures.indexing,
+                                         [GAUGE_CACHE_FAILURES] = failures.caching};
 
-    cost->loop = cpu - loop->cpu_charged;
     loop->cpu_charged = cpu;
-    cost->memory = loop->resident + capture_map_bytes(loop->loader.capture);
+    for (enum own_gauge gauge = 0; gauge < OWN_GAUGES; gauge++)
+        if (values[gauge])
+            gauges_set_own(window->gauges, &summary->dictionary, gauge, values[gauge]);
 }
 
 static void loop_cover_cpus(struct loop *loop)
@@ -251,11 +267,24 @@ static bool loop_deliver(struct loop *loop, struct sink sink, int64_t deadline, 
     capture_evict_unused(loop->loader.capture);
 
     g_autoptr(summary_t) summary = summarize(retired, loop->loader.indexer);
-    loop_charge(loop, &((struct window *)summary->windows->pdata[0])->cost);
+    loop_charge(loop, summary);
     if (!sink.take(sink.context, summary, error))
         return false;
     sides_clean(loop->loader.capture, retired);
     return true;
+}
+
+static bool loop_swap(struct loop *loop, struct sink sink, int64_t deadline, GError **error)
+{
+    struct capture *capture = loop->loader.capture;
+
+    if (!sides_recover(capture, error))
+        return false;
+    if (sides_have_retired(capture) && !loop_deliver(loop, sink, deadline, error))
+        return false;
+    if (!sides_swap(capture, error))
+        return false;
+    return loop_deliver(loop, sink, deadline, error);
 }
 
 bool loop_cut(struct loop *loop, struct sink sink, int64_t deadline, GError **error)
@@ -265,10 +294,8 @@ bool loop_cut(struct loop *loop, struct sink sink, int64_t deadline, GError **er
 
     loop->resident = file_field("/proc/self/status", "VmRSS") * KIB;
     loop_cover_cpus(loop);
-    const bool done =
-        sides_recover(loop->loader.capture, error) &&
-        (!sides_have_retired(loop->loader.capture) || loop_deliver(loop, sink, deadline, error)) &&
-        sides_swap(loop->loader.capture, error) && loop_deliver(loop, sink, deadline, error);
+    const bool done = loop_swap(loop, sink, deadline, error);
+
     loop_rest(loop);
     return done;
 }

@@ -5,22 +5,25 @@
 #pragma once
 
 #include "capture/pin.h"
-#include "cli/arguments.h"
+#include "events/request.h"
+#include "index/cache.h"
+#include "summary/summary.h"
 
 #include <sys/signalfd.h>
 
 typedef struct loop loop_t;
 
-/* Checks the capture options against each other, and fills in the defaults. */
-bool loop_prepare(struct arguments *arguments, int64_t default_frequency, GError **error);
+/* Loads and attaches a capture, counts nothing, and removes it again. */
+bool loop_try(struct request *request, GError **error);
 
 /*
  * Blocks the signals that it reports, starts capturing, and drops all capabilities but the usual
  * ones and `privileges`. What will lack detail on this host is said on standard error. Unless `pin`
- * is NULL, it takes up the capture that is there, or else pins the new one.
+ * is NULL, it takes up the capture that is there, and needs no `request`; or else it pins the new
+ * one.
  */
-struct loop *loop_start(struct arguments *arguments, const struct pin *pin, uint64_t privileges,
-                        GError **error);
+struct loop *loop_start(struct request *request, const struct cache_options *cache,
+                        const struct pin *pin, uint64_t privileges, GError **error);
 void loop_close(struct loop *loop);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(loop_t, loop_close)
 

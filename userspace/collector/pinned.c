@@ -1,19 +1,18 @@
 #include "collector/pinned.h"
 
 #include "base/error.h"
+#include "base/units.h"
+#include "capture/capture.h"
 #include "capture/description.h"
 #include "host/privileges.h"
 
-bool pinned_prepare(struct arguments *arguments, int64_t window, GError **error)
-{
-    struct request *request = &arguments->request;
+/* Every processor has this many. */
+#define BREAKPOINTS 4
+/* The kernel frees an unpinned capture in the background. */
+#define RELEASE_TRIES 50
+#define RELEASE_PAUSE (100 * MILLISECOND)
 
-    request->window = request->window ? request->window : window;
-    request->share_young = !request->pids->len && !request->cgroups->len;
-    return loop_prepare(arguments, UNATTENDED_FREQUENCY, error) && privileges_suffice(error);
-}
-
-bool pinned_end(struct arguments *arguments, const struct pin *pin, struct writer *writer,
+bool pinned_end(const struct pin *pin, const struct cache_options *cache, struct sink sink,
                 GError **error)
 {
     if (pin_state(pin) == PIN_OTHER_LAYOUT)
@@ -23,28 +22,88 @@ bool pinned_end(struct arguments *arguments, const struct pin *pin, struct write
             pin_path(pin));
     if (pin_state(pin) == PIN_CURRENT) {
         /* A new capture may follow, which takes every privilege that there is now. */
-        g_autoptr(loop_t) loop = loop_start(arguments, pin, ALL_PRIVILEGES, error);
+        g_autoptr(loop_t) loop = loop_start(NULL, cache, pin, ALL_PRIVILEGES, error);
 
-        if (!loop || !loop_cut(loop, writer_sink(writer), INT64_MAX, error))
+        if (!loop || !loop_cut(loop, sink, INT64_MAX, error))
             return false;
     }
     pin_clear(pin, false);
     return true;
 }
 
-bool pinned_make_way(struct arguments *arguments, const struct pin *pin, struct writer *writer,
-                     GError **error)
+/* A daemon cuts early when a table fills, so any tables that were made for as long will do. */
+static bool window_fits(const struct description *running, struct pinned_wish wish)
 {
-    if (pin_state(pin) == PIN_CURRENT) {
-        g_autoptr(capture_t) capture = capture_adopt(pin, error);
-        const struct description *about = capture ? capture_description(capture) : NULL;
+    if (running->by_hand && !wish.has_window)
+        return true;
+    if (wish.request->unattended)
+        return running->unattended && running->window == wish.request->window;
+    return running->window >= wish.request->window;
+}
 
-        if (!about)
-            return false;
-        if (about->fingerprint == arguments->request.fingerprint ||
-            (about->by_hand && !arguments->shapes_capture))
-            return true;
-        error_say("the capture in %s has other options, so it is replaced", pin_path(pin));
+bool pinned_fits(const struct pin *pin, struct pinned_wish wish, bool *fits, GError **error)
+{
+    *fits = false;
+    if (pin_state(pin) != PIN_CURRENT)
+        return true;
+    g_autoptr(capture_t) capture = capture_adopt(pin, error);
+
+    if (!capture)
+        return false;
+    const struct description *running = capture_description(capture);
+
+    if (running->fingerprint == wish.request->fingerprint) {
+        *fits = window_fits(running, wish);
+    } else if (running->by_hand && !wish.has_options) {
+        *fits = true;
+        if (wish.has_window && wish.request->window > running->window)
+            error_say("aggprof start made the capture in %s for a shorter window, so it may lose "
+                      "detail; stop it, and start it again with --window",
+                      pin_path(pin));
     }
-    return pinned_end(arguments, pin, writer, error);
+    return true;
+}
+
+static guint breakpoints_in(const GPtrArray *events)
+{
+    guint count = 0;
+
+    for (guint i = 0; i < events->len; i++)
+        count += ((const struct event *)events->pdata[i])->kind == EVENT_BREAKPOINT;
+    return count;
+}
+
+/* Whether a try has failed only because the old capture has the breakpoints that it needs. */
+static bool breakpoints_are_ours(const struct pin *pin, const struct request *request,
+                                 const GError *cause)
+{
+    g_autoptr(capture_t) old = pin_state(pin) == PIN_CURRENT ? capture_adopt(pin, NULL) : NULL;
+    const guint held = old ? breakpoints_in(capture_description(old)->events) : BREAKPOINTS;
+
+    return cause->code == STATUS_BUSY && held &&
+           breakpoints_in(request->events) <= MAX(held, BREAKPOINTS);
+}
+
+bool pinned_make_way(const struct pin *pin, struct pinned_wish wish,
+                     const struct cache_options *cache, struct sink sink, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    bool fits;
+
+    if (!pinned_fits(pin, wish, &fits, error))
+        return false;
+    if (fits || pin_state(pin) == PIN_EMPTY)
+        return true;
+    if (!loop_try(wish.request, &cause) && !breakpoints_are_ours(pin, wish.request, cause)) {
+        g_set_error(error, cause->domain, cause->code, "%s. The capture in %s counts on as it was",
+                    cause->message, pin_path(pin));
+        return false;
+    }
+    if (pin_state(pin) == PIN_CURRENT)
+        error_say("the capture in %s has other options, so it is replaced", pin_path(pin));
+    if (!pinned_end(pin, cache, sink, error))
+        return false;
+    for (int i = 0; cause && i < RELEASE_TRIES && !loop_try(wish.request, NULL); i++)
+        g_usleep(RELEASE_PAUSE / MICROSECOND);
+    return true;
 }

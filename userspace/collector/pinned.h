@@ -1,28 +1,25 @@
-/* What the commands that work on a pinned capture share. */
+/* Replaces and ends a pinned capture, without losing what it has counted. */
 #pragma once
 
-#include "capture/capture.h"
 #include "collector/loop.h"
-#include "collector/writer.h"
 
-#define UNATTENDED_FREQUENCY 49
-#define DEFAULT_INTERVAL (5 * MINUTE)
+/* What the user has said of the capture that they want. */
+struct pinned_wish {
+    struct request *request;
+    bool has_options; /* if not, whichever capture `start` made will do */
+    bool has_window;
+};
 
-/* As loop_prepare, for a capture that is left running. `window` is the default. */
-bool pinned_prepare(struct arguments *arguments, int64_t window, GError **error);
+/* Whether the pin's capture is the one wanted. Fails if it cannot be looked at. */
+bool pinned_fits(const struct pin *pin, struct pinned_wish wish, bool *fits, GError **error);
 
 /*
- * Clears the pin unless it holds the capture that the arguments ask for. With no capture options,
- * they ask for whichever `start` made. A last window is kept if it can be read.
+ * Clears the pin unless its capture fits. That ends the old capture, so the new one is tried
+ * first: if it does not work, the old one counts on. The old one's last window goes to `sink`.
  */
-bool pinned_make_way(struct arguments *arguments, const struct pin *pin, struct writer *writer,
-                     GError **error);
+bool pinned_make_way(const struct pin *pin, struct pinned_wish wish,
+                     const struct cache_options *cache, struct sink sink, GError **error);
 
-/* Keeps the last window, and clears the pin. If that window cannot be kept, the capture goes on. */
-bool pinned_end(struct arguments *arguments, const struct pin *pin, struct writer *writer,
+/* Writes the last window, and clears the pin. If the sink fails, the capture goes on. */
+bool pinned_end(const struct pin *pin, const struct cache_options *cache, struct sink sink,
                 GError **error);
-
-static inline const char *pinned_path(const struct arguments *arguments)
-{
-    return arguments->pin ? arguments->pin : DEFAULT_PIN;
-}

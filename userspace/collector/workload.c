@@ -71,6 +71,22 @@ void workload_forward(const struct workload *workload, const struct signalfd_sig
         kill(workload->pid, (int)signal->ssi_signo);
 }
 
+int workload_peek(const struct workload *workload)
+{
+    siginfo_t end = {0};
+
+    if (waitid(P_PID, workload->pid, &end, WEXITED | WNOHANG | WNOWAIT) || !end.si_pid)
+        return -1;
+    return end.si_status + (end.si_code == CLD_EXITED ? 0 : STATUS_SIGNAL);
+}
+
+int workload_report(bool has_command, const GError *error)
+{
+    const int status = error_report(error);
+
+    return status == STATUS_FAILED && has_command ? STATUS_OWN_FAILURE : status;
+}
+
 int workload_wait(struct workload *workload)
 {
     auto_close int signals = signals_open(NULL);

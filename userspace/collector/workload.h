@@ -29,5 +29,11 @@ bool workload_release(struct workload *workload, GError **error);
 /* Passes on a signal that ends a recording, unless the terminal has sent it to both of us. */
 void workload_forward(const struct workload *workload, const struct signalfd_siginfo *signal);
 
+/* Its exit status, without reaping it; -1 while it runs. */
+int workload_peek(const struct workload *workload);
+
+/* Prints `error`, and returns the exit status: with a command to run, a failure has its own. */
+int workload_report(bool has_command, const GError *error);
+
 /* Waits for its end, passing signals on, and returns its exit status. One still held never runs. */
 int workload_wait(struct workload *workload);

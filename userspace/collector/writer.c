@@ -4,66 +4,74 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/times.h"
+#include "collector/compactor.h"
 #include "host/privileges.h"
 #include "report/metrics.h"
 
 #include <errno.h>
 
 struct writer {
-    const struct arguments *arguments;
+    struct writer_options options;
     struct store *store;
     bool resident;
+    struct compactor compactor;
     char *metrics_folder;
-    int metrics_directory;
     bool metrics_failing;
 };
 
 static bool metrics_fail(const struct writer *writer, GError **error)
 {
     return fail(error, "cannot write the metrics to %s: %s; choose another place with --metrics",
-                writer->arguments->metrics, directory_problem(errno));
+                writer->options.metrics, directory_problem(errno));
 }
 
-struct writer *writer_open(const struct arguments *arguments, bool resident, GError **error)
+struct writer *writer_open(const struct writer_options *options, bool resident, GError **error)
 {
-    g_autoptr(writer_t) writer = g_new0(struct writer, 1);
+    g_autoptr(writer_t) writer = g_new(struct writer, 1);
 
-    *writer =
-        (struct writer){.arguments = arguments, .resident = resident, .metrics_directory = -1};
-    if (arguments->metrics) {
-        writer->metrics_folder = g_path_get_dirname(arguments->metrics);
-        writer->metrics_directory = directory_open_writable(writer->metrics_folder, 0755);
-        if (writer->metrics_directory < 0) {
+    *writer = (struct writer){.options = *options, .resident = resident};
+    if (options->metrics) {
+        writer->metrics_folder = g_path_get_dirname(options->metrics);
+        auto_close int directory = directory_open_writable(writer->metrics_folder, 0755);
+
+        if (directory < 0) {
             metrics_fail(writer, error);
             return NULL;
         }
     }
-    writer->store = store_open(&arguments->store, error);
+    writer->store = store_open(&options->store, error);
     return writer->store ? g_steal_pointer(&writer) : NULL;
 }
 
 void writer_close(struct writer *writer)
 {
+    compactor_stop(&writer->compactor, writer->store);
     g_clear_pointer(&writer->store, store_close);
-    descriptor_close(&writer->metrics_directory);
     g_free(writer->metrics_folder);
     g_free(writer);
 }
 
 uint64_t writer_privileges(const struct writer *writer)
 {
-    return privileges_for_directory(writer->arguments->store.directory) |
+    return privileges_for_directory(writer->options.store.directory) |
            (writer->metrics_folder ? privileges_for_directory(writer->metrics_folder) : 0);
 }
 
+void writer_begin(struct writer *writer)
+{
+    store_record_limits(writer->store);
+}
+
+/* The folder is opened anew each time, as it may have been replaced. */
 static void writer_publish(struct writer *writer, const struct summary *summary)
 {
     const struct listing *listing = store_listing(writer->store);
     g_autoptr(GBytes) text = metrics_text(summary, listing->files.length, listing->size);
+    auto_close int directory = directory_open(writer->metrics_folder, 0755);
     g_autoptr(GError) error = NULL;
 
-    if (!file_replace(writer->metrics_directory, path_base(writer->arguments->metrics), text,
-                      &(struct file_attributes){.mode = 0644}))
+    if (directory < 0 || !file_replace(directory, path_base(writer->options.metrics), text,
+                                       &(struct file_attributes){.mode = 0644}))
         metrics_fail(writer, &error);
     if (error && !writer->metrics_failing)
         error_report(error);
@@ -79,7 +87,7 @@ static bool writer_take(void *context, const struct summary *summary, GError **e
     if (writer->metrics_folder)
         writer_publish(writer, summary);
     if (writer->resident)
-        store_compact_aside(writer->store);
+        compactor_advance(&writer->compactor, writer->store, summary_span(summary).end);
     return true;
 }
 
@@ -91,11 +99,7 @@ struct sink writer_sink(struct writer *writer)
 void writer_compact(struct writer *writer)
 {
     const int64_t now = time_now(CLOCK_REALTIME);
-    g_autoptr(GError) error = NULL;
 
-    if (compaction_is_due(store_listing(writer->store), now) &&
-        !store_compact(writer->store, &(struct compaction){now, COMPACTION_ITEMS, NULL}, now,
-                       &error))
-        error_say("cannot compact the store %s: %s", writer->arguments->store.directory,
-                  error->message);
+    if (compaction_is_due(store_listing(writer->store), now))
+        compactor_run(store_directory(writer->store), writer->options.store.directory, now);
 }

@@ -4,6 +4,7 @@
 #include "events/filter_compiler.h"
 #include "host/cgroup.h"
 #include "host/host.h"
+#include "summary/summary.h"
 
 #define DEFAULT_EVENTS "cpu,lock"
 #define MEMORY_BASE (64 * MIB)
@@ -223,6 +224,8 @@ char *request_scope(const struct request *request)
     for (guint i = 0; i < request->cgroups->len; i++)
         g_string_append_printf(text, "%s%s", i ? ", " : "cgroup ",
                                (const char *)request->cgroups->pdata[i]);
+    if (!text->len)
+        g_string_append(text, request->exec_pid ? SCOPE_COMMAND : SCOPE_MACHINE);
     return g_string_free(text, FALSE);
 }
 

@@ -53,7 +53,7 @@ void request_join_filter(char **text, const char *more);
 /* Fills in the default events and rate, finds the cgroups, and compiles the filters. */
 bool request_complete(struct request *request, int64_t default_frequency, GError **error);
 
-/* The PIDs and cgroups that it is limited to, in words; else empty. The caller frees it. */
+/* What it covers, in words. The caller frees it. */
 char *request_scope(const struct request *request);
 
 /* The cap on all maps together. */

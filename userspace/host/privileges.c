@@ -57,20 +57,14 @@ uint64_t privileges_for_directory(const char *path)
     return PRIVILEGE(CAP_DAC_OVERRIDE) | PRIVILEGE(CAP_FOWNER);
 }
 
-bool privileges_drop(uint64_t extra, GError **error)
+static bool privileges_limit(uint64_t permitted, uint64_t effective, GError **error)
 {
-    /* It stands in for these two where they were not given. */
-    const bool stands_in = !privilege_is_held(CAP_BPF) || !privilege_is_held(CAP_PERFMON);
-
-    if (extra == ALL_PRIVILEGES)
-        return true;
     cap_t kept = cap_init();
 
-    extra |= stands_in ? PRIVILEGE(CAP_SYS_ADMIN) : 0;
     for (cap_value_t capability = 0; capability < cap_max_bits(); capability++) {
-        if (((KEPT | extra) & PRIVILEGE(capability)) && privilege_is_held(capability)) {
+        if ((permitted & PRIVILEGE(capability)) && privilege_is_held(capability)) {
             cap_set_flag(kept, CAP_PERMITTED, 1, &capability, CAP_SET);
-            if (capability != CAP_SYS_ADMIN || stands_in)
+            if (effective & PRIVILEGE(capability))
                 cap_set_flag(kept, CAP_EFFECTIVE, 1, &capability, CAP_SET);
         }
     }
@@ -79,4 +73,21 @@ bool privileges_drop(uint64_t extra, GError **error)
                          fail(error, "cannot drop capabilities: %s", g_strerror(errno));
     cap_free(kept);
     return dropped;
+}
+
+bool privileges_keep_only(uint64_t kept, GError **error)
+{
+    return privileges_limit(kept, kept, error);
+}
+
+bool privileges_drop(uint64_t extra, GError **error)
+{
+    const uint64_t admin = PRIVILEGE(CAP_SYS_ADMIN);
+
+    if (extra == ALL_PRIVILEGES)
+        return true;
+    /* It stands in for these two where they were not given. */
+    if (!privilege_is_held(CAP_BPF) || !privilege_is_held(CAP_PERFMON))
+        return privileges_keep_only(KEPT | extra | admin, error);
+    return privileges_limit(KEPT | extra, (KEPT | extra) & ~admin, error);
 }

@@ -20,5 +20,8 @@ bool privileges_suffice(GError **error);
 /* What it takes to go on replacing files in a directory: nothing, if it is our own. */
 uint64_t privileges_for_directory(const char *path);
 
+/* Gives up for good all but `kept`. */
+bool privileges_keep_only(uint64_t kept, GError **error);
+
 /* Gives up for good all but `extra` and what cuts and naming use. CAP_SYS_ADMIN is left lowered. */
 bool privileges_drop(uint64_t extra, GError **error);

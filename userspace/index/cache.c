@@ -2,12 +2,14 @@
 #include "base/directories.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "hash.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #define ENDING ".index"
 #define ID_DIGITS 16
@@ -16,10 +18,19 @@
 /* A file's modification time stands for its last use, to within this. */
 #define USE_SECONDS 3600
 #define UNMEASURED (-1)
+#define DIRECTORY_MODE 0700
+
+#define MOST_VERIFIED 16384
+
+/* An entry is an index, and then its CRC-32 in this. */
+typedef uint64_t checksum_t;
 
 struct cache {
+    const char *path;
     int directory;
     int64_t bytes, most_bytes;
+    GHashTable
+        *verified; /* entries whose checksum held, by a hash of their ID, inode and change time */
 };
 
 struct cached {
@@ -29,10 +40,12 @@ struct cached {
 
 struct cache *cache_open(const char *path, int64_t most_bytes, GError **error)
 {
-    const struct cache cache = {directory_open_writable(path, 0700), UNMEASURED, most_bytes};
+    const int directory = directory_open_writable(path, DIRECTORY_MODE);
 
-    if (cache.directory >= 0)
-        return g_memdup2(&cache, sizeof(cache));
+    if (directory >= 0)
+        return g_memdup2(
+            &(struct cache){path, directory, UNMEASURED, most_bytes, g_hash_table_new(NULL, NULL)},
+            sizeof(struct cache));
     (void)fail(error,
                "cannot write to the cache %s: %s; choose another with --cache, or fix its "
                "permissions",
@@ -42,8 +55,48 @@ struct cache *cache_open(const char *path, int64_t most_bytes, GError **error)
 
 void cache_close(struct cache *cache)
 {
-    close(cache->directory);
+    descriptor_close(&cache->directory);
+    g_hash_table_unref(cache->verified);
     g_free(cache);
+}
+
+const char *cache_path(const struct cache *cache)
+{
+    return cache->path;
+}
+
+/* Returns false with errno set. */
+static bool cache_follow_path(struct cache *cache)
+{
+    if (directory_is_at(cache->directory, cache->path))
+        return true;
+    descriptor_close(&cache->directory);
+    cache->directory = directory_open(cache->path, DIRECTORY_MODE);
+    cache->bytes = UNMEASURED;
+    return cache->directory >= 0;
+}
+
+/* Reading all of an entry for every window would cost more than the rest of the loop. */
+static bool entry_is_intact(struct cache *cache, uint64_t id, const struct stat *status,
+                            GBytes *entry)
+{
+    size_t size;
+    const uint8_t *data = g_bytes_get_data(entry, &size);
+    void *version = GSIZE_TO_POINTER(hash_mix(hash_mix(id, status->st_ino),
+                                              status->st_ctime * SECOND + status->st_ctim.tv_nsec));
+    checksum_t checksum;
+
+    if (size < sizeof(checksum))
+        return false;
+    if (g_hash_table_contains(cache->verified, version))
+        return true;
+    memcpy(&checksum, data + size - sizeof(checksum), sizeof(checksum));
+    if (checksum != crc32_z(0, data, size - sizeof(checksum)))
+        return false;
+    if (g_hash_table_size(cache->verified) >= MOST_VERIFIED)
+        g_hash_table_remove_all(cache->verified);
+    g_hash_table_add(cache->verified, version);
+    return true;
 }
 
 static void name_format(char *name, uint64_t id)
@@ -66,8 +119,14 @@ struct index *cache_get(struct cache *cache, uint64_t id)
         futimens(fd, NULL);
 
     g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(fd, FALSE, NULL);
-    g_autoptr(GBytes) bytes = mapped ? g_mapped_file_get_bytes(mapped) : NULL;
-    return bytes ? index_open(bytes, id) : NULL;
+    g_autoptr(GBytes) entry = mapped ? g_mapped_file_get_bytes(mapped) : NULL;
+
+    if (!entry || !entry_is_intact(cache, id, &status, entry))
+        return NULL;
+    g_autoptr(GBytes) bytes =
+        g_bytes_new_from_bytes(entry, 0, g_bytes_get_size(entry) - sizeof(checksum_t));
+
+    return index_open(bytes, id);
 }
 
 static int cached_compare(const void *a, const void *b)
@@ -129,17 +188,27 @@ static void cache_make_room(struct cache *cache, int64_t bytes)
     }
 }
 
-bool cache_put(struct cache *cache, uint64_t id, GBytes *index)
+bool cache_put(struct cache *cache, uint64_t id, GBytes *index, GError **error)
 {
     /* It need not be durable: IDs are new after a reboot. */
     const struct file_attributes attributes = {.mode = 0600};
-    const int64_t bytes = blocks((int64_t)g_bytes_get_size(index));
+    size_t size;
+    const uint8_t *data = g_bytes_get_data(index, &size);
+    const checksum_t checksum = crc32_z(0, data, size);
+    const int64_t bytes = blocks((int64_t)(size + sizeof(checksum)));
     char name[NAME_BYTES];
 
     if (bytes > cache->most_bytes)
-        return false;
+        return fail(error, "an index is larger than all of it; raise --cache-size");
+    if (!cache_follow_path(cache))
+        return fail(error, "%s", directory_problem(errno));
     name_format(name, id);
     cache_make_room(cache, bytes);
+    if (!file_replace_parts(
+            cache->directory, name,
+            (struct iovec[]){{(void *)data, size}, {(void *)&checksum, sizeof(checksum)}}, 2,
+            &attributes))
+        return fail(error, "%s", g_strerror(errno));
     cache->bytes += bytes;
-    return file_replace(cache->directory, name, index, &attributes);
+    return true;
 }

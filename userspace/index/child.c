@@ -15,16 +15,20 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static void child_confine(const struct file_matcher *matcher)
+#define CPU_SECONDS 30
+
+/* An index is built in memory, so it is far smaller than that. */
+static void child_confine(const struct index_request *request, const struct file_matcher *matcher)
 {
     close(matcher->fd);
-    if (!sandbox_enter(0))
+    if (!sandbox_enter(
+            (struct sandbox_limits){request->memory / 4 * 3, request->memory / 4, CPU_SECONDS}))
         _exit(OUTCOME_FAILED);
 }
 
 /* Opening takes privileges and parsing must have none, so a child of our own reads the clues. */
-static void debug_link_find(struct image image, const struct file_matcher *matcher,
-                            struct debug_link *debug_link)
+static void debug_link_find(struct image image, const struct index_request *request,
+                            const struct file_matcher *matcher, struct debug_link *debug_link)
 {
     struct debug_link *shared =
         mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -32,7 +36,7 @@ static void debug_link_find(struct image image, const struct file_matcher *match
 
     if (!reader) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
-        child_confine(matcher);
+        child_confine(request, matcher);
         binary_read_debug_link(image, shared);
         _exit(0);
     }
@@ -49,10 +53,17 @@ static enum outcome file_read(struct builder *builder, const struct index_reques
 
     if (!locate_file(&request->sampled, matcher, &file))
         return OUTCOME_MISSING;
-    debug_link_find(file.image, matcher, &debug_link);
+    debug_link_find(file.image, request, matcher, &debug_link);
     const int candidates = locate_debug_files(&request->sampled, &file, &debug_link, debug_files);
 
-    child_confine(matcher);
+    uint64_t bytes = file.image.size;
+
+    for (int i = 0; i < candidates; i++)
+        bytes = MAX(bytes, file.image.size + debug_files[i].image.size);
+    /* libelf does not say when it runs out of memory, so a large file is not tried with little. */
+    if (request->can_have_more && bytes > request->memory / 2)
+        return OUTCOME_NEEDS_MEMORY;
+    child_confine(request, matcher);
     binary_read(builder, file.image);
     for (int i = 0; i < candidates; i++) {
         if (binary_read_debug(builder, file.image, debug_files[i].image)) {
@@ -75,20 +86,19 @@ static enum outcome map_read(struct builder *builder, const struct index_request
 
     if (stamp == request->stamp)
         return OUTCOME_UNCHANGED;
-    child_confine(matcher);
+    child_confine(request, matcher);
     builder_set_stamp(builder, stamp);
     perf_map_read(builder, map.image);
     return OUTCOME_INDEXED;
 }
 
 /* Every 64-bit process has the same vDSO, so ours will do. Its section headers come last. */
-static enum outcome vdso_read(struct builder *builder,
-                              G_GNUC_UNUSED const struct index_request *request,
+static enum outcome vdso_read(struct builder *builder, const struct index_request *request,
                               const struct file_matcher *matcher)
 {
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
 
-    child_confine(matcher);
+    child_confine(request, matcher);
     if (!header)
         return OUTCOME_FAILED;
     binary_read(builder, (struct image){header, header->e_shoff +
@@ -96,14 +106,13 @@ static enum outcome vdso_read(struct builder *builder,
     return OUTCOME_INDEXED;
 }
 
-static enum outcome kernel_read(struct builder *builder,
-                                G_GNUC_UNUSED const struct index_request *request,
+static enum outcome kernel_read(struct builder *builder, const struct index_request *request,
                                 const struct file_matcher *matcher)
 {
     FILE *kallsyms = fopen(KALLSYMS_PATH, "r");
 
     kallsyms_read_build_id(builder);
-    child_confine(matcher);
+    child_confine(request, matcher);
     return kallsyms && kallsyms_read(builder, kallsyms) ? OUTCOME_INDEXED : OUTCOME_FAILED;
 }
 

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/memory.h"
 #include "capture/snapshot.h"
 
 #include <sys/types.h>
@@ -19,7 +20,9 @@ enum subject {
 struct index_request {
     enum subject subject;
     struct sampled_file sampled;
-    uint64_t stamp; /* of the index that there is already, or 0 */
+    uint64_t stamp;  /* of the index that there is already, or 0 */
+    uint64_t memory; /* all that the child may take, its index included */
+    bool can_have_more;
 };
 
 /* Its exit statuses. */
@@ -28,7 +31,8 @@ enum outcome {
     OUTCOME_MISSING,   /* the file is not to be found */
     OUTCOME_UNCHANGED, /* the index with that stamp is still right */
     OUTCOME_FAILED,    /* also any end by a signal */
-    OUTCOME_STUCK      /* it ran out of time */
+    OUTCOME_STUCK,     /* it ran out of time */
+    OUTCOME_NEEDS_MEMORY = MEMORY_CHILD_STATUS
 };
 
 /* Returns the child's PID, or -1. */

@@ -1,46 +1,39 @@
 #include "index/debug_lookup.h"
 
 #include "base/children.h"
-#include "base/files.h"
+#include "base/units.h"
 #include "index/locate.h"
 #include "index/sandbox.h"
 
-#include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define TIME_LIMIT_SECONDS 120
+#define CPU_LIMIT_SECONDS 30
+#define MEMORY_LIMIT (2 * GIB)
+#define OUTPUT_LIMIT (512 * MIB)
 
-static bool debug_lookup_serve(const struct debug_lookup *lookup, int output)
+static GBytes *debug_lookup_serve(const void *context)
 {
+    const struct debug_lookup *lookup = context;
     struct opened file, supplement = {0};
 
     alarm(TIME_LIMIT_SECONDS);
-    if (!locate_path(lookup->path, &file) ||
-        (lookup->supplement && !locate_path(lookup->supplement, &supplement)) ||
-        !sandbox_enter(file.image.size + supplement.image.size))
-        return false;
-    GVariant *result = debug_info_read(lookup, file.image, supplement.image);
-
-    return file_write_all(output, g_variant_get_data(result), g_variant_get_size(result));
+    if (!locate_path(lookup->path, &file))
+        return NULL;
+    if (lookup->supplement && !locate_path(lookup->supplement, &supplement))
+        return NULL;
+    if (!sandbox_enter((struct sandbox_limits){MEMORY_LIMIT, OUTPUT_LIMIT, CPU_LIMIT_SECONDS}))
+        return NULL;
+    return g_variant_get_data_as_bytes(debug_info_read(lookup, file.image, supplement.image));
 }
 
 struct debug_result *debug_lookup_run(const struct debug_lookup *lookup)
 {
-    auto_close int output = memfd_create("answer", MFD_CLOEXEC);
-    const pid_t child = output < 0 ? -1 : child_fork("aggprof-lines", output, output);
+    g_autoptr(GBytes) bytes = child_call("aggprof-lines", debug_lookup_serve, lookup, NULL);
     struct debug_result result;
-    int status = -1;
 
-    if (!child)
-        _exit(!debug_lookup_serve(lookup, output));
-    if (child < 0 || waitpid(child, &status, 0) < 0 || status)
+    if (!bytes)
         return NULL;
-    g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(output, FALSE, NULL);
-
-    if (!mapped)
-        return NULL;
-    g_autoptr(GBytes) bytes = g_mapped_file_get_bytes(mapped);
     g_autoptr(GVariant) all =
         g_variant_new_from_bytes(G_VARIANT_TYPE(DEBUG_INFO_TYPE), bytes, FALSE);
     gboolean has_lines;

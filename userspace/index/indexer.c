@@ -1,4 +1,5 @@
 #include "index/indexer.h"
+#include "base/error.h"
 #include "base/times.h"
 #include "capture/kernel_code.h"
 #include "hash.h"
@@ -28,6 +29,9 @@ struct indexer {
     GHashTable *records; /* by ID */
     GHashTable *open;    /* of struct index, by ID */
     size_t held_bytes;
+    struct indexer_failures failures;
+    bool expects_cache;              /* the vDSO's index has been there, and every window uses it */
+    bool cache_failing, cache_works; /* the second is since the failures were last taken */
 };
 
 static void record_free(void *item)
@@ -64,6 +68,23 @@ static void record_fail(struct record *record, enum outcome outcome)
     record->retry_at = time_now(CLOCK_MONOTONIC) + record->patience;
 }
 
+static bool indexer_store(struct indexer *indexer, const struct job_result *result)
+{
+    g_autoptr(GError) cause = NULL;
+    const bool stored =
+        indexer->cache && cache_put(indexer->cache, result->id, result->index, &cause);
+
+    if (cause && !indexer->cache_failing)
+        error_say("cannot write to the cache %s: %s. Indexes stay in memory for now, but programs "
+                  "that are deleted may go without names",
+                  cache_path(indexer->cache), cause->message);
+    /* Small ones may still fit, so it is said again only after a window without a failure. */
+    indexer->cache_failing |= cause != NULL;
+    indexer->failures.caching += cause != NULL;
+    indexer->cache_works |= stored;
+    return stored;
+}
+
 static void indexer_take(void *context, const struct job_result *result)
 {
     struct indexer *indexer = context;
@@ -71,12 +92,14 @@ static void indexer_take(void *context, const struct job_result *result)
     struct index *index = result->index ? index_open(result->index, result->id) : NULL;
 
     if (!index) {
+        indexer->failures.indexing +=
+            result->outcome != OUTCOME_MISSING && result->outcome != OUTCOME_UNCHANGED;
         record_fail(record, result->outcome);
         return;
     }
     index_close(index);
     g_hash_table_remove(indexer->open, &result->id);
-    if (indexer->cache && cache_put(indexer->cache, result->id, result->index)) {
+    if (indexer_store(indexer, result)) {
         g_hash_table_remove(indexer->records, &result->id);
         return;
     }
@@ -117,6 +140,22 @@ void indexer_free(struct indexer *indexer)
     g_free(indexer);
 }
 
+void indexer_expect_cache(struct indexer *indexer)
+{
+    indexer->expects_cache = indexer->cache;
+}
+
+struct indexer_failures indexer_take_failures(struct indexer *indexer)
+{
+    const struct indexer_failures failures = indexer->failures;
+
+    if (indexer->cache_works && !failures.caching)
+        indexer->cache_failing = false;
+    indexer->cache_works = false;
+    indexer->failures = (struct indexer_failures){0};
+    return failures;
+}
+
 struct jobs *indexer_jobs(const struct indexer *indexer)
 {
     return indexer->jobs;
@@ -142,7 +181,11 @@ static void indexer_want(struct indexer *indexer, enum subject subject,
                          const struct sampled_file *sampled)
 {
     const struct index *index = indexer_get(indexer, sampled->id);
-    const struct index_request request = {subject, *sampled, index ? index->header->stamp : 0};
+    const struct index_request request = {
+        .subject = subject,
+        .sampled = *sampled,
+        .stamp = index ? index->header->stamp : 0,
+    };
 
     if (index && subject != SUBJECT_JIT)
         return;
@@ -172,6 +215,13 @@ static uint64_t vdso_id(const struct indexer *indexer)
 
 void indexer_want_kernel(struct indexer *indexer)
 {
+    if (indexer->expects_cache && !indexer_get(indexer, vdso_id(indexer)) &&
+        !indexer_is_indexing(indexer, FILE_VDSO))
+        error_say(
+            "the cache %s has been emptied, or is too small (--cache-size). It is filled again, "
+            "but programs that are gone by now go without names",
+            cache_path(indexer->cache));
+    indexer_expect_cache(indexer);
     indexer->kernel = hash_mix(indexer->boot, ~generated_newest_module());
     indexer_want(indexer, SUBJECT_KERNEL, &(struct sampled_file){.id = indexer->kernel});
     indexer_want(indexer, SUBJECT_VDSO, &(struct sampled_file){.id = vdso_id(indexer)});

@@ -14,6 +14,17 @@ struct indexer *indexer_new(struct cache *cache, struct file_matcher matcher, ui
                             GError **error);
 void indexer_free(struct indexer *indexer);
 
+/* For a capture that another process began: says so if the cache has lost what that one put there.
+ */
+void indexer_expect_cache(struct indexer *indexer);
+
+/* How often something failed since the last call. */
+struct indexer_failures {
+    uint64_t indexing, caching;
+};
+
+struct indexer_failures indexer_take_failures(struct indexer *indexer);
+
 /* For the caller to advance. */
 struct jobs *indexer_jobs(const struct indexer *indexer);
 

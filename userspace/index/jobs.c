@@ -18,8 +18,13 @@
 #define SLOW (5 * SECOND)
 #define TIME_LIMIT (60 * SECOND)
 #define MOST_BUSY 4
-/* Slow ones included, and those that a hung file system keeps from dying. */
-#define MOST_CHILDREN 16
+/*
+ * For all children together, slow ones included, and those that a hung file system keeps from
+ * dying. Each starts with a small share, and is run again with a large one if that is too little.
+ */
+#define MEMORY GIB
+#define SMALL_SHARE (96 * MIB)
+#define LARGE_SHARE (MEMORY - 3 * SMALL_SHARE)
 
 struct job {
     struct index_request request;
@@ -34,7 +39,7 @@ struct jobs {
     void (*done)(void *context, const struct job_result *result);
     void *context;
     int epoll;
-    GQueue waiting;
+    GQueue waiting, waiting_large;
     GPtrArray *running;
 };
 
@@ -54,7 +59,8 @@ struct jobs *jobs_new(struct file_matcher matcher,
                       void (*done)(void *context, const struct job_result *result), void *context,
                       GError **error)
 {
-    struct jobs jobs = {matcher, done, context, epoll_create1(EPOLL_CLOEXEC), G_QUEUE_INIT, NULL};
+    struct jobs jobs = {matcher,      done,         context, epoll_create1(EPOLL_CLOEXEC),
+                        G_QUEUE_INIT, G_QUEUE_INIT, NULL};
 
     if (jobs.epoll < 0) {
         (void)fail(error, "cannot watch indexing children: %s", g_strerror(errno));
@@ -67,18 +73,26 @@ struct jobs *jobs_new(struct file_matcher matcher,
 void jobs_free(struct jobs *jobs)
 {
     g_queue_clear_full(&jobs->waiting, job_free);
+    g_queue_clear_full(&jobs->waiting_large, job_free);
     g_ptr_array_unref(jobs->running);
     close(jobs->epoll);
     g_free(jobs);
 }
 
-void jobs_add(struct jobs *jobs, const struct index_request *request)
+static void queue_add(GQueue *queue, const struct index_request *request, uint64_t memory)
 {
     struct job *job = g_new(struct job, 1);
 
     *job = (struct job){.request = *request, .pidfd = -1, .output = -1};
     job->request.sampled.path = g_strdup(request->sampled.path);
-    g_queue_push_tail(&jobs->waiting, job);
+    job->request.memory = memory;
+    job->request.can_have_more = memory == SMALL_SHARE;
+    g_queue_push_tail(queue, job);
+}
+
+void jobs_add(struct jobs *jobs, const struct index_request *request)
+{
+    queue_add(&jobs->waiting, request, SMALL_SHARE);
 }
 
 int jobs_fd(const struct jobs *jobs)
@@ -151,14 +165,50 @@ static bool job_check(struct jobs *jobs, struct job *job, int64_t now)
     }
     job->child = 0;
     epoll_ctl(jobs->epoll, EPOLL_CTL_DEL, job->pidfd, NULL);
-    if (!job->killed) {
-        result.outcome = WIFEXITED(status) ? WEXITSTATUS(status) : OUTCOME_FAILED;
+    result.outcome = WIFEXITED(status) ? WEXITSTATUS(status) : OUTCOME_FAILED;
+    /* In the sandbox, some ways of running out of memory end in a crash. */
+    const bool starved = result.outcome == OUTCOME_NEEDS_MEMORY ||
+                         (WIFSIGNALED(status) && WTERMSIG(status) == SIGSEGV) ||
+                         (result.outcome == OUTCOME_FAILED && lseek(job->output, 0, SEEK_END) > 0);
+
+    if (!job->killed && starved && job->request.can_have_more) {
+        queue_add(&jobs->waiting_large, &job->request, LARGE_SHARE);
+    } else if (!job->killed) {
         g_autoptr(GBytes) index = result.outcome == OUTCOME_INDEXED ? job_output(job) : NULL;
 
         result.index = index;
         jobs->done(jobs->context, &result);
     }
     return true;
+}
+
+static uint64_t jobs_memory_left(const struct jobs *jobs)
+{
+    uint64_t left = MEMORY;
+
+    for (guint i = 0; i < jobs->running->len; i++)
+        left -= ((const struct job *)jobs->running->pdata[i])->request.memory;
+    return left;
+}
+
+/* A job waits for the memory of those that are about to end, but not for that of slow ones. */
+static void queue_advance(struct jobs *jobs, GQueue *queue, int64_t now)
+{
+    for (struct job *job; (job = g_queue_peek_head(queue)) && jobs_busy(jobs, now) < MOST_BUSY;) {
+        const uint64_t left = jobs_memory_left(jobs);
+
+        if (job->request.memory > left && jobs_busy(jobs, now))
+            return;
+        g_queue_pop_head(queue);
+        job->request.memory = MIN(job->request.memory, left);
+        if (left >= SMALL_SHARE && job_start(jobs, job)) {
+            g_ptr_array_add(jobs->running, job);
+        } else {
+            jobs->done(jobs->context,
+                       &(struct job_result){job->request.sampled.id, NULL, OUTCOME_FAILED});
+            job_free(job);
+        }
+    }
 }
 
 void jobs_advance(struct jobs *jobs)
@@ -168,17 +218,8 @@ void jobs_advance(struct jobs *jobs)
     for (guint i = jobs->running->len; i-- > 0;)
         if (job_check(jobs, jobs->running->pdata[i], now))
             g_ptr_array_remove_index_fast(jobs->running, i);
-    while (jobs->waiting.length && jobs_busy(jobs, now) < MOST_BUSY) {
-        struct job *job = g_queue_pop_head(&jobs->waiting);
-
-        if (jobs->running->len < MOST_CHILDREN && job_start(jobs, job)) {
-            g_ptr_array_add(jobs->running, job);
-        } else {
-            jobs->done(jobs->context,
-                       &(struct job_result){job->request.sampled.id, NULL, OUTCOME_FAILED});
-            job_free(job);
-        }
-    }
+    queue_advance(jobs, &jobs->waiting_large, now);
+    queue_advance(jobs, &jobs->waiting, now);
 }
 
 void jobs_wait(struct jobs *jobs, int64_t deadline)

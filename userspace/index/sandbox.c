@@ -1,4 +1,5 @@
 #include "index/sandbox.h"
+#include "base/files.h"
 #include "base/units.h"
 
 #include <errno.h>
@@ -42,23 +43,26 @@ static const struct sock_filter filter[] = {
     RETURN(SECCOMP_RET_ERRNO | EPERM),
 };
 
-bool sandbox_enter(size_t copied_bytes)
+bool sandbox_enter(struct sandbox_limits allowed)
 {
     const struct {
         int resource;
         rlim_t most;
-    } limits[] = {{RLIMIT_DATA, 2 * GIB + copied_bytes},
-                  {RLIMIT_FSIZE, 512 * MIB},
-                  {RLIMIT_CPU, 30},
+    } limits[] = {{RLIMIT_DATA, allowed.memory + file_field("/proc/self/status", "VmData") * KIB},
+                  {RLIMIT_FSIZE, allowed.output},
+                  {RLIMIT_CPU, allowed.cpu_seconds},
                   {RLIMIT_CORE, 0}};
     const struct sock_fprog program = {G_N_ELEMENTS(filter), (struct sock_filter *)filter};
     cap_t none = cap_init();
     const bool dropped = !cap_set_proc(none);
 
     cap_free(none);
-    for (size_t i = 0; i < G_N_ELEMENTS(limits);
-         i++) /* fails only where the limit is lower already */
+    /* This fails only where a limit is lower already. */
+    for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
         setrlimit(limits[i].resource, &(struct rlimit){limits[i].most, limits[i].most});
-    return dropped && !prctl(PR_SET_DUMPABLE, 0) && !prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) &&
-           !prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program);
+    if (!dropped || prctl(PR_SET_DUMPABLE, 0))
+        return false;
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+        return false;
+    return !prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program);
 }

@@ -1,80 +1,39 @@
 /* aggprof-push: the one part of aggprof that uses the network. `aggprof push` runs it. */
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/times.h"
 #include "base/units.h"
+#include "cli/push.h"
+#include "host/privileges.h"
 #include "push/parts.h"
 #include "push/progress.h"
 #include "push/server.h"
 #include "store/reader.h"
 
-#include <sys/capability.h>
-#include <sys/prctl.h>
-
 /* A window that a full disk kept back can appear this long after its time. */
 #define LATE_WINDOWS DAY
 /* The server refuses what is further in the future. */
 #define CLOCK_LEAD (10 * MINUTE)
+/* Runs in which the server may refuse a part in the way that it also reports passing faults. */
+#define MOST_REFUSALS 12
 
 struct push {
-    struct server_options options;
-    char *directory, *state;
     int64_t max_delay;
-
     struct server *server;
     struct progress *progress;
-    GArray *due; /* of struct window, without their profiles */
-    guint next;  /* among them */
-    uint64_t too_old, refused;
+    GArray *due;       /* of struct window, without their profiles */
+    guint next;        /* among them */
+    struct view *view; /* of that window, while more of its parts are to be read */
+    uint64_t too_old, refused, given_up;
     GError *error;
 };
-
-static bool duration_option(const char *name, const char *text, int64_t *out, GError **error)
-{
-    if (!text || duration_parse(text, out, error))
-        return true;
-    g_prefix_error(error, "%s: ", name);
-    return false;
-}
-
-static bool push_parse(struct push *push, char **argv, GError **error)
-{
-    g_autofree char *timeout = NULL, *retry_for = NULL, *max_delay = NULL;
-    const struct {
-        const char *name;
-        char **value;
-    } names[] = {{"url", &push->options.url},
-                 {"dir", &push->directory},
-                 {"tenant", &push->options.tenant},
-                 {"credentials", &push->options.credentials},
-                 {"ca-file", &push->options.ca_file},
-                 {"state", &push->state},
-                 {"timeout", &timeout},
-                 {"retry-for", &retry_for},
-                 {"max-delay", &max_delay}};
-    GOptionEntry entries[G_N_ELEMENTS(names) + 1] = {0};
-    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-    g_auto(GStrv) words = g_strdupv(argv);
-
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        entries[i] = (GOptionEntry){
-            .long_name = names[i].name, .arg = G_OPTION_ARG_FILENAME, .arg_data = names[i].value};
-    g_option_context_add_main_entries(context, entries, NULL);
-    g_option_context_set_help_enabled(context, FALSE);
-    if (!g_option_context_parse_strv(context, &words, NULL) || words[1] || !push->directory)
-        return fail_usage(error, "aggprof-push is run by aggprof; see aggprof push --help");
-    if (!push->state)
-        push->state = g_build_filename(push->directory, "push", NULL);
-    return duration_option("--timeout", timeout, &push->options.timeout, error) &&
-           duration_option("--retry-for", retry_for, &push->options.retry_for, error) &&
-           duration_option("--max-delay", max_delay, &push->max_delay, error);
-}
 
 static void due_note(void *context, G_GNUC_UNUSED struct summary *summary, const GPtrArray *windows)
 {
     struct push *push = context;
 
     for (guint i = 0; i < windows->len; i++)
-        if (progress_parts(push->progress, windows->pdata[i]) != WHOLE_WINDOW)
+        if (progress_is_due(push->progress, windows->pdata[i]))
             g_array_append_vals(push->due, windows->pdata[i], 1);
 }
 
@@ -86,40 +45,64 @@ static int window_compare(const void *a, const void *b)
     return order ? order : COMPARE(left->id.sequence, right->id.sequence);
 }
 
-static bool window_send(struct push *push, const struct summary *summary,
-                        const struct window *window)
+/* Returns false if the run must end. */
+static bool part_send(struct push *push, const struct window *window,
+                      const struct window_part *part, uint64_t number)
 {
-    g_autoptr(GArray) parts = parts_make(summary, window);
+    const bool is_new = number >= progress_parts(push->progress, window);
+    uint64_t refusals = progress_refusals(push->progress, window, number);
 
-    for (uint64_t i = progress_parts(push->progress, window); i < parts->len; i++) {
-        const struct part_of_window *part = &g_array_index(parts, struct part_of_window, i);
-        const enum verdict verdict = server_ingest(push->server, part->series, window->start,
-                                                   window->end, part->pprof, &push->error);
+    if (!is_new && !refusals)
+        return true;
+    const enum verdict verdict = server_ingest(push->server, part->series, part->span.start,
+                                               part->span.end, part->pprof, &push->error);
 
-        if (verdict == VERDICT_FAILED)
-            return false;
-        if (verdict == VERDICT_REFUSED && !push->refused++)
-            error_report(push->error);
-        g_clear_error(&push->error);
-        progress_note(push->progress, window, i + 1);
-        if (!progress_save(push->progress, &push->error))
-            return false;
-    }
-    return true;
+    if (verdict == VERDICT_FAILED)
+        return false;
+    if (verdict != VERDICT_ACCEPTED && !push->refused++)
+        error_report(push->error);
+    g_clear_error(&push->error);
+    refusals = verdict == VERDICT_DEFERRED ? refusals + 1 : 0;
+    push->given_up += refusals >= MOST_REFUSALS;
+    progress_note_refusals(push->progress, window, number, refusals < MOST_REFUSALS ? refusals : 0);
+    if (is_new)
+        progress_note(push->progress, window, number + 1);
+    return progress_save(push->progress, &push->error);
 }
 
-/* Moves on over the windows that need no sending. Returns the next that does, or NULL. */
+static void window_send(struct push *push, const struct window *window)
+{
+    view_finish(push->view);
+    g_autoptr(GArray) parts = parts_make(push->view);
+
+    for (guint i = 0; i < parts->len; i++)
+        if (!part_send(push, window, &g_array_index(parts, struct window_part, i), i))
+            return;
+    if (progress_parts(push->progress, window) != WHOLE_WINDOW)
+        progress_note(push->progress, window, WHOLE_WINDOW);
+}
+
+/* A copied file, or a window in parts, lists one window several times. Each gets one try a run. */
+static void due_pass(struct push *push)
+{
+    const struct window *all = (const struct window *)push->due->data;
+    const guint first = push->next;
+
+    while (push->next < push->due->len && !window_compare(&all[first], &all[push->next]))
+        push->next++;
+    g_clear_pointer(&push->view, view_free);
+}
+
+/* Moves on over the windows that are too old. Returns the next to send, or NULL. */
 static const struct window *due_next(struct push *push)
 {
-    for (; push->next < push->due->len; push->next++) {
+    for (; push->next < push->due->len; due_pass(push)) {
         const struct window *window = &g_array_index(push->due, struct window, push->next);
 
-        if (progress_parts(push->progress, window) == WHOLE_WINDOW)
-            continue;
         if (window->start >= time_now(CLOCK_REALTIME) - push->max_delay)
             return window;
         push->too_old++;
-        progress_note(push->progress, window, WHOLE_WINDOW);
+        progress_close_window(push->progress, window);
     }
     return NULL;
 }
@@ -129,27 +112,43 @@ static void due_send(void *context, struct summary *summary, G_GNUC_UNUSED const
 {
     struct push *push = context;
 
-    for (guint i = 0; !push->error && i < summary->windows->len && due_next(push); i++) {
-        const struct window *window = summary->windows->pdata[i];
+    for (guint i = 0; !push->error && i < summary->windows->len; i++) {
+        const struct window *window = summary->windows->pdata[i], *due = due_next(push);
+        g_autoptr(GPtrArray) only = g_ptr_array_new();
 
-        if (!window_compare(window, due_next(push)) && window_send(push, summary, window))
-            progress_note(push->progress, window, WHOLE_WINDOW);
+        if (!due || window_compare(window, due) || (window->part && !push->view))
+            continue;
+        if (!window->part)
+            g_clear_pointer(&push->view, view_free);
+        if (!push->view)
+            push->view = parts_view();
+        g_ptr_array_add(only, (void *)window);
+        view_add(push->view, summary, only);
+        if (window->more_parts)
+            continue;
+        window_send(push, window);
+        due_pass(push);
     }
 }
 
 static void push_send(struct push *push, struct reader *reader)
 {
     const int64_t now = time_now(CLOCK_REALTIME);
+    /* One from the future was left by a wrong clock, and would hide every window. */
+    const int64_t horizon =
+        progress_horizon(push->progress) < now ? progress_horizon(push->progress) : 0;
 
-    reader_visit(reader, (struct span){progress_horizon(push->progress), now + CLOCK_LEAD},
-                 BY_MIDPOINT, (struct visitor){due_note, NULL, push, false});
+    reader_visit(reader, (struct span){horizon, now + CLOCK_LEAD}, BY_MIDPOINT,
+                 (struct visitor){due_note, push, .wanted.profile = ""});
     g_array_sort(push->due, window_compare);
     for (const struct window *window; !push->error && (window = due_next(push));) {
         const struct span moment = {window_midpoint(window), window_midpoint(window) + 1};
         const guint asked = push->next;
 
-        reader_visit(reader, moment, BY_MIDPOINT, (struct visitor){due_send, NULL, push, true});
-        push->next += push->next == asked; /* in case it has been expired meanwhile */
+        reader_visit(reader, moment, BY_MIDPOINT,
+                     (struct visitor){due_send, push, .wanted.stacks = true});
+        if (push->next == asked) /* it has been expired meanwhile */
+            due_pass(push);
     }
     if (!push->error)
         progress_settle(push->progress, MAX(now - push->max_delay - LATE_WINDOWS, 0));
@@ -170,39 +169,51 @@ static int push_conclude(const struct push *push, const struct reader *reader)
                   push->too_old, push->too_old == 1 ? " is" : "s are", limit);
     if (push->refused > 1)
         error_say("it refused %" G_GUINT64_FORMAT " profiles in all", push->refused);
+    if (push->given_up)
+        error_say("%" G_GUINT64_FORMAT
+                  " of those it has now refused in %d pushes, so they will not be sent again",
+                  push->given_up, MOST_REFUSALS);
     if (push->error)
         return error_report(push->error);
     return push->refused ? STATUS_FAILED : skipped->len ? STATUS_SKIPPED : STATUS_DONE;
 }
 
-static bool privileges_give_up(GError **error)
+static int push_run(const struct push_options *options)
 {
-    cap_t none = cap_init();
-    const bool done = !cap_set_proc(none) && !prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-
-    cap_free(none);
-    return done || fail(error, "cannot drop capabilities");
-}
-
-int main(G_GNUC_UNUSED int argc, char **argv)
-{
-    struct push push = {.options = {.timeout = 30 * SECOND, .retry_for = 30 * SECOND},
-                        .max_delay = HOUR};
-    g_autoptr(GArray) due = push.due = g_array_new(FALSE, FALSE, sizeof(struct window));
+    const struct server_options address = {options->url,     options->tenant,  options->credentials,
+                                           options->ca_file, options->timeout, options->retry_for};
+    g_autofree char *in_store = g_build_filename(options->directory, "push", NULL);
     g_autoptr(GError) error = NULL;
-    g_autoptr(server_t) server = push.server =
-        privileges_give_up(&error) && push_parse(&push, argv, &error)
-            ? server_open(&push.options, &error)
-            : NULL;
-    g_autoptr(reader_t) reader =
-        server ? reader_open((char *[]){push.directory, NULL}, &error) : NULL;
-    g_autofree char *target =
-        g_strconcat(server ? push.options.url : "", " ", push.options.tenant, NULL);
-    g_autoptr(progress_t) progress = push.progress =
-        reader ? progress_open(push.state, target, &error) : NULL;
+    g_autoptr(server_t) server = server_open(&address, &error);
+
+    if (!server)
+        return error_report(error);
+    g_autoptr(reader_t) reader = reader_open((char *[]){(char *)options->directory, NULL}, &error);
+
+    if (!reader)
+        return error_report(error);
+    g_autofree char *target = g_strconcat(options->url, " ", options->tenant, NULL);
+    g_autoptr(progress_t) progress =
+        progress_open(options->state ? options->state : in_store, target, &error);
 
     if (!progress)
         return error_report(error);
+    g_autoptr(GArray) due = g_array_new(FALSE, FALSE, sizeof(struct window));
+    struct push push = {options->max_delay, server, progress, .due = due};
+
     push_send(&push, reader);
     return push_conclude(&push, reader);
+}
+
+int main(int argc, char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(invocation_t) invocation = options_new(&push_command);
+
+    memory_guard();
+    if (!privileges_keep_only(0, &error))
+        return error_report(error);
+    if (!options_parse(invocation, argc, argv, &error))
+        return error_report(error);
+    return push_run(invocation->options);
 }

@@ -11,15 +11,25 @@
 static const struct grouping keys = {{BY_UNIT, BY_POD, BY_CONTAINER, BY_PROCESS, BY_STACK}, 5};
 #define SERIES_KEYS 3
 
+/* Some rows of one series, which fit into one request. */
+struct piece {
+    char *series;
+    const struct result_row *rows;
+    guint count;
+    GBytes *pprof; /* dated at the window's start */
+};
+
 struct splitter {
     struct report report;
     const struct view_profile *profile;
+    struct pprof_heading heading;
+    GArray *pieces; /* of that profile */
     GArray *parts;
 };
 
 static void part_clear(void *item)
 {
-    struct part_of_window *part = item;
+    struct window_part *part = item;
 
     g_free(part->series);
     g_bytes_unref(part->pprof);
@@ -49,18 +59,40 @@ static char *series_of(const struct splitter *splitter, const struct result_row 
     return g_string_free(g_string_append_c(series, '}'), FALSE);
 }
 
+/*
+ * Pyroscope files a profile by words in its types: as CPU time for "cpu" and "samples", as mutex
+ * contention for "contentions", and so on. So only what is of those kinds may have them.
+ */
+static struct pprof_heading heading_of(const struct view *view, const struct view_profile *profile)
+{
+    struct pprof_heading heading = pprof_heading_of(view, profile);
+    const bool taken = g_regex_match_simple("cpu|(alloc|inuse|mutex|block)[^[:alnum:]]|goroutine|"
+                                            "^(wall|space|objects|samples|contentions|delay)$",
+                                            heading.total_type, 0, 0);
+
+    if (report_shape(view, profile) == SHAPE_OFFCPU) {
+        heading.count_type = "waits";
+        heading.total_type = taken ? "wait_time" : heading.total_type;
+    } else if (!profile->about.timed) {
+        heading.count_type = "hits";
+        heading.total_type = taken ? "events" : heading.total_type;
+    }
+    return heading;
+}
+
 static void rows_split(struct splitter *splitter, const char *series, const struct result_row *rows,
                        guint count)
 {
     size_t length = 0;
-    g_autoptr(GBytes) pprof =
-        count <= MOST_SAMPLES
-            ? pprof_pack(&splitter->report, splitter->profile, rows, count, &length)
-            : NULL;
+    g_autoptr(GBytes) pprof = count <= MOST_SAMPLES
+                                  ? pprof_pack(&splitter->report, splitter->profile,
+                                               splitter->heading, rows, count, &length)
+                                  : NULL;
 
     if (pprof && (length <= MOST_BYTES || count == 1)) {
-        g_array_append_vals(splitter->parts,
-                            &(struct part_of_window){g_strdup(series), g_steal_pointer(&pprof)}, 1);
+        g_array_append_vals(splitter->pieces,
+                            &(struct piece){g_strdup(series), rows, count, g_steal_pointer(&pprof)},
+                            1);
         return;
     }
     rows_split(splitter, series, rows, count / 2);
@@ -76,6 +108,40 @@ static int series_compare(const void *a, const void *b, void *dictionary)
         order =
             strcmp(string_at(dictionary, left->values[i]), string_at(dictionary, right->values[i]));
     return order;
+}
+
+/*
+ * The server drops a profile whose series and time it has seen, so the pieces of one series share
+ * out the window. Names that differ only in what a label cannot hold are one series too.
+ */
+static void pieces_date(struct splitter *splitter)
+{
+    const struct view *view = splitter->report.view;
+    const struct piece *pieces = (const struct piece *)splitter->pieces->data;
+    g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autofree guint *places = g_new(guint, splitter->pieces->len + 1);
+
+    for (guint i = 0; i < splitter->pieces->len; i++) {
+        places[i] = GPOINTER_TO_UINT(g_hash_table_lookup(counts, pieces[i].series));
+        g_hash_table_insert(counts, pieces[i].series, GUINT_TO_POINTER(places[i] + 1));
+    }
+    for (guint i = 0; i < splitter->pieces->len; i++) {
+        const guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, pieces[i].series));
+        const int64_t step = MAX((view->end - view->start) / count, 1);
+        struct window_part part = {pieces[i].series, {view->start, view->end}, pieces[i].pprof};
+        struct pprof_heading heading = splitter->heading;
+        size_t length;
+
+        if (count > 1) {
+            part.span.start = heading.start = view->start + places[i] * step;
+            part.span.end = heading.end = heading.start + step;
+            g_bytes_unref(part.pprof);
+            part.pprof = pprof_pack(&splitter->report, splitter->profile, heading, pieces[i].rows,
+                                    pieces[i].count, &length);
+        }
+        g_array_append_val(splitter->parts, part);
+    }
+    g_array_set_size(splitter->pieces, 0);
 }
 
 static void profile_split(struct splitter *splitter)
@@ -96,22 +162,28 @@ static void profile_split(struct splitter *splitter)
                     (keys.length - SERIES_KEYS) * sizeof(uint32_t));
         rows_split(splitter, series, rows + first, end - first);
     }
+    pieces_date(splitter);
 }
 
-GArray *parts_make(const struct summary *summary, const struct window *window)
+struct view *parts_view(void)
 {
-    g_autoptr(view_t) view = view_new(&(struct view_options){.detail = keys, .build_ids = true});
-    g_autoptr(GPtrArray) only = g_ptr_array_new();
+    return view_new(&(struct view_options){.detail = keys, .build_ids = true});
+}
+
+GArray *parts_make(const struct view *view)
+{
+    g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(struct piece));
     struct splitter splitter = {.report = {.view = view},
-                                .parts = g_array_new(FALSE, FALSE, sizeof(struct part_of_window))};
+                                .pieces = pieces,
+                                .parts = g_array_new(FALSE, FALSE, sizeof(struct window_part))};
 
     g_array_set_clear_func(splitter.parts, part_clear);
     for (uint32_t i = SERIES_KEYS; i < keys.length; i++)
         grouping_add(&splitter.report.by, keys.by[i]);
-    g_ptr_array_add(only, (void *)window);
-    view_add(view, summary, only);
+
     for (guint i = 0; i < view->profiles->len; i++) {
         splitter.profile = view->profiles->pdata[i];
+        splitter.heading = heading_of(view, splitter.profile);
         profile_split(&splitter);
     }
     return splitter.parts;

@@ -1,13 +1,17 @@
-/* Cuts a window into what a server takes: a pprof for each profile, unit and container, or several.
+/* Splits a window into what a server takes: a pprof for each profile, unit and container, or more.
  */
 #pragma once
 
-#include "summary/summary.h"
+#include "query/view.h"
 
-struct part_of_window {
+struct window_part {
     char *series; /* as Pyroscope spells it: aggprof{label=value,…} */
+    struct span span;
     GBytes *pprof;
 };
 
-/* An array of them, whose order depends only on the window's content. */
-GArray *parts_make(const struct summary *summary, const struct window *window);
+/* An empty view that keeps what the parts need. */
+struct view *parts_view(void);
+
+/* An array of them, from such a view of one window. Their order depends only on its content. */
+GArray *parts_make(const struct view *view);

@@ -90,6 +90,54 @@ void progress_note(struct progress *progress, const struct window *window, uint6
     g_key_file_set_int64(progress->entries, group, "end", MAX(end, window->end));
 }
 
+/* A window with refused parts has a group of its own, with a key for each. */
+static char *refusals_group(const struct window *window)
+{
+    return g_strdup_printf("%016" PRIx64 " %" PRIu64, window->id.capture, window->id.sequence);
+}
+
+bool progress_is_due(const struct progress *progress, const struct window *window)
+{
+    g_autofree char *group = refusals_group(window);
+
+    return progress_parts(progress, window) != WHOLE_WINDOW ||
+           g_key_file_has_group(progress->entries, group);
+}
+
+uint64_t progress_refusals(const struct progress *progress, const struct window *window,
+                           uint64_t part)
+{
+    g_autofree char *group = refusals_group(window), *key = g_strdup_printf("part-%" PRIu64, part);
+
+    return g_key_file_get_uint64(progress->entries, group, key, NULL);
+}
+
+void progress_note_refusals(struct progress *progress, const struct window *window, uint64_t part,
+                            uint64_t refusals)
+{
+    g_autofree char *group = refusals_group(window), *key = g_strdup_printf("part-%" PRIu64, part);
+    gsize left = 0;
+
+    if (refusals) {
+        g_key_file_set_uint64(progress->entries, group, key, refusals);
+        g_key_file_set_int64(progress->entries, group, "end", window->end);
+        return;
+    }
+    g_key_file_remove_key(progress->entries, group, key, NULL);
+    g_strfreev(g_key_file_get_keys(progress->entries, group, &left, NULL));
+    if (left == 1)
+        g_key_file_remove_group(progress->entries, group, NULL);
+}
+
+void progress_close_window(struct progress *progress, const struct window *window)
+{
+    g_autofree char *group = refusals_group(window);
+
+    g_key_file_remove_group(progress->entries, group, NULL);
+    if (progress_parts(progress, window) != WHOLE_WINDOW)
+        progress_note(progress, window, WHOLE_WINDOW);
+}
+
 void progress_settle(struct progress *progress, int64_t horizon)
 {
     g_auto(GStrv) groups = g_key_file_get_groups(progress->entries, NULL);

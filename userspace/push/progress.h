@@ -24,6 +24,18 @@ uint64_t progress_parts(const struct progress *progress, const struct window *wi
 /* A capture's windows must be noted in order. */
 void progress_note(struct progress *progress, const struct window *window, uint64_t parts);
 
+/* Whether any of the window's parts is still to be sent. */
+bool progress_is_due(const struct progress *progress, const struct window *window);
+
+/* How often a part that was passed over has been refused; 0 if it is not to be sent again. */
+uint64_t progress_refusals(const struct progress *progress, const struct window *window,
+                           uint64_t part);
+void progress_note_refusals(struct progress *progress, const struct window *window, uint64_t part,
+                            uint64_t refusals);
+
+/* Nothing more of the window will be sent. */
+void progress_close_window(struct progress *progress, const struct window *window);
+
 /* Moves the horizon, and forgets the captures that ended before it. */
 void progress_settle(struct progress *progress, int64_t horizon);
 

@@ -93,6 +93,9 @@ struct server *server_open(const struct server_options *options, GError **error)
         curl_slist_append(NULL, "Content-Type: application/octet-stream"), "Expect:");
     if (options->tenant)
         server->headers = curl_slist_append(server->headers, tenant);
+    /* Plain HTTP is allowed with them only to this machine, and a proxy would be given them. */
+    if (options->credentials && !g_strcmp0(g_uri_peek_scheme(options->url), "http"))
+        curl_easy_setopt(curl, CURLOPT_PROXY, "");
     if (options->ca_file) {
         curl_easy_setopt(curl, CURLOPT_CAINFO, options->ca_file);
         curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
@@ -148,11 +151,14 @@ static enum verdict server_explain(const struct server *server, CURLcode result,
     else
         (void)fail(error, "%s %s a profile: status %ld, %s; %s", url,
                    refused ? "refused" : "did not take", status, g_strstrip(server->answer->str),
-                   refused                          ? "it will not be sent again"
+                   status == 422                    ? "later pushes will try it again, for a while"
+                   : refused                        ? "it will not be sent again"
                    : status == 401 || status == 403 ? "check --credentials and --tenant"
                    : failure_may_pass(0, status)    ? "the next push will go on from here"
                                                     : "check --url");
-    return refused && !result ? VERDICT_REFUSED : VERDICT_FAILED;
+    if (result || !refused)
+        return VERDICT_FAILED;
+    return status == 422 ? VERDICT_DEFERRED : VERDICT_REFUSED;
 }
 
 enum verdict server_ingest(struct server *server, const char *series, int64_t start, int64_t end,

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 struct server_options {
-    char *url, *tenant, *credentials, *ca_file;
+    const char *url, *tenant, *credentials, *ca_file;
     int64_t timeout, retry_for;
 };
 
@@ -19,7 +19,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(server_t, server_close)
 
 enum verdict {
     VERDICT_ACCEPTED,
-    VERDICT_REFUSED, /* it will never take this profile, but may take others */
+    VERDICT_REFUSED,  /* it will never take this profile, but may take others */
+    VERDICT_DEFERRED, /* the same, or else it has a passing fault: it says both in one way */
     VERDICT_FAILED
 };
 

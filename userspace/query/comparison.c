@@ -9,6 +9,8 @@
 const char *const normalization_names[NORMALIZATIONS] = {
     [NORMALIZE_TIME] = "time", [NORMALIZE_SHARE] = "share", [NORMALIZE_NONE] = "none"};
 
+const char *const version_names[VERSIONS] = {[BASE] = "base", [NEW] = "new"};
+
 /* Rates may differ, as totals allow for them. The same spelling is preferred. */
 static bool profiles_match(const struct profile *base, const struct profile *next, bool exactly)
 {
@@ -83,10 +85,11 @@ double comparison_factor(const struct comparison *comparison, const struct pair 
  * Samples weigh about the same. Waits do not, and their spread is not stored, so they are taken
  * to be as noisy as they can be: as if each had been the longest.
  */
-static double grain_of(const struct pair *pair, enum version version, const struct amount *amounts)
+static double grain_of(const struct pair *pair, enum version version, const struct change *change)
 {
     const struct view_profile *profile = pair->profiles[version];
-    double grain = 0;
+    const struct amount *amounts = change->amounts;
+    double grain = profile->about.kind == KIND_WAITS ? (double)change->longest : 0;
 
     if (profile->about.kind == KIND_WAITS)
         for (enum version each = 0; each < VERSIONS; each++)
@@ -109,7 +112,7 @@ static bool change_assess(struct change *change, const struct comparison *compar
         const double factor = comparison_factor(comparison, pair, version);
 
         seen[version] = (struct observation){change->normalized[version],
-                                             grain_of(pair, version, change->amounts), 1 / factor};
+                                             grain_of(pair, version, change), 1 / factor};
         change->normalized[version] *= factor;
     }
     const bool possible = significance_is_possible(seen[BASE], seen[NEW]);
@@ -153,6 +156,8 @@ static GArray *rows_join(const struct view *view, const struct pair *pair,
 
             memcpy(change->values, group->values, sizeof(change->values));
             change->amounts[version] = group->amount;
+            if (inclusive)
+                change->longest = MAX(change->longest, group->longest_inclusive);
             change->normalized[version] =
                 (double)(inclusive ? group->inclusive : group->amount.total);
         }

@@ -18,6 +18,8 @@ enum version {
     VERSIONS
 };
 
+extern const char *const version_names[VERSIONS];
+
 /* The same profile in both. */
 struct pair {
     const struct view_profile *profiles[VERSIONS];
@@ -34,6 +36,7 @@ typedef struct comparison {
 struct change {
     uint32_t values[FIELDS]; /* as in struct result_row */
     struct amount amounts[VERSIONS];
+    uint64_t longest; /* of the waits that an inclusive total holds */
     double normalized[VERSIONS];
     double chance;
     bool significant;

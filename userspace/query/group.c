@@ -77,7 +77,7 @@ static uint32_t group_find(struct grouper *grouper, const struct view_key *place
 }
 
 static void group_add_inclusive(struct grouper *grouper, const struct view_key *place,
-                                uint32_t mark, uint64_t total)
+                                uint32_t mark, const struct amount *amount)
 {
     const struct dictionary *dictionary = &grouper->view->dictionary;
     uint32_t stack = key_at(dictionary, place->key)->stack;
@@ -86,8 +86,12 @@ static void group_add_inclusive(struct grouper *grouper, const struct view_key *
         const uint32_t index = group_find(grouper, place, stack);
         uint32_t *last = &g_array_index(grouper->last_key, uint32_t, index);
 
+        struct result_row *row = &g_array_index(grouper->groups, struct result_row, index);
+
         if (*last != mark)
-            g_array_index(grouper->groups, struct result_row, index).inclusive += total;
+            row->inclusive += amount->total;
+        row->longest_inclusive = MAX(row->longest_inclusive, amount_longest(amount));
+        row->estimated |= key_at(dictionary, place->key)->estimated != 0;
         *last = mark;
         stack = stack_at(dictionary, stack)->callers;
     } while (stack);
@@ -136,6 +140,8 @@ static uint64_t group_rank(const struct grouper *grouper, const struct result_ro
         return group->amount.count;
     case ORDER_MAX:
         return group->amount.max;
+    case ORDER_LONGEST:
+        return amount_longest(&group->amount);
     case ORDER_AVERAGE:
         return amount_average(&group->amount);
     case ORDER_INCLUSIVE:
@@ -183,9 +189,12 @@ GArray *group_rows(const struct view *view, const struct view_profile *profile,
             continue;
         const uint32_t own =
             group_find(&grouper, place, key_at(&view->dictionary, place->key)->stack);
-        amount_add(&g_array_index(grouper.groups, struct result_row, own).amount, amount);
+        struct result_row *row = &g_array_index(grouper.groups, struct result_row, own);
+
+        amount_add(&row->amount, amount);
+        row->estimated |= key_at(&view->dictionary, place->key)->estimated != 0;
         if (inclusive)
-            group_add_inclusive(&grouper, place, i + 1, amount->total);
+            group_add_inclusive(&grouper, place, i + 1, amount);
     }
     g_array_sort_with_data(grouper.groups, group_compare, &grouper);
     table_clear(&grouper.values);

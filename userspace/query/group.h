@@ -11,13 +11,16 @@ enum order {
     ORDER_MAX,
     ORDER_AVERAGE,
     ORDER_INCLUSIVE,
-    ORDER_TIME, /* oldest first, then by total */
+    ORDER_TIME,    /* oldest first, then by total */
+    ORDER_LONGEST, /* as ORDER_MAX, but waits that are still open count too */
 };
 
 struct result_row {
     uint32_t values[FIELDS]; /* in the grouping's order */
     struct amount amount;
-    uint64_t inclusive; /* by function: the total of the stacks that hold it anywhere */
+    uint64_t inclusive;         /* by function: the total of the stacks that hold it anywhere */
+    uint64_t longest_inclusive; /* and their longest wait */
+    bool estimated;             /* in part, at least */
 };
 
 /* Returns -1 with a usage error. */

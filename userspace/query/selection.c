@@ -1,6 +1,8 @@
 #include "query/selection.h"
+
 #include "base/error.h"
 #include "base/spelling.h"
+#include "base/times.h"
 #include "base/units.h"
 #include "query/cgroup_ids.h"
 #include "summary/context.h"
@@ -8,10 +10,31 @@
 #include <fnmatch.h>
 
 #define COMM_LENGTH 15
+#define MOST_NAMES_LOGGED 10000
 
-static void regex_free(void *regex)
+/* Steps from one place in one name; and CPU time for all, hundreds of times what is usual. */
+#define REGEX_STEPS "(*LIMIT_MATCH=200000)"
+#define REGEX_TIME (2 * SECOND)
+#define REGEX_TIME_PER_BYTE (10 * MICROSECOND)
+
+static void value_free(void *item)
 {
-    g_regex_unref(regex);
+    struct selector_value *value = item;
+
+    g_free(value->typed);
+    g_free(value->globs[0]);
+    g_free(value->globs[1]);
+    g_clear_pointer(&value->regex, g_regex_unref);
+    g_free(value);
+}
+
+static struct selector_value *value_add(GPtrArray *values, const char *typed)
+{
+    struct selector_value *value = g_new0(struct selector_value, 1);
+
+    value->typed = g_strdup(typed);
+    g_ptr_array_add(values, value);
+    return value;
 }
 
 static bool numbers_add(GPtrArray *values, const char *list, GError **error)
@@ -22,7 +45,7 @@ static bool numbers_add(GPtrArray *values, const char *list, GError **error)
     for (char **word = words; *word; word++) {
         if (!number_parse(*word, 1, INT32_MAX, &number, error))
             return false;
-        g_ptr_array_add(values, GUINT_TO_POINTER(number));
+        value_add(values, g_strstrip(*word))->number = number;
     }
     return true;
 }
@@ -31,13 +54,23 @@ static bool regex_add(GPtrArray *values, const char *pattern, GError **error)
 {
     g_autoptr(GError) cause = NULL;
     g_autofree char *valid = g_utf8_make_valid(pattern, -1);
-    GRegex *regex = g_regex_new(valid, 0, 0, &cause);
+    g_autofree char *limited = g_strconcat(REGEX_STEPS, valid, NULL);
+    g_autoptr(GRegex) as_typed = g_regex_new(valid, 0, 0, &cause); /* for the message */
 
-    if (!regex)
+    if (!as_typed)
         return fail_usage(error, "%s; put a backslash before a character that is meant literally",
                           cause->message);
-    g_ptr_array_add(values, regex);
-    return true;
+    return (value_add(values, pattern)->regex = g_regex_new(limited, 0, 0, error));
+}
+
+static bool contexts_add(GPtrArray *values, const char *name, GError **error)
+{
+    const int context = context_find(name, error);
+
+    for (int each = 0; each < CONTEXTS; each++)
+        if (each == context || (context == CONTEXT_GUEST && context_is_guest(each)))
+            value_add(values, name)->number = each;
+    return context >= 0;
 }
 
 /* Takes the path with or without its first and last slash, or the usual mount point. */
@@ -52,49 +85,49 @@ static char *cgroup_pattern(const char *value)
     return g_strdup(g_str_equal(path, "/") ? "*" : path);
 }
 
+/* Another way to read the value, or NULL. */
+static char *glob_variant(enum selector selector, const char *value)
+{
+    /* As systemctl and docker take them. */
+    if (selector == SELECT_UNIT)
+        return g_strconcat(value, ".service", NULL);
+    if ((selector == SELECT_POD || selector == SELECT_CONTAINER) && *value &&
+        !value[strspn(value, "0123456789abcdef-")])
+        return g_strconcat(value, "*", NULL);
+    /* The kernel keeps only the start of a name, so the whole name should find it too. */
+    if ((selector == SELECT_PROCESS || selector == SELECT_THREAD) && !strpbrk(value, "*?[") &&
+        strlen(value) > COMM_LENGTH)
+        return g_strndup(value, COMM_LENGTH);
+    return NULL;
+}
+
+const char *selection_state_find(const char *name, GError **error)
+{
+    static const char *const states[] = {"sleep", "disk", "runqueue"};
+    const int state = SPELLING_FIND(name, "state", states, error);
+
+    return state < 0 ? NULL : states[state];
+}
+
 bool selection_add(struct selection *selection, enum selector selector, const char *value,
                    GError **error)
 {
-    static const GDestroyNotify destructors[SELECTORS] = {
-        [SELECT_PROCESS] = g_free, [SELECT_THREAD] = g_free, [SELECT_CGROUP] = g_free,
-        [SELECT_HOST] = g_free,    [SELECT_LOCK] = g_free,   [SELECT_STATE] = g_free,
-        [SELECT_UNIT] = g_free,    [SELECT_POD] = g_free,    [SELECT_CONTAINER] = g_free,
-        [SELECT_GREP] = regex_free};
-
     if (!selection->values[selector])
-        selection->values[selector] = g_ptr_array_new_with_free_func(destructors[selector]);
+        selection->values[selector] = g_ptr_array_new_with_free_func(value_free);
     GPtrArray *values = selection->values[selector];
 
     if (selector == SELECT_PID || selector == SELECT_TID)
         return numbers_add(values, value, error);
     if (selector == SELECT_GREP)
         return regex_add(values, value, error);
-    if (selector == SELECT_STATE) {
-        static const char *const states[] = {"sleep", "disk", "runqueue"};
-        const int state = SPELLING_FIND(value, "state", states, error);
+    if (selector == SELECT_CONTEXT)
+        return contexts_add(values, value, error);
+    if (selector == SELECT_STATE && !(value = selection_state_find(value, error)))
+        return false;
+    struct selector_value *added = value_add(values, value);
 
-        g_ptr_array_add(values, g_strdup(state < 0 ? "" : states[state]));
-        return state >= 0;
-    }
-    if (selector == SELECT_CONTEXT) {
-        const int context = context_find(value, error);
-
-        for (int each = 0; each < CONTEXTS; each++)
-            if (each == context || (context == CONTEXT_GUEST && context_is_guest(each)))
-                g_ptr_array_add(values, GINT_TO_POINTER(each));
-        return context >= 0;
-    }
-    g_ptr_array_add(values, selector == SELECT_CGROUP ? cgroup_pattern(value) : g_strdup(value));
-    /* As systemctl and docker take them. */
-    if (selector == SELECT_UNIT)
-        g_ptr_array_add(values, g_strconcat(value, ".service", NULL));
-    if ((selector == SELECT_POD || selector == SELECT_CONTAINER) && *value &&
-        !value[strspn(value, "0123456789abcdef-")])
-        g_ptr_array_add(values, g_strconcat(value, "*", NULL));
-    /* The kernel keeps only the start of a name, so the whole name should find it too. */
-    if ((selector == SELECT_PROCESS || selector == SELECT_THREAD) && !strpbrk(value, "*?[") &&
-        strlen(value) > COMM_LENGTH)
-        g_ptr_array_add(values, g_strndup(value, COMM_LENGTH));
+    added->globs[0] = selector == SELECT_CGROUP ? cgroup_pattern(value) : g_strdup(value);
+    added->globs[1] = glob_variant(selector, value);
     return true;
 }
 
@@ -104,82 +137,185 @@ void selection_clear(struct selection *selection)
         g_clear_pointer(&selection->values[selector], g_ptr_array_unref);
 }
 
-static bool number_is_kept(GPtrArray *numbers, uint32_t number)
+void selection_log_init(struct selection_log *log)
 {
-    return !numbers || g_ptr_array_find(numbers, GUINT_TO_POINTER(number), NULL);
+    log->matched = g_hash_table_new(NULL, NULL);
+    for (enum selector selector = 0; selector < SELECTORS; selector++)
+        log->names[selector] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    log->regex_time_left = REGEX_TIME;
 }
 
-/* A name such as "[unknown]" or "a\x2db.service" also matches as it is printed. */
-static bool name_is_kept(const GPtrArray *globs, const char *name, int flags)
+void selection_log_clear(struct selection_log *log)
 {
-    for (guint i = 0; globs && i < globs->len; i++)
-        if (g_str_equal(globs->pdata[i], name) ||
-            !fnmatch(globs->pdata[i], name, flags | FNM_NOESCAPE))
+    g_hash_table_unref(log->matched);
+    for (enum selector selector = 0; selector < SELECTORS; selector++)
+        g_hash_table_unref(log->names[selector]);
+}
+
+bool selection_has_missed(const struct selection *selection, const struct selection_log *log,
+                          enum selector selector)
+{
+    const GPtrArray *values = selection->values[selector];
+
+    for (guint i = 0; values && i < values->len; i++)
+        if (g_hash_table_contains(log->matched, values->pdata[i]))
+            return false;
+    return values;
+}
+
+/* A selection at work on one dictionary. */
+struct matching {
+    GPtrArray *const *values;
+    struct selection_log *log;
+    const struct dictionary *dictionary;
+    GError *error;
+};
+
+static bool value_matches(struct matching *matching, enum selector selector,
+                          const struct selector_value *value, const char *name, uint32_t number)
+{
+    const int flags = selector == SELECT_HOST     ? FNM_CASEFOLD
+                      : selector == SELECT_CGROUP ? FNM_LEADING_DIR
+                                                  : 0;
+
+    if (value->regex)
+        return !matching->error &&
+               g_regex_match_full(value->regex, name, -1, 0, 0, NULL, &matching->error);
+    /* A name such as "[unknown]" or "a\x2db.service" also matches as it is printed. */
+    for (int i = 0; name && i < 2 && value->globs[i]; i++)
+        if (g_str_equal(value->globs[i], name) ||
+            !fnmatch(value->globs[i], name, flags | FNM_NOESCAPE))
             return true;
-    return !globs;
+    return !name && value->number == number;
 }
 
-bool selection_keeps_host(const struct selection *selection, const char *host)
+/* Of a name, or if that is NULL of a number. */
+static bool selector_keeps(struct matching *matching, enum selector selector, const char *name,
+                           uint32_t number)
 {
-    return name_is_kept(selection->values[SELECT_HOST], host, FNM_CASEFOLD);
+    const GPtrArray *values = matching->values[selector];
+    GHashTable *names = matching->log->names[selector];
+    bool kept = !values;
+
+    for (guint i = 0; values && i < values->len; i++) {
+        if (value_matches(matching, selector, values->pdata[i], name, number)) {
+            g_hash_table_add(matching->log->matched, values->pdata[i]);
+            kept = true;
+        }
+    }
+    if (values && name && *name && g_hash_table_size(names) < MOST_NAMES_LOGGED &&
+        !g_hash_table_contains(names, name))
+        g_hash_table_add(names, g_strdup(name));
+    return kept;
 }
 
-static bool *tasks_kept(GPtrArray *const *values, const struct dictionary *dictionary)
+static bool string_is_kept(struct matching *matching, enum selector selector, uint32_t string)
 {
-    bool *kept = g_new(bool, dictionary_length(dictionary, TASKS));
+    return selector_keeps(matching, selector, string_at(matching->dictionary, string), 0);
+}
+
+bool selection_keeps_host(const struct selection *selection, struct selection_log *log,
+                          const char *host)
+{
+    return selector_keeps(&(struct matching){selection->values, .log = log}, SELECT_HOST, host, 0);
+}
+
+/* Every selector sees every item, so that the log can tell which of them is to blame. */
+static bool *tasks_kept(struct matching *matching)
+{
+    const struct dictionary *dictionary = matching->dictionary;
+    bool *kept = g_new0(bool, dictionary_length(dictionary, TASKS));
 
     for (uint32_t i = 0; i < dictionary_length(dictionary, TASKS); i++) {
         const struct task *task = task_at(dictionary, i);
 
-        kept[i] = number_is_kept(values[SELECT_PID], task->pid) &&
-                  number_is_kept(values[SELECT_TID], task->tid) &&
-                  name_is_kept(values[SELECT_PROCESS], string_at(dictionary, task->process), 0) &&
-                  name_is_kept(values[SELECT_THREAD], string_at(dictionary, task->thread), 0) &&
-                  name_is_kept(values[SELECT_CGROUP], string_at(dictionary, task->cgroup),
-                               FNM_LEADING_DIR);
-        for (enum cgroup_id kind = 0; kept[i] && kind < CGROUP_IDS; kind++) {
-            const GPtrArray *globs = values[SELECT_UNIT + kind];
-            g_autofree char *name =
-                globs ? cgroup_id_of(string_at(dictionary, task->cgroup), kind) : NULL;
+        kept[i] = selector_keeps(matching, SELECT_PID, NULL, task->pid);
+        kept[i] &= selector_keeps(matching, SELECT_TID, NULL, task->tid);
+        kept[i] &= string_is_kept(matching, SELECT_PROCESS, task->process);
+        kept[i] &= string_is_kept(matching, SELECT_THREAD, task->thread);
+        kept[i] &= string_is_kept(matching, SELECT_CGROUP, task->cgroup);
+        for (enum cgroup_id kind = 0; kind < CGROUP_IDS; kind++) {
+            if (!matching->values[SELECT_UNIT + kind])
+                continue;
+            g_autofree char *name = cgroup_id_of(string_at(dictionary, task->cgroup), kind);
 
-            kept[i] = name_is_kept(globs, name, 0);
+            kept[i] &= selector_keeps(matching, SELECT_UNIT + kind, name, 0);
         }
     }
     return kept;
 }
 
-/* For each stack, whether any of its functions matches. Each name is tried once. */
-static bool *stacks_kept(const GPtrArray *regexes, const struct dictionary *dictionary)
+static bool *waits_kept(struct matching *matching)
 {
-    g_autofree bool *matches = g_new0(bool, dictionary_length(dictionary, STRINGS));
-    bool *kept = g_new0(bool, dictionary_length(dictionary, STACKS));
+    bool *kept = g_new(bool, dictionary_length(matching->dictionary, WAITS));
 
-    for (uint32_t i = 0; i < dictionary_length(dictionary, STRINGS); i++)
-        for (guint j = 0; j < regexes->len && !matches[i]; j++)
-            matches[i] = g_regex_match(regexes->pdata[j], string_at(dictionary, i), 0, NULL);
-    for (uint32_t i = 1; i < dictionary_length(dictionary, STACKS); i++)
-        kept[i] =
-            kept[stack_at(dictionary, i)->callers] || matches[leaf_of(dictionary, i)->function];
+    for (uint32_t i = 0; i < dictionary_length(matching->dictionary, WAITS); i++) {
+        kept[i] = string_is_kept(matching, SELECT_LOCK, wait_at(matching->dictionary, i)->lock);
+        kept[i] &= string_is_kept(matching, SELECT_STATE, wait_at(matching->dictionary, i)->state);
+    }
     return kept;
 }
 
-bool *selection_apply(const struct selection *selection, const struct dictionary *dictionary)
+/* For each string, whether it is the name of a function that matches. Each is tried once. */
+static bool *functions_kept(struct matching *matching)
 {
-    GPtrArray *const *values = selection->values;
-    g_autofree bool *tasks = tasks_kept(values, dictionary);
-    g_autofree bool *stacks =
-        values[SELECT_GREP] ? stacks_kept(values[SELECT_GREP], dictionary) : NULL;
+    const struct dictionary *dictionary = matching->dictionary;
+    g_autofree bool *tried = g_new0(bool, dictionary_length(dictionary, STRINGS));
+    bool *kept = g_new0(bool, dictionary_length(dictionary, STRINGS));
+    int64_t deadline = time_now(CLOCK_THREAD_CPUTIME_ID) + matching->log->regex_time_left;
+
+    for (uint32_t i = 1; i < dictionary_length(dictionary, FRAMES) && !matching->error; i++) {
+        const uint32_t name = frame_at(dictionary, i)->function;
+
+        if (tried[name])
+            continue;
+        tried[name] = true;
+        kept[name] = string_is_kept(matching, SELECT_GREP, name);
+        deadline += REGEX_TIME_PER_BYTE * (int64_t)(strlen(string_at(dictionary, name)) + 1) *
+                    matching->values[SELECT_GREP]->len;
+        matching->log->regex_time_left =
+            MIN(deadline - time_now(CLOCK_THREAD_CPUTIME_ID), REGEX_TIME);
+        if (matching->log->regex_time_left < 0 && !matching->error)
+            (void)fail(&matching->error, "it is too slow");
+    }
+    return kept;
+}
+
+/* For each stack, whether any of its functions matches. */
+static bool *stacks_kept(struct matching *matching)
+{
+    const struct dictionary *dictionary = matching->dictionary;
+    g_autofree bool *functions = functions_kept(matching);
+    bool *kept = g_new0(bool, dictionary_length(dictionary, STACKS));
+
+    for (uint32_t i = 1; i < dictionary_length(dictionary, STACKS); i++)
+        kept[i] =
+            kept[stack_at(dictionary, i)->callers] || functions[leaf_of(dictionary, i)->function];
+    return kept;
+}
+
+bool *selection_apply(const struct selection *selection, struct selection_log *log,
+                      const struct dictionary *dictionary, GError **error)
+{
+    struct matching matching = {selection->values, log, dictionary, NULL};
+    g_autofree bool *tasks = tasks_kept(&matching), *waits = waits_kept(&matching);
+    g_autofree bool *stacks = selection->values[SELECT_GREP] ? stacks_kept(&matching) : NULL;
+    g_autoptr(GError) cause = matching.error;
+
+    if (cause) {
+        (void)fail_usage(error, "--grep: the pattern backtracks too much on the names here; leave "
+                                "out repeats of repeats, as in (a+)+, and needless .*");
+        return NULL;
+    }
     bool *kept = g_new(bool, dictionary_length(dictionary, KEYS));
 
     for (uint32_t i = 0; i < dictionary_length(dictionary, KEYS); i++) {
         const struct key *key = key_at(dictionary, i);
-        const struct wait *wait = wait_at(dictionary, key->wait);
 
-        kept[i] = tasks[key->task] &&
-                  name_is_kept(values[SELECT_LOCK], string_at(dictionary, wait->lock), 0) &&
-                  name_is_kept(values[SELECT_STATE], string_at(dictionary, wait->state), 0) &&
-                  (!stacks || stacks[key->stack]) &&
-                  number_is_kept(values[SELECT_CONTEXT], leaf_of(dictionary, key->stack)->context);
+        kept[i] = tasks[key->task] && waits[key->wait] && (!stacks || stacks[key->stack]);
+        if (selection->values[SELECT_CONTEXT])
+            kept[i] &= selector_keeps(&matching, SELECT_CONTEXT, NULL,
+                                      leaf_of(dictionary, key->stack)->context);
     }
     return kept;
 }

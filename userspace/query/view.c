@@ -2,16 +2,10 @@
 
 #include "base/times.h"
 
-/* The waits that were open at the end of one capture's latest window so far. */
-struct ending {
-    uint64_t sequence;
-    GArray *open; /* of struct summary_row, whose key is a cell */
-};
-
 /* Where a key's last row went. Most of a file's rows go to the same place again. */
-struct shortcut {
+struct last_row {
     const struct view_profile *sum;
-    uint32_t place;
+    uint32_t row;
 };
 
 /* One summary on its way into a view. */
@@ -19,13 +13,9 @@ struct input {
     struct view *view;
     struct import import;
     bool *kept;                 /* for each of its keys */
-    struct shortcut *shortcuts; /* the same */
+    struct last_row *last_rows; /* the same */
+    uint64_t *noted;            /* for each of its tasks: the capture and profile it was last in */
 };
-
-static void ending_clear(void *ending)
-{
-    g_clear_pointer(&((struct ending *)ending)->open, g_array_unref);
-}
 
 static struct view_profile *view_profile_new(struct input *input, const struct profile *about)
 {
@@ -37,9 +27,7 @@ static struct view_profile *view_profile_new(struct input *input, const struct p
     sum->covered_at = g_array_new(FALSE, TRUE, sizeof(uint64_t));
     table_init(&sum->keys, TABLE_WIDTH(struct view_key));
     sum->amounts = g_array_new(FALSE, TRUE, sizeof(struct amount));
-    table_init(&sum->streams, 3);
-    sum->endings = g_array_new(FALSE, TRUE, sizeof(struct ending));
-    g_array_set_clear_func(sum->endings, ending_clear);
+    open_waits_init(&sum->open);
     g_ptr_array_add(input->view->profiles, sum);
     return sum;
 }
@@ -52,8 +40,7 @@ static void view_profile_free(void *item)
     g_array_unref(profile->covered_at);
     table_clear(&profile->keys);
     g_array_unref(profile->amounts);
-    table_clear(&profile->streams);
-    g_array_unref(profile->endings);
+    open_waits_clear(&profile->open);
     g_free(profile);
 }
 
@@ -69,11 +56,15 @@ struct view *view_new(const struct view_options *options)
     table_init(&view->times, TABLE_WIDTH(int64_t) + 1);
     view->cgroup_ids = g_array_new(FALSE, TRUE, sizeof(uint32_t));
     view->commands = true;
+    view->gauges = g_array_new(FALSE, FALSE, sizeof(struct gauge));
     view->hosts = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    view->scopes = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     view->profiles = g_ptr_array_new_with_free_func(view_profile_free);
     view->skipped = g_ptr_array_new_with_free_func(g_free);
     view->names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    window_ids_init(&view->seen);
+    window_set_init(&view->seen);
+    captures_init(&view->captures);
+    selection_log_init(&view->log);
     return view;
 }
 
@@ -82,20 +73,45 @@ void view_free(struct view *view)
     dictionary_clear(&view->dictionary);
     table_clear(&view->times);
     g_array_unref(view->cgroup_ids);
+    g_array_unref(view->gauges);
     g_array_unref(view->hosts);
+    g_array_unref(view->scopes);
     g_ptr_array_unref(view->profiles);
     g_ptr_array_unref(view->skipped);
     g_hash_table_unref(view->names);
-    table_clear(&view->seen);
+    window_set_clear(&view->seen);
+    captures_clear(&view->captures);
+    selection_log_clear(&view->log);
+    g_clear_error(&view->error);
     g_free(view);
+}
+
+bool view_has_stacks(const struct view *view)
+{
+    return !grouping_projection(&view->options.detail).dropped[KEYS];
 }
 
 bool view_needs_stacks(const struct view *view)
 {
     GPtrArray *const *values = view->options.selection->values;
 
-    return !grouping_projection(&view->options.detail).dropped[KEYS] || values[SELECT_GREP] ||
-           values[SELECT_CONTEXT];
+    return view_has_stacks(view) || values[SELECT_GREP] || values[SELECT_CONTEXT];
+}
+
+bool view_takes_rollups(struct view *view, const GPtrArray *rollups)
+{
+    const int64_t step = view->options.step;
+
+    for (guint i = 0; i < rollups->len; i++) {
+        const struct span midpoints = window_members(rollups->pdata[i]).midpoints;
+
+        if (window_set_meets(&view->seen, rollups->pdata[i]))
+            return false;
+        if (grouping_has(&view->options.detail, BY_TIME) &&
+            (!step || time_floor(midpoints.start, step) != time_floor(midpoints.end, step)))
+            return false;
+    }
+    return true;
 }
 
 int64_t view_time(const struct view *view, uint32_t time)
@@ -106,10 +122,18 @@ int64_t view_time(const struct view *view, uint32_t time)
     return when;
 }
 
+uint64_t view_gauge(const struct view *view, enum own_gauge which)
+{
+    const struct gauge *gauge = gauges_find_own(view->gauges, &view->dictionary, which);
+
+    return gauge ? gauge->value : 0;
+}
+
 static uint32_t view_add_time(struct view *view, const struct window *window)
 {
     const int64_t step = view->options.step;
-    const int64_t when = step ? time_floor(window_midpoint(window), step) : window->start;
+    const int64_t when =
+        step ? time_floor(window_members(window).midpoints.start, step) : window->start;
 
     return table_intern(&view->times, (uint32_t[]){when, (uint64_t)when >> 32, 1});
 }
@@ -132,69 +156,61 @@ static struct view_profile *view_profile_for(struct input *input, const struct p
     return view_profile_new(input, profile);
 }
 
-/*
- * A wait that is open at the end of ten windows in a row is still one wait. So of the windows that
- * are summed, only a capture's latest counts. Returns NULL for any other.
- */
-static GArray *view_replace_ending(struct view_profile *sum, const struct window_id *id,
-                                   uint32_t time)
-{
-    const uint32_t stream =
-        table_intern(&sum->streams, (uint32_t[]){id->capture, id->capture >> 32, time});
-    struct ending *ending = ARRAY_AT(sum->endings, struct ending, stream);
-
-    if (!ending->open)
-        ending->open = g_array_new(FALSE, FALSE, sizeof(struct summary_row));
-    if (ending->sequence > id->sequence)
-        return NULL;
-    for (guint i = 0; i < ending->open->len; i++) {
-        const struct summary_row *open = &g_array_index(ending->open, struct summary_row, i);
-
-        g_array_index(sum->amounts, struct amount, open->key).open -= open->amount.open;
-        sum->selected.open -= open->amount.open;
-    }
-    ending->sequence = id->sequence;
-    return g_array_set_size(ending->open, 0);
-}
-
-/* `cell` has the key that the intake's source gives it. Returns the index of ours. */
+/* `place` has the key that the input gives it. Returns the index of our row. */
 static uint32_t view_add_amount(struct input *input, struct view_profile *sum,
                                 struct view_key place, const struct amount *amount)
 {
-    struct shortcut *last = &input->shortcuts[place.key];
+    struct last_row *last = &input->last_rows[place.key];
 
-    if (last->sum != sum || view_key_at(sum, last->place)->time != place.time ||
-        view_key_at(sum, last->place)->host != place.host) {
+    if (last->sum != sum || view_key_at(sum, last->row)->time != place.time ||
+        view_key_at(sum, last->row)->host != place.host) {
         place.key = import_item(&input->import, KEYS, place.key);
-        *last = (struct shortcut){sum, table_intern(&sum->keys, &place)};
+        *last = (struct last_row){sum, table_intern(&sum->keys, &place)};
     }
-    amount_add(ARRAY_AT(sum->amounts, struct amount, last->place), amount);
+    amount_add(ARRAY_AT(sum->amounts, struct amount, last->row), amount);
     amount_add(&sum->selected, amount);
-    return last->place;
+    return last->row;
 }
 
-static void view_add_profile(struct input *input, struct view_profile *sum,
-                             const struct window *window, const struct profile *profile,
-                             struct view_key place)
+static void view_note_process(struct input *input, uint32_t capture, uint32_t profile, uint32_t key)
 {
-    GArray *ending =
-        profile->kind == KIND_WAITS ? view_replace_ending(sum, &window->id, place.time) : NULL;
+    const uint32_t index = key_at(input->import.from, key)->task;
+    const uint64_t place = (uint64_t)capture << 32 | profile;
 
-    sum->covered += window->duration;
-    *ARRAY_AT(sum->covered_at, uint64_t, place.time) += window->duration;
-    import_losses(&input->import, &sum->about, profile);
+    if (input->noted[index] == place)
+        return;
+    const struct task *task = task_at(input->import.from, index);
+
+    input->noted[index] = place;
+    table_intern(&input->view->captures.processes,
+                 &(struct seen_process){capture, profile,
+                                        import_item(&input->import, STRINGS, task->process),
+                                        task->pid});
+}
+
+static void view_add_rows(struct input *input, struct view_profile *sum,
+                          const struct window *window, const struct profile *profile,
+                          struct view_key place, uint32_t capture)
+{
+    const bool waits = profile->kind == KIND_WAITS;
+    GArray *open[] = {waits ? open_waits_of(&sum->open, capture, place.time, window) : NULL,
+                      waits ? open_waits_of(&sum->open, capture, ALL_TIMES, window) : NULL};
+
     for (guint i = 0; i < profile->rows->len; i++) {
         struct summary_row row = g_array_index(profile->rows, struct summary_row, i);
+        struct open_wait wait = {.count = row.amount.open};
 
         sum->total_all += row.amount.total;
+        sum->count_all += row.amount.count;
         if (!input->kept[row.key])
             continue;
-        if (!ending)
-            row.amount.open = 0;
+        view_note_process(input, capture, sum->about.name, row.key);
+        row.amount.open = 0;
         place.key = row.key;
-        row.key = view_add_amount(input, sum, place, &row.amount);
-        if (row.amount.open)
-            g_array_append_val(ending, row);
+        wait.row = view_add_amount(input, sum, place, &row.amount);
+        for (size_t j = 0; wait.count && j < G_N_ELEMENTS(open); j++)
+            if (open[j])
+                g_array_append_val(open[j], wait);
     }
 }
 
@@ -204,13 +220,37 @@ static int string_compare(const void *a, const void *b, void *dictionary)
                   string_at(dictionary, *(const uint32_t *)b));
 }
 
-static void view_add_host(struct view *view, uint32_t host)
+static void strings_add(struct view *view, GArray *sorted, uint32_t string)
 {
-    for (guint i = 0; i < view->hosts->len; i++)
-        if (g_array_index(view->hosts, uint32_t, i) == host)
+    for (guint i = 0; i < sorted->len; i++)
+        if (g_array_index(sorted, uint32_t, i) == string)
             return;
-    g_array_append_val(view->hosts, host);
-    g_array_sort_with_data(view->hosts, string_compare, &view->dictionary);
+    g_array_append_val(sorted, string);
+    g_array_sort_with_data(sorted, string_compare, &view->dictionary);
+}
+
+/* What a window's later parts only repeat. */
+static void view_add_heading(struct input *input, const struct window *window, uint32_t host)
+{
+    struct view *view = input->view;
+    const uint32_t scope = window->command ? dictionary_add_string(&view->dictionary, SCOPE_COMMAND)
+                                           : import_item(&input->import, STRINGS, window->scope);
+    g_autoptr(GArray) own = g_array_new(FALSE, FALSE, sizeof(struct gauge));
+
+    view->start = view->windows ? MIN(view->start, window->start) : window->start;
+    view->end = MAX(view->end, window->end);
+    view->windows += window->members.others + 1;
+    view->commands &= window->command;
+    view->duration += window->duration;
+    view->longest = MAX(view->longest, window_members(window).longest);
+    view->scopes_stored |= window->scope != 0;
+    for (guint i = 0; i < window->gauges->len; i++)
+        if (!g_array_index(window->gauges, struct gauge, i).task)
+            g_array_append_val(own, g_array_index(window->gauges, struct gauge, i));
+    import_gauges(&input->import, view->gauges, own);
+    strings_add(view, view->hosts, host);
+    if (scope)
+        strings_add(view, view->scopes, scope);
 }
 
 static void view_add_window(struct input *input, const struct window *window)
@@ -218,17 +258,13 @@ static void view_add_window(struct input *input, const struct window *window)
     struct view *view = input->view;
     const struct view_options *options = &view->options;
     const uint32_t host = import_item(&input->import, STRINGS, window->host);
+    const uint32_t capture = captures_note(&view->captures, window, host,
+                                           import_item(&input->import, STRINGS, window->scope));
+    const int64_t duration = window->part ? 0 : window->duration;
     struct view_key place = {0};
 
-    view->start = view->windows ? MIN(view->start, window->start) : window->start;
-    view->end = MAX(view->end, window->end);
-    view->windows++;
-    view->commands &= window->command;
-    view->duration += window->duration;
-    view->cost = (struct cost){view->cost.loop + window->cost.loop,
-                               view->cost.programs + window->cost.programs,
-                               MAX(view->cost.memory, window->cost.memory)};
-    view_add_host(view, host);
+    if (!window->part)
+        view_add_heading(input, window, host);
     if (grouping_has(&options->detail, BY_HOST))
         place.host = host;
     if (grouping_has(&options->detail, BY_TIME))
@@ -244,20 +280,33 @@ static void view_add_window(struct input *input, const struct window *window)
         struct view_profile *sum = view_profile_for(input, profile);
 
         sum->rank = MIN(sum->rank, i);
-        view_add_profile(input, sum, window, profile, place);
+        sum->covered += duration;
+        *ARRAY_AT(sum->covered_at, uint64_t, place.time) += duration;
+        import_losses(&input->import, &sum->about, profile);
+        view_add_rows(input, sum, window, profile, place, capture);
     }
 }
 
-static void input_begin(struct input *input, struct view *view, const struct dictionary *from)
+static bool input_begin(struct input *input, struct view *view, const struct dictionary *from)
 {
     struct projection projection = grouping_projection(&view->options.detail);
 
     if (view->options.build_ids)
         projection.dropped[FILES] = 0;
     input->view = view;
-    input->kept = selection_apply(view->options.selection, from);
-    input->shortcuts = g_new0(struct shortcut, dictionary_length(from, KEYS));
+    input->kept = view->error
+                      ? NULL
+                      : selection_apply(view->options.selection, &view->log, from, &view->error);
+    if (!input->kept)
+        return false;
+    input->last_rows = g_new0(struct last_row, dictionary_length(from, KEYS));
+    input->noted = g_new0(uint64_t, dictionary_length(from, TASKS));
     import_init(&input->import, from, &view->dictionary, &projection);
+    for (uint32_t i = 0; i < dictionary_length(from, TASKS); i++)
+        view->tids |= task_at(from, i)->tid != 0;
+    for (uint32_t i = 0; i < dictionary_length(from, WAITS); i++)
+        view->instances |= wait_at(from, i)->instance != 0;
+    return true;
 }
 
 static void input_end(struct input *input)
@@ -267,7 +316,8 @@ static void input_end(struct input *input)
 
     import_clear(&input->import);
     g_free(input->kept);
-    g_free(input->shortcuts);
+    g_free(input->last_rows);
+    g_free(input->noted);
     for (uint32_t i = view->cgroup_ids->len; i < CGROUP_IDS * dictionary_length(dictionary, TASKS);
          i++) {
         g_autofree char *name = cgroup_id_of(
@@ -275,6 +325,36 @@ static void input_end(struct input *input)
 
         *ARRAY_AT(view->cgroup_ids, uint32_t, i) = dictionary_add_string(dictionary, name);
     }
+}
+
+/* A window's later parts follow it in its file, and count only if it did. */
+static bool view_takes_window(struct view *view, const struct window *window)
+{
+    const bool takes = window->part ? view->continues && !memcmp(&view->continuing, &window->id,
+                                                                 sizeof(window->id))
+                                    : window_set_add(&view->seen, window);
+
+    view->continues = takes && window->more_parts;
+    view->continuing = window->id;
+    return takes;
+}
+
+void view_add(struct view *view, const struct summary *summary, const GPtrArray *windows)
+{
+    const struct dictionary *from = &summary->dictionary;
+    struct input input;
+
+    if (!input_begin(&input, view, from))
+        return;
+    for (guint i = 0; i < windows->len; i++) {
+        const struct window *window = windows->pdata[i];
+
+        if (selection_keeps_host(view->options.selection, &view->log,
+                                 string_at(from, window->host)) &&
+            view_takes_window(view, window))
+            view_add_window(&input, window);
+    }
+    input_end(&input);
 }
 
 static int profile_compare(const void *a, const void *b, void *dictionary)
@@ -289,26 +369,26 @@ static int profile_compare(const void *a, const void *b, void *dictionary)
     return order ? order : string_compare(&left->about.filter, &right->about.filter, dictionary);
 }
 
-void view_add(struct view *view, const struct summary *summary, const GPtrArray *windows)
+/* A row has those that were open at the end of its step, and the profile those at the very end. */
+static void open_wait_count(void *context, uint32_t time, struct open_wait wait)
 {
-    const struct dictionary *from = &summary->dictionary;
-    struct input input;
+    struct view_profile *sum = context;
 
-    input_begin(&input, view, from);
-    for (guint i = 0; i < windows->len; i++) {
-        const struct window *window = windows->pdata[i];
+    if (time == ALL_TIMES)
+        sum->selected.open += wait.count;
+    else
+        g_array_index(sum->amounts, struct amount, wait.row).open += wait.count;
+}
 
-        if (selection_keeps_host(view->options.selection, string_at(from, window->host)) &&
-            window_ids_add(&view->seen, &window->id))
-            view_add_window(&input, window);
-    }
-    input_end(&input);
+void view_finish(struct view *view)
+{
     for (guint i = 0; i < view->profiles->len; i++) {
-        const struct profile *about = &((struct view_profile *)view->profiles->pdata[i])->about;
+        struct view_profile *sum = view->profiles->pdata[i];
 
+        open_waits_each(&sum->open, &view->captures, open_wait_count, sum);
         /* A cause starts with its name. */
-        g_array_sort_with_data(about->degraded, string_compare, &view->dictionary);
-        g_array_sort_with_data(about->lost, string_compare, &view->dictionary);
+        g_array_sort_with_data(sum->about.degraded, string_compare, &view->dictionary);
+        g_array_sort_with_data(sum->about.lost, string_compare, &view->dictionary);
     }
     g_ptr_array_sort_with_data(view->profiles, profile_compare, &view->dictionary);
 }
@@ -317,13 +397,15 @@ void view_absorb(struct view *view, const struct view *other)
 {
     struct input input;
 
-    input_begin(&input, view, &other->dictionary);
+    if (!input_begin(&input, view, &other->dictionary))
+        return;
     for (guint i = 0; i < other->profiles->len; i++) {
         const struct view_profile *from = other->profiles->pdata[i];
         struct view_profile *sum = view_profile_new(&input, &from->about);
 
         sum->covered = from->covered;
         sum->total_all = from->total_all;
+        sum->count_all = from->count_all;
         import_losses(&input.import, &sum->about, &from->about);
         for (uint32_t j = 0; j < from->amounts->len; j++) {
             const struct view_key *place = view_key_at(from, j);
@@ -334,8 +416,8 @@ void view_absorb(struct view *view, const struct view *other)
         }
     }
     for (guint i = 0; i < other->hosts->len; i++)
-        view_add_host(
-            view, import_item(&input.import, STRINGS, g_array_index(other->hosts, uint32_t, i)));
+        strings_add(view, view->hosts,
+                    import_item(&input.import, STRINGS, g_array_index(other->hosts, uint32_t, i)));
     if (other->windows) {
         view->start = view->windows ? MIN(view->start, other->start) : other->start;
         view->end = MAX(view->end, other->end);

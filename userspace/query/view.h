@@ -7,8 +7,9 @@
 
 #include "query/cgroup_ids.h"
 #include "query/fields.h"
+#include "query/open_waits.h"
 #include "query/selection.h"
-#include "summary/summary.h"
+#include "summary/window_set.h"
 
 /* What rows are summed under. `host` and `time` are 0 unless the grouping has them. */
 struct view_key {
@@ -16,17 +17,16 @@ struct view_key {
 };
 
 struct view_profile {
-    struct profile about; /* its definition and summed losses; it has no rows */
-    uint32_t rank;        /* its earliest place among a window's profiles */
-    uint64_t covered;     /* the summed length of its windows */
-    GArray *covered_at;   /* the same as uint64_t, for each cell's `time` */
-    uint64_t total_all;
+    struct profile about;          /* its definition and summed losses; it has no rows */
+    uint32_t rank;                 /* its earliest place among a window's profiles */
+    uint64_t covered;              /* the summed length of its windows */
+    GArray *covered_at;            /* the same as uint64_t, for each key's `time` */
+    uint64_t total_all, count_all; /* before selection */
     struct amount selected;
     struct table keys;
-    GArray *amounts; /* of struct amount, one per cell */
+    GArray *amounts; /* of struct amount, one per key */
 
-    struct table streams; /* (capture, time) */
-    GArray *endings;      /* one for each */
+    struct open_waits open; /* until view_finish */
 };
 
 /* What a view takes in. Its pointers must outlive the view. */
@@ -45,30 +45,50 @@ typedef struct view {
     GArray *cgroup_ids; /* for each task, HOMES strings */
     int64_t start, end;
     uint64_t windows;
-    uint64_t duration;   /* of them all */
-    struct cost cost;    /* their times summed, and the most memory */
-    bool commands;       /* each of them covers one command */
-    GArray *hosts;       /* of strings of the dictionary, sorted */
-    GPtrArray *profiles; /* of struct view_profile; some may share a name, but not an event */
-    GPtrArray *skipped;  /* paths of the files that could not be read */
-    GHashTable *names;   /* of all the profiles met, also those that `event` left out */
-    struct table seen;   /* window IDs */
+    uint64_t duration;    /* of them all */
+    int64_t longest;      /* of their durations */
+    GArray *gauges;       /* those of no task, merged */
+    bool commands;        /* each of them covers one command */
+    bool tids, instances; /* some row has one */
+    GArray *scopes;       /* like the hosts, of those windows that say */
+    GArray *hosts;        /* of strings of the dictionary, sorted */
+    GPtrArray *profiles;  /* of struct view_profile; some may share a name, but not an event */
+    GPtrArray *skipped;   /* paths of the files that could not be read */
+    GHashTable *names;    /* of all the profiles met, also those that `event` left out */
+    bool scopes_stored;   /* some window says its scope in words */
+    struct window_set seen;
+    struct window_id continuing; /* of a window whose next part is to be taken */
+    bool continues;
+    struct captures captures;
+    struct selection_log log;
+    GError *error; /* once it is set, nothing more is taken in */
 } view_t;
 
 struct view *view_new(const struct view_options *options);
 void view_free(struct view *view);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(view_t, view_free)
 
+/* Whether its rows keep their stacks; and whether it needs them, if only to select by. */
+bool view_has_stacks(const struct view *view);
 bool view_needs_stacks(const struct view *view);
+
+/* Whether adding these rollups comes to the same as adding their windows. */
+bool view_takes_rollups(struct view *view, const GPtrArray *rollups);
 
 /* Adds some of a summary's windows. One that the view already has is not added again. */
 void view_add(struct view *view, const struct summary *summary, const GPtrArray *windows);
+
+/* Call once, after the last windows have been added. */
+void view_finish(struct view *view);
+
+/* One of aggprof's own gauges, or 0. */
+uint64_t view_gauge(const struct view *view, enum own_gauge which);
 
 /* Appends copies of another view's profiles, which stay apart from any like them. Times are lost.
  */
 void view_absorb(struct view *view, const struct view *other);
 
-/* The start of the window or step that a cell's `time` stands for. */
+/* The start of the window or step that a key's `time` stands for. */
 int64_t view_time(const struct view *view, uint32_t time);
 
 static inline const struct view_key *view_key_at(const struct view_profile *profile, uint32_t index)

@@ -3,12 +3,11 @@
 #include "base/printable.h"
 #include "base/times.h"
 #include "base/units.h"
+#include "report/formats.h"
 #include "report/heading.h"
-#include "report/text.h"
+#include "report/text_table.h"
 
 #include <math.h>
-
-static const char *const version_names[VERSIONS] = {"base", "new"};
 
 static char *value_text(const struct comparison *comparison, const struct pair *pair, double value)
 {
@@ -16,9 +15,9 @@ static char *value_text(const struct comparison *comparison, const struct pair *
         return g_strdup_printf("%.1f%%", 100 * value);
     if (value <= 0)
         return g_strdup("0");
-    if (pair->profiles[NEW]->about.unit == UNIT_EVENTS && value < 100)
+    if (!pair->profiles[NEW]->about.timed && value < 100)
         return g_strdup_printf("%.3g", value);
-    return heading_amount(pair->profiles[NEW], (uint64_t)(MIN(value, 1e19) + 0.5));
+    return report_amount(pair->profiles[NEW], (uint64_t)(MIN(value, 1e19) + 0.5));
 }
 
 static char *delta_text(const struct comparison *comparison, const struct pair *pair,
@@ -44,11 +43,12 @@ static void side_print(const struct report *report, const struct pair *pair, enu
     const struct view *original = report->comparison->originals[version];
     const struct view_profile *profile = pair->profiles[version];
     g_autofree char *span = time_span(original->start, original->end);
-    g_autofree char *total = heading_amount(profile, profile->selected.total);
+    g_autofree char *total = report_amount(profile, profile->selected.total);
     g_autofree char *count = number_text(profile->selected.count);
 
     fprintf(report->out, "  %-5s%s: %s in %s %s\n", version_names[version], span, total, count,
             profile->about.kind == KIND_WAITS ? "waits" : "samples");
+    heading_print_scope(report, "       scope", original);
     heading_print_causes(report, "       lost", profile->about.lost);
 }
 

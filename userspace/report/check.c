@@ -1,7 +1,6 @@
 #include "report/check.h"
 #include "base/printable.h"
-
-#include <json-c/json.h>
+#include "report/json.h"
 
 #define LINE_WIDTH 80
 
@@ -50,31 +49,26 @@ void check_print_text(const struct check_report *report, FILE *out)
 
 void check_print_json(const struct check_report *report, FILE *out)
 {
-    g_autofree char *kernel = printable(report->kernel);
-    json_object *all = json_object_new_object();
-    json_object *checks = json_object_new_array();
-    json_object *events = json_object_new_array();
+    struct json *json = &(struct json){.out = out, .indented = true};
 
-    for (size_t i = 0; i < report->count; i++) {
-        const struct check_result *result = &report->each[i];
-        g_autofree char *detail = result_detail(result);
-        json_object *check = json_object_new_object();
-
-        json_object_object_add(check, "name", json_object_new_string(result->name));
-        json_object_object_add(check, "ok", json_object_new_boolean(result->ok));
-        json_object_object_add(check, "status", json_object_new_string(result_status(result)));
-        json_object_object_add(check, "detail", json_object_new_string(detail));
-        json_object_array_add(checks, check);
+    json_open(json, NULL, '{');
+    json_number(json, "schema", JSON_SCHEMA);
+    json_bool(json, "ok", report->usable);
+    json_take_string(json, "kernel", printable(report->kernel));
+    json_open(json, "checks", '[');
+    for (const struct check_result *result = report->each; result < report->each + report->count;
+         result++) {
+        json_open(json, NULL, '{');
+        json_string(json, "name", result->name);
+        json_bool(json, "ok", result->ok);
+        json_string(json, "status", result_status(result));
+        json_take_string(json, "detail", result_detail(result));
+        json_close(json, '}');
     }
+    json_close(json, ']');
+    json_open(json, "events", '[');
     for (guint i = 0; i < report->events->len; i++)
-        json_object_array_add(events, json_object_new_string(report->events->pdata[i]));
-    json_object_object_add(all, "schema", json_object_new_int(1));
-    json_object_object_add(all, "ok", json_object_new_boolean(report->usable));
-    json_object_object_add(all, "kernel", json_object_new_string(kernel));
-    json_object_object_add(all, "checks", checks);
-    json_object_object_add(all, "events", events);
-    fprintf(out, "%s\n",
-            json_object_to_json_string_ext(all, JSON_C_TO_STRING_PRETTY |
-                                                    JSON_C_TO_STRING_NOSLASHESCAPE));
-    json_object_put(all);
+        json_string(json, NULL, report->events->pdata[i]);
+    json_close(json, ']');
+    json_close(json, '}');
 }

@@ -1,21 +1,32 @@
 /* RFC 4180, as one table for all profiles. No cell can run as a spreadsheet formula. */
 #include "base/printable.h"
 #include "base/times.h"
-#include "report/report.h"
+#include "report/formats.h"
 
 #include <inttypes.h>
 
 #define LINE_END "\r\n"
 
-/* Takes over `text`, which must be printable. */
+static bool text_is_formula(const char *text)
+{
+    const char first = text[strspn(text, " \"")];
+
+    return first && strchr("=+-@", first);
+}
+
+/*
+ * Takes over `text`, which must be printable. Spreadsheets in much of Europe split at semicolons,
+ * and then take no notice of quotes that began after a comma.
+ */
 static void text_cell(FILE *out, char *text, const char *separator)
 {
-    g_autoptr(GString) cell = g_string_new(text);
-    const char first = text[strspn(text, " ")];
+    g_autoptr(GString) cell = g_string_new(NULL);
 
-    if (first && strchr("=+-@", first))
-        g_string_prepend_c(cell, '\'');
-    /* Spreadsheets in much of Europe split at semicolons. */
+    for (const char *at = text; *at; at++) {
+        if ((at == text || at[-1] == ';') && text_is_formula(at))
+            g_string_append_c(cell, '\'');
+        g_string_append_c(cell, *at);
+    }
     const char *quote = strpbrk(cell->str, ",\";") ? "\"" : "";
 
     g_string_replace(cell, "\"", "\"\"", 0);
@@ -39,7 +50,7 @@ static char *key_text(const struct view *view, enum field_id field, uint32_t val
 static void line_begin(const struct report *report, const struct profile *about)
 {
     text_cell(report->out, printable(string_at(&report->view->dictionary, about->name)), "");
-    fprintf(report->out, ",%s", report_unit(about));
+    text_cell(report->out, printable(string_at(&report->view->dictionary, about->unit)), ",");
 }
 
 static void line_end(const struct report *report, const uint32_t *values)

@@ -1,10 +1,6 @@
 /* One line per stack, as flame graph tools read them: process;outermost;…;leaf VALUE. */
-#include "report/folded.h"
-
-#include "base/printable.h"
 #include "base/units.h"
-#include "report/report.h"
-#include "summary/context.h"
+#include "report/formats.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -17,40 +13,16 @@ static void folded_complete(struct report *report, G_GNUC_UNUSED enum shape shap
     grouping_add(&report->by, BY_STACK);
 }
 
-static void part_append(GString *line, char *name, const char *suffix)
-{
-    g_string_append_printf(line, "%s%s%s", line->len ? ";" : "",
-                           *name ? g_strdelimit(name, ";", ':') : UNKNOWN_NAME, suffix);
-    g_free(name);
-}
-
-static void stack_append(GString *line, const struct dictionary *dictionary, uint32_t stack)
-{
-    const struct frame *frame = leaf_of(dictionary, stack);
-
-    if (stack_at(dictionary, stack)->callers)
-        stack_append(line, dictionary, stack_at(dictionary, stack)->callers);
-    part_append(line, printable(stack ? string_at(dictionary, frame->function) : NO_STACK_NAME),
-                frame->context == CONTEXT_KERNEL ? "_[k]" : "");
-}
-
-char *folded_stack(const struct dictionary *dictionary, uint32_t stack)
-{
-    GString *line = g_string_new(NULL);
-
-    stack_append(line, dictionary, stack);
-    return g_string_free(line, FALSE);
-}
-
 static char *line_of(const struct report *report, const struct result_row *row)
 {
     GString *line = g_string_new(NULL);
 
     for (uint32_t i = 0; i < report->by.length; i++)
         if (report->by.by[i] != BY_STACK)
-            part_append(line, report_value(report->view, report->by.by[i], row->values[i]), "");
-    stack_append(line, &report->view->dictionary,
-                 row->values[grouping_find(&report->by, BY_STACK)]);
+            report_fold_name(line, report_value(report->view, report->by.by[i], row->values[i]),
+                             "");
+    report_fold_stack(line, &report->view->dictionary,
+                      row->values[grouping_find(&report->by, BY_STACK)]);
     return g_string_free(line, FALSE);
 }
 
@@ -60,7 +32,7 @@ static uint64_t value_of(const struct view *view, const struct profile *about,
     if (about->kind == KIND_WAITS)
         return (amount->total + MICROSECOND / 2) / MICROSECOND;
     const char *event = string_at(&view->dictionary, about->event);
-    const bool cpu = about->unit == UNIT_NANOSECONDS && strcspn(event, ":/") == strlen("cpu");
+    const bool cpu = about->timed && strcspn(event, ":/") == strlen("cpu");
 
     return cpu ? amount->count : amount->total;
 }

@@ -3,43 +3,28 @@
 #include "base/times.h"
 #include "base/units.h"
 #include "report/quality.h"
-#include "report/text.h"
+#include "report/text_table.h"
 
-#include <math.h>
+#define SCOPES_SHOWN 3
+#define LONGEST_SCOPE 200
 
 static const struct {
     const char *name, *meaning;
 } meanings[] = {
     {"no_stack", "without a stack, as a table was full (raise --max-memory or --max-rows)"},
     {"no_process", "without a process, as a table was full (raise --max-memory or --max-rows)"},
-    {"no_walk", "with the stack of a like wait, or none, to stay within the budget for walks"},
+    {"no_walk", "reuse the stack of an earlier, similar wait, or have none, to limit overhead"},
     {"no_end", "whose end the kernel did not report"},
     {"no_room", "for which the table of open waits had no room (raise --max-memory)"},
     {"no_user_stack", "without user callers (see aggprof check)"},
-    {"no_unwind", "in a file whose unwind table was not loaded, so callers may be missing"},
+    {"no_unwind", "may lack callers, as a file's unwind table was not loaded yet (that passes for "
+                  "a new file, under cron with the next collect; if it lasts, raise --max-memory)"},
     {"no_path", "without the path of a file or cgroup, as a table was full (raise --max-memory)"},
     {"recursion", "skipped by the kernel while other BPF code ran"},
     {"missed", "timer ticks missed while interrupts were off or the virtual CPU was paused"},
     {"throttled", "throttled by the kernel (lower the rate)"},
     {"multiplexed", "or so while other events had the hardware counter (ask for fewer)"},
 };
-
-char *heading_amount(const struct view_profile *profile, uint64_t total)
-{
-    return profile->about.unit == UNIT_EVENTS ? number_text(total) : duration_text(total);
-}
-
-const char *heading_rate_name(const struct view_profile *profile)
-{
-    return profile->about.unit == UNIT_EVENTS  ? "per second"
-           : profile->about.kind == KIND_WAITS ? "threads waiting"
-                                               : "CPUs busy";
-}
-
-int heading_rate_places(double rate)
-{
-    return rate >= 1e-7 ? MAX(1 - (int)floor(log10(rate)), 2) : 2;
-}
 
 void heading_print_causes(const struct report *report, const char *label, const GArray *causes)
 {
@@ -55,6 +40,29 @@ void heading_print_causes(const struct report *report, const char *label, const 
         if (cause->count)
             fprintf(report->out, "  %s: %s %s\n", label, count, meaning);
     }
+}
+
+void heading_print_scope(const struct report *report, const char *label, const struct view *view)
+{
+    const GArray *scopes = view->scopes;
+
+    for (guint i = 0; i < MIN(scopes->len, SCOPES_SHOWN); i++) {
+        g_autofree char *scope =
+            printable(string_at(&view->dictionary, g_array_index(scopes, uint32_t, i)));
+        g_autofree char *fitted = grid_fit(scope, LONGEST_SCOPE);
+
+        if (scopes->len == 1 && g_str_equal(scope, SCOPE_MACHINE))
+            return;
+        if (i)
+            fprintf(report->out, "; in others %s", fitted);
+        else
+            fprintf(report->out, "  %s: %s %s", label, scopes->len > 1 ? "in some windows" : "only",
+                    fitted);
+    }
+    if (scopes->len > SCOPES_SHOWN)
+        fprintf(report->out, "; and %u more", scopes->len - SCOPES_SHOWN);
+    if (scopes->len)
+        fputc('\n', report->out);
 }
 
 static void span_print(const struct report *report, const struct view_profile *profile)
@@ -78,17 +86,18 @@ static void total_print(const struct report *report, const struct view_profile *
 {
     const struct amount *selected = &profile->selected;
     const double rate = (double)selected->total / (double)MAX(profile->covered, 1);
-    g_autofree char *total = heading_amount(profile, selected->total);
+    g_autofree char *total = report_amount(profile, selected->total);
     g_autofree char *count = number_text(selected->count);
+    g_autofree char *unit = printable(string_at(&report->view->dictionary, profile->about.unit));
     const bool waits = profile->about.kind == KIND_WAITS;
     g_autofree char *often = rate * SECOND < 1000 ? g_strdup_printf("%.1f", rate * SECOND)
                                                   : number_text((uint64_t)MIN(rate * SECOND, 1e19));
 
-    if (profile->about.unit == UNIT_EVENTS)
-        fprintf(report->out, "  %s per second: %s events", often, total);
+    if (!profile->about.timed)
+        fprintf(report->out, "  %s per second: %s %s", often, total, unit);
     else
-        fprintf(report->out, "  %.*f %s: %s", heading_rate_places(rate), rate,
-                heading_rate_name(profile), total);
+        fprintf(report->out, "  %.*f %s: %s", report_rate_places(rate), rate,
+                report_rate_name(profile), total);
     fprintf(report->out, " in %s %s%s", count, waits ? "wait" : "sample",
             selected->count == 1 ? "" : "s");
     if (selected->open)
@@ -115,6 +124,7 @@ void heading_print(const struct report *report, const struct view_profile *profi
 {
     span_print(report, profile);
     total_print(report, profile);
+    heading_print_scope(report, "scope", report->view);
     definition_print(report, &profile->about);
     quality_print(report, profile);
     heading_print_causes(report, "degraded", profile->about.degraded);

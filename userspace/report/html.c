@@ -1,21 +1,17 @@
 /* One page that works offline: page.html, with its style, its scripts and the data filled in. */
+#include "base/embed.h"
 #include "base/printable.h"
 #include "base/times.h"
 #include "base/units.h"
 #include "report/heading.h"
+#include "report/json_writer.h"
 #include "report/report.h"
 #include "report/shorten.h"
 #include "summary/context.h"
 
-#include <inttypes.h>
-#include <json-c/json.h>
-
 #define TIMELINE_STEPS 120
 
-#define EMBED(name, ...)      \
-    extern const char name[]; \
-    __asm__(".pushsection .rodata\n" #name ":\n" __VA_ARGS__ ".byte 0\n.popsection")
-#define FILE_NAMED(name) ".incbin \"userspace/report/page/" name "\"\n"
+#define FILE_NAMED(name) EMBEDDED_FILE("userspace/report/page/" name)
 
 EMBED(page_frame, FILE_NAMED("page.html"));
 EMBED(page_style, FILE_NAMED("page.css"));
@@ -32,61 +28,56 @@ static void html_complete(struct report *report, G_GNUC_UNUSED enum shape shape)
         grouping_add(&report->by, BY_TIME);
 }
 
-/* As JSON that cannot end the script element which it stands in. Takes over `text`. */
-static void text_print(FILE *out, char *text)
+static void dictionary_put(struct json *json, const struct dictionary *dictionary)
 {
-    json_object *value = json_object_new_string(text);
-    g_autoptr(GString) escaped = g_string_new(json_object_to_json_string(value));
-
-    g_string_replace(escaped, "<", "\\u003c", 0);
-    fputs(escaped->str, out);
-    json_object_put(value);
-    g_free(text);
-}
-
-static void dictionary_print(FILE *out, const struct dictionary *dictionary)
-{
-    fputs("\"frames\":[", out);
+    json_open(json, "frames", '[');
     for (uint32_t i = 0; i < dictionary_length(dictionary, FRAMES); i++) {
         const struct frame *frame = frame_at(dictionary, i);
         const char *function = i ? string_at(dictionary, frame->function) : NO_STACK_NAME;
+        const uint32_t file =
+            frame->source ? frame->source : file_at(dictionary, frame->file)->path;
 
-        fputs(i ? ",\n[" : "[", out);
-        text_print(out, printable(function));
-        fputc(',', out);
-        text_print(out, name_shorten(printable(function)));
-        fputc(',', out);
-        text_print(out, printable(string_at(
-                            dictionary, frame->source ? frame->source
-                                                      : file_at(dictionary, frame->file)->path)));
-        fprintf(out, ",\"%s\"]", context_name(frame->context));
+        json_break(json);
+        json_open(json, NULL, '[');
+        json_take_string(json, NULL, printable(function));
+        json_take_string(json, NULL, name_shorten(printable(function)));
+        json_take_string(json, NULL, printable(string_at(dictionary, file)));
+        json_string(json, NULL, context_name(frame->context));
+        json_close(json, ']');
     }
+    json_close(json, ']');
     /* Each stack is how far back its callers are, and its frame. */
-    fputs("],\n\"stacks\":[0,0", out);
-    for (uint32_t i = 1; i < dictionary_length(dictionary, STACKS); i++)
-        fprintf(out, ",%u,%u", i - stack_at(dictionary, i)->callers,
-                stack_at(dictionary, i)->frame);
-    fputs("],\n", out);
+    json_break(json);
+    json_open(json, "stacks", '[');
+    for (uint32_t i = 0; i < dictionary_length(dictionary, STACKS); i++) {
+        json_number(json, NULL, i - stack_at(dictionary, i)->callers);
+        json_number(json, NULL, stack_at(dictionary, i)->frame);
+    }
+    json_close(json, ']');
 }
 
-/* Opens an object. */
-static void profile_begin(const struct report *report, const struct view_profile *profile)
+static void about_put(struct json *json, const struct report *report,
+                      const struct view_profile *profile, char *notes)
 {
-    fputs("{\"name\":", report->out);
-    text_print(report->out, printable(string_at(&report->view->dictionary, profile->about.name)));
-    fprintf(report->out, ",\"unit\":\"%s\",\"rate\":\"%s\"", report_unit(&profile->about),
-            heading_rate_name(profile));
+    const struct dictionary *dictionary = &report->view->dictionary;
+
+    json_take_string(json, "name", printable(string_at(dictionary, profile->about.name)));
+    json_take_string(json, "unit", printable(string_at(dictionary, profile->about.unit)));
+    json_string(json, "rate", report_rate_name(profile));
+    json_take_string(json, "notes", notes);
 }
 
-/* Rows are (root, stack, column, total); a column is a time, or in a comparison a version. */
-static void rows_print(const struct report *report, const struct view_profile *profile,
-                       struct table *roots, uint32_t column, const char *separator)
+/* A row is a root, a stack, a column and a total; a column is a time, or in a comparison a version.
+ */
+static void rows_put(struct json *json, const struct report *report,
+                     const struct view_profile *profile, struct table *roots, uint32_t column)
 {
     g_autoptr(GArray) rows = report_rows(report, profile, report->top);
     const int stack = grouping_find(&report->by, BY_STACK),
               time = grouping_find(&report->by, BY_TIME);
 
-    fprintf(report->out, "%s0,0,0,0", separator);
+    for (int i = 0; i < 4; i++)
+        json_number(json, NULL, 0);
     for (guint i = 0; i < rows->len; i++) {
         struct result_row root = g_array_index(rows, struct result_row, i);
         const uint32_t leaf = root.values[stack];
@@ -96,73 +87,58 @@ static void rows_print(const struct report *report, const struct view_profile *p
             column = root.values[time];
             root.values[time] = 0;
         }
-        fprintf(report->out, ",%u,%u,%u,%" PRIu64, group_number(roots, root.values), leaf, column,
-                root.amount.total);
+        json_number(json, NULL, group_number(roots, root.values));
+        json_number(json, NULL, leaf);
+        json_number(json, NULL, column);
+        json_number(json, NULL, root.amount.total);
     }
 }
 
-static void roots_print(const struct report *report, const struct table *roots)
+static void roots_put(struct json *json, const struct report *report, const struct table *roots)
 {
-    fputs(",\n\"roots\":[", report->out);
+    json_break(json);
+    json_open(json, "roots", '[');
     for (uint32_t i = 1; i < roots->length; i++) {
-        const char *separator = "";
-
-        fputs(i > 1 ? ",[" : "[", report->out);
-        for (uint32_t j = 0; j < report->by.length; j++) {
-            if (report->by.by[j] == BY_STACK || report->by.by[j] == BY_TIME)
-                continue;
-            fputs(separator, report->out);
-            text_print(report->out,
-                       report_value(report->view, report->by.by[j], table_at(roots, i)[j + 1]));
-            separator = ",";
-        }
-        fputc(']', report->out);
+        json_open(json, NULL, '[');
+        for (uint32_t j = 0; j < report->by.length; j++)
+            if (report->by.by[j] != BY_STACK && report->by.by[j] != BY_TIME)
+                json_take_string(
+                    json, NULL,
+                    report_value(report->view, report->by.by[j], table_at(roots, i)[j + 1]));
+        json_close(json, ']');
     }
-    fputc(']', report->out);
+    json_close(json, ']');
 }
 
-static void notes_print(const struct report *report, const struct view_profile *profile)
-{
-    struct report own = *report;
-    char *text = NULL;
-    size_t size;
-
-    own.colour = false;
-    own.out = open_memstream(&text, &size);
-    heading_print(&own, profile);
-    fclose(own.out);
-    fputs(",\"notes\":", report->out);
-    text_print(report->out, text);
-}
-
-static void profile_print(const struct report *report, guint index, struct table *roots)
+static void profile_put(struct json *json, const struct report *report, guint index,
+                        struct table *roots)
 {
     const struct view_profile *profile = report->view->profiles->pdata[index];
 
-    profile_begin(report, profile);
-    notes_print(report, profile);
-    fputs(",\"covered\":[0", report->out);
-    for (guint i = 1; i < profile->covered_at->len; i++)
-        fprintf(report->out, ",%" PRIu64, g_array_index(profile->covered_at, uint64_t, i));
-    rows_print(report, profile, roots, 0, "],\"rows\":[");
-    fputs("]}", report->out);
+    about_put(json, report, profile, report_capture(*report, heading_print, profile));
+    json_open(json, "covered", '[');
+    for (guint i = 0; i < profile->covered_at->len; i++)
+        json_number(json, NULL, g_array_index(profile->covered_at, uint64_t, i));
+    json_close(json, ']');
+    json_open(json, "rows", '[');
+    rows_put(json, report, profile, roots, 0);
+    json_close(json, ']');
 }
 
-static void significant_print(const struct report *report, const struct pair *pair)
+static void significant_put(struct json *json, const struct report *report, const struct pair *pair)
 {
     const struct grouping by = {{BY_FUNCTION}, 1};
     g_autoptr(GArray) all = comparison_rows(report->comparison, pair, &by, false);
     const struct change *rows = (const struct change *)all->data;
 
-    fputs(",\"significant\":[", report->out);
-    for (guint i = 0; i < all->len && rows[i].significant; i++) {
-        fputs(i ? "," : "", report->out);
-        text_print(report->out, report_value(report->view, BY_FUNCTION, rows[i].values[0]));
-    }
-    fputc(']', report->out);
+    json_open(json, "significant", '[');
+    for (guint i = 0; i < all->len && rows[i].significant; i++)
+        json_take_string(json, NULL, report_value(report->view, BY_FUNCTION, rows[i].values[0]));
+    json_close(json, ']');
 }
 
-static void pair_print(const struct report *report, guint index, struct table *roots)
+static void pair_put(struct json *json, const struct report *report, guint index,
+                     struct table *roots)
 {
     const struct comparison *comparison = report->comparison;
     const struct pair *pair = &g_array_index(comparison->pairs, struct pair, index);
@@ -171,51 +147,56 @@ static void pair_print(const struct report *report, guint index, struct table *r
     g_autofree char *next =
         time_span(comparison->originals[NEW]->start, comparison->originals[NEW]->end);
 
-    profile_begin(report, pair->profiles[NEW]);
-    fputs(",\"notes\":", report->out);
-    text_print(report->out, g_strdup_printf("base: %s\nnew: %s", base, next));
-    significant_print(report, pair);
-    fprintf(report->out, ",\"factors\":[%.15g,%.15g]", comparison_factor(comparison, pair, BASE),
-            comparison_factor(comparison, pair, NEW));
-    rows_print(report, pair->profiles[BASE], roots, BASE, ",\"rows\":[");
-    rows_print(report, pair->profiles[NEW], roots, NEW, ",");
-    fputs("]}", report->out);
+    about_put(json, report, pair->profiles[NEW], g_strdup_printf("base: %s\nnew: %s", base, next));
+    significant_put(json, report, pair);
+    json_open(json, "factors", '[');
+    for (enum version version = 0; version < VERSIONS; version++)
+        json_real(json, NULL, comparison_factor(comparison, pair, version));
+    json_close(json, ']');
+    json_open(json, "rows", '[');
+    for (enum version version = 0; version < VERSIONS; version++)
+        rows_put(json, report, pair->profiles[version], roots, version);
+    json_close(json, ']');
 }
 
-static void times_print(const struct report *report)
+static void times_put(struct json *json, const struct view *view)
 {
-    const struct view *view = report->view;
-
-    fprintf(report->out, "\"step\":%" PRId64 ",\"times\":[null", view->options.step / MILLISECOND);
+    json_number(json, "step", view->options.step / MILLISECOND);
+    json_open(json, "times", '[');
+    json_string(json, NULL, NULL);
     for (uint32_t i = 1; i < view->times.length; i++) {
-        g_autofree char *text = report_value(view, BY_TIME, i);
-
-        fprintf(report->out, ",[%" PRId64 ",\"%s\"]", view_time(view, i) / MILLISECOND, text);
+        json_open(json, NULL, '[');
+        json_number(json, NULL, view_time(view, i) / MILLISECOND);
+        json_take_string(json, NULL, report_value(view, BY_TIME, i));
+        json_close(json, ']');
     }
-    fputs("],\n", report->out);
+    json_close(json, ']');
 }
 
 static void data_print(const struct report *report)
 {
     const struct comparison *comparison = report->comparison;
+    struct json *json = &(struct json){.out = report->out, .in_html = true};
     struct report own = *report;
     struct table roots;
 
     html_complete(&own, SHAPE_SAMPLES);
     table_init(&roots, own.by.length + 1);
-    fputc('{', own.out);
+    json_open(json, NULL, '{');
     if (comparison)
-        fprintf(own.out, "\"normalize\":\"%s\",", normalization_names[comparison->normalization]);
-    times_print(&own);
-    dictionary_print(own.out, &own.view->dictionary);
-    fputs("\"profiles\":[", own.out);
+        json_string(json, "normalize", normalization_names[comparison->normalization]);
+    times_put(json, own.view);
+    dictionary_put(json, &own.view->dictionary);
+    json_open(json, "profiles", '[');
     for (guint i = 0; i < (comparison ? comparison->pairs->len : own.view->profiles->len); i++) {
-        fputs(i ? ",\n" : "", own.out);
-        (comparison ? pair_print : profile_print)(&own, i, &roots);
+        json_break(json);
+        json_open(json, NULL, '{');
+        (comparison ? pair_put : profile_put)(json, &own, i, &roots);
+        json_close(json, '}');
     }
-    fputc(']', own.out);
-    roots_print(&own, &roots);
-    fputc('}', own.out);
+    json_close(json, ']');
+    roots_put(json, &own, &roots);
+    json_close(json, '}');
     table_clear(&roots);
 }
 

@@ -1,17 +1,13 @@
-/* The parts of a query's JSON that other output has too. */
+/* The parts of a query's JSON that other output has too. Both add members to an open object. */
 #pragma once
 
 #include "query/view.h"
-
-#include <json-c/json.h>
+#include "report/json_writer.h"
 
 #define JSON_SCHEMA 1
 
-/* Frees `text`. */
-json_object *json_take_text(char *text);
-
-/* Adds the view's start, end and windows to `out`, and returns it. */
-json_object *json_span(json_object *out, const struct view *view);
+/* The view's start, end and windows; and its scopes, if they are known. */
+void json_span(struct json *json, const struct view *view);
 
 /* Without its rows. */
-json_object *json_profile(const struct view *view, const struct view_profile *profile);
+void json_profile(struct json *json, const struct view *view, const struct view_profile *profile);

@@ -114,6 +114,7 @@ GBytes *metrics_text(const struct summary *summary, uint64_t files, uint64_t byt
     struct page page = {g_string_new(NULL), view, NULL};
 
     view_add(view, summary, summary->windows);
+    view_finish(view);
     single_add(&page, "last_window_end_timestamp_seconds",
                "When the last window that was written ended.", (double)window->end / SECOND);
     single_add(&page, "last_window_duration_seconds", "Its length.",
@@ -127,12 +128,16 @@ GBytes *metrics_text(const struct summary *summary, uint64_t files, uint64_t byt
     causes_add_all(&page, "last_window_lost_events", "Events in no row.", true);
     metric_begin(&page, "last_window_own_cpu_seconds",
                  "CPU time that aggprof took. The kernel's part needs kernel.bpf_stats_enabled.");
-    value_add(&page, (double)window->cost.loop / SECOND, (const char *[]){"part", "loop", NULL});
-    if (window->cost.programs)
-        value_add(&page, (double)window->cost.programs / SECOND,
+    value_add(&page, (double)view_gauge(view, GAUGE_LOOP_CPU) / SECOND,
+              (const char *[]){"part", "loop", NULL});
+    if (view_gauge(view, GAUGE_PROGRAMS_CPU))
+        value_add(&page, (double)view_gauge(view, GAUGE_PROGRAMS_CPU) / SECOND,
                   (const char *[]){"part", "programs", NULL});
     single_add(&page, "own_memory_bytes", "The resident set and the BPF maps.",
-               (double)window->cost.memory);
+               (double)view_gauge(view, GAUGE_MEMORY));
+    single_add(&page, "last_window_index_failures",
+               "Files whose indexing failed or ran out of time.",
+               (double)view_gauge(view, GAUGE_INDEX_FAILURES));
     single_add(&page, "store_bytes", "Size of the store.", (double)bytes);
     single_add(&page, "store_files", "Files in the store.", (double)files);
     processes_add(&page, "process_cpus_busy",

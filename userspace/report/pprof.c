@@ -1,8 +1,10 @@
 #include "report/pprof.h"
 
+#include "base/memory.h"
 #include "base/protobuf.h"
 #include "base/times.h"
 #include "pprof.pb-c.h"
+#include "report/formats.h"
 #include "summary/import.h"
 
 #include <zlib.h>
@@ -35,28 +37,37 @@ static Pprof__ValueType *type_new(struct packer *packer, const char *type, const
     return out;
 }
 
-/* The second type is the profile's name, less what Pyroscope refuses there or splits names at. */
-static void types_add(struct packer *packer, const struct view_profile *profile)
+struct pprof_heading pprof_heading_of(const struct view *view, const struct view_profile *profile)
 {
-    const struct view *view = packer->report->view;
+    return (struct pprof_heading){
+        profile && profile->about.kind == KIND_WAITS ? "contentions" : "samples",
+        profile ? string_at(&view->dictionary, profile->about.name) : "cpu", view->start,
+        view->end};
+}
+
+static void types_add(struct packer *packer, const struct view_profile *profile,
+                      struct pprof_heading heading)
+{
     const bool waits = profile && profile->about.kind == KIND_WAITS;
-    const bool events = profile && profile->about.unit == UNIT_EVENTS;
-    g_autofree char *name =
-        g_strdup(profile ? string_at(&view->dictionary, profile->about.name) : "cpu");
+    const char *unit = profile ? string_at(&packer->report->view->dictionary, profile->about.unit)
+                               : UNIT_NANOSECONDS;
+    g_autofree char *name = g_strdup(heading.total_type);
     Pprof__Profile *message = &packer->message;
 
+    /* Pyroscope refuses other characters there, or splits names at them. */
     g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
     message->n_sample_type = VALUES;
     message->sample_type = pool_take(packer->pool, VALUES, sizeof(void *));
-    message->sample_type[0] = type_new(packer, waits ? "contentions" : "samples", "count");
-    message->sample_type[1] = type_new(packer, name, events ? "count" : "nanoseconds");
+    message->sample_type[0] = type_new(packer, heading.count_type, "count");
+    message->sample_type[1] =
+        type_new(packer, name, g_str_equal(unit, UNIT_EVENTS) ? "count" : unit);
     message->default_sample_type = message->sample_type[1]->type;
     message->period_type = message->sample_type[!waits];
     message->period = !profile || waits       ? 1
                       : profile->about.period ? profile->about.period
                                               : MAX(amount_average(&profile->selected), 1);
-    message->time_nanos = view->start;
-    message->duration_nanos = view->end - view->start;
+    message->time_nanos = heading.start;
+    message->duration_nanos = heading.end - heading.start;
 }
 
 static void label_add(struct packer *packer, Pprof__Sample *sample, enum field_id field,
@@ -150,7 +161,9 @@ static GBytes *gzip(GBytes *plain)
     z_stream stream = {.next_in = (Bytef *)g_bytes_get_data(plain, NULL),
                        .avail_in = g_bytes_get_size(plain)};
 
-    deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, 8, Z_DEFAULT_STRATEGY);
+    if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, 8,
+                     Z_DEFAULT_STRATEGY))
+        memory_exhausted();
     stream.avail_out = deflateBound(&stream, stream.avail_in);
     Bytef *packed = stream.next_out = g_malloc(stream.avail_out);
 
@@ -160,7 +173,8 @@ static GBytes *gzip(GBytes *plain)
 }
 
 GBytes *pprof_pack(const struct report *report, const struct view_profile *profile,
-                   const struct result_row *rows, guint count, size_t *length)
+                   struct pprof_heading heading, const struct result_row *rows, guint count,
+                   size_t *length)
 {
     g_autoptr(GPtrArray) pool = pool_new();
     struct packer packer = {.report = report, .pool = pool, .message = PPROF__PROFILE__INIT};
@@ -168,7 +182,7 @@ GBytes *pprof_pack(const struct report *report, const struct view_profile *profi
 
     dictionary_init(&packer.dictionary);
     import_init(&packer.import, &report->view->dictionary, &packer.dictionary, NULL);
-    types_add(&packer, profile);
+    types_add(&packer, profile, heading);
     message->sample = pool_take(pool, count, sizeof(void *));
     while (message->n_sample < count)
         message->sample[message->n_sample++] = sample_new(&packer, rows++);
@@ -192,9 +206,9 @@ static void pprof_print(const struct report *report)
     const struct report own = first ? report_for(report, &pprof_format, first) : *report;
     g_autoptr(GArray) rows = first ? report_rows(&own, first, own.top) : NULL;
     size_t length;
-    g_autoptr(GBytes) bytes =
-        pprof_pack(&own, first, rows ? (const struct result_row *)rows->data : NULL,
-                   rows ? rows->len : 0, &length);
+    g_autoptr(GBytes) bytes = pprof_pack(&own, first, pprof_heading_of(own.view, first),
+                                         rows ? (const struct result_row *)rows->data : NULL,
+                                         rows ? rows->len : 0, &length);
 
     fwrite(g_bytes_get_data(bytes, NULL), 1, g_bytes_get_size(bytes), report->out);
 }

@@ -1,98 +1,165 @@
 #include "report/quality.h"
+
 #include "base/printable.h"
+#include "stack.h"
 
 /* Less than this is not worth a reader's time. */
 #define NOTABLE_SHARE 0.02
 #define FILES_BLAMED 3
+/* A wait's stack loses the frames of the tracing itself, so it ends just short of the limit. */
+#define NEAR_THE_LIMIT (STACK_FRAMES - 16)
 
-/* Weights by file, and the total that they are shares of. */
-struct blame {
-    double *files;
-    double faulty, all;
+/* What helps where stacks stop in a file, and where it lacks names. The last is for all others. */
+static const struct remedy {
+    const char *file, *stacks, *names;
+} remedies[] = {
+    {UNKNOWN_NAME, "have the JIT keep frame pointers (java -XX:+PreserveFramePointer)",
+     "have the JIT write a perf map (node --perf-basic-prof; for Java, run jcmd PID "
+     "Compiler.perfmap "
+     "once it is warm)"},
+    {"[jit]", "have the JIT keep frame pointers (java -XX:+PreserveFramePointer)", NULL},
+    {"[kernel]", "the kernel gives at most 127 frames (kernel.perf_event_max_stack)",
+     "see aggprof check"},
+    {"[guest]", "profile inside the guest", "profile inside the guest"},
+    {NULL, "build with unwind tables or frame pointers",
+     "install debug symbols, and add --lines or --debug-dir"},
 };
 
-static void blame_add(struct blame *blame, const struct frame *frame, bool faulty, double weight)
+/* All are weights: totals, or for waits their number, as that is what a stack is taken for. */
+struct quality {
+    double all, whole, stackless, too_deep;
+    double frames, unnamed;
+    double *stopped_in, *unnamed_in; /* by file */
+};
+
+static void stack_weigh(struct quality *quality, const struct dictionary *dictionary,
+                        const struct key *key, double weight)
 {
-    blame->all += weight;
-    if (faulty) {
-        blame->faulty += weight;
-        blame->files[frame->file] += weight;
+    const struct frame *frame = NULL;
+    uint32_t depth = 0;
+
+    for (uint32_t at = key->stack; at; at = stack_at(dictionary, at)->callers) {
+        frame = leaf_of(dictionary, at);
+        depth += !frame->inlined;
+        quality->frames += weight;
+        quality->unnamed += frame->unnamed ? weight : 0;
+        quality->unnamed_in[frame->file] += frame->unnamed ? weight : 0;
     }
+    quality->all += weight;
+    if (!frame)
+        quality->stackless += weight;
+    else if (!key->truncated)
+        quality->whole += weight;
+    else if (depth >= NEAR_THE_LIMIT)
+        quality->too_deep += weight;
+    else
+        quality->stopped_in[frame->file] += weight;
+}
+
+/* Of all of the profile's events, as it is not known which rows they are in. */
+static double degraded_share(const struct view *view, const struct view_profile *profile,
+                             const char *name)
+{
+    for (guint i = 0; i < profile->about.degraded->len; i++) {
+        const struct cause *cause = &g_array_index(profile->about.degraded, struct cause, i);
+
+        if (g_str_equal(string_at(&view->dictionary, cause->name), name))
+            return MIN((double)cause->count / (double)MAX(profile->count_all, 1), 1);
+    }
+    return 0;
 }
 
 /* Rounded down, so that 100% means all. */
-static double blame_sound_percent(const struct blame *blame)
+static double percent_of(double share)
 {
-    return (double)(int)(1000 * (1 - blame->faulty / blame->all)) / 10;
+    return (double)(int)(1000 * share + 1e-6) / 10;
 }
 
-static void blame_print(const struct report *report, struct blame *blame, const char *what,
-                        const char *remedy, const char *jit_remedy)
+static const struct remedy *remedy_for(const char *file)
+{
+    const struct remedy *remedy = remedies;
+
+    while (remedy->file && !g_str_equal(remedy->file, file))
+        remedy++;
+    return remedy;
+}
+
+/* `excused` is the share that has another cause, and so may not be any file's fault. */
+static void blame_print(const struct report *report, double *weights, double all, double excused,
+                        bool names)
 {
     const struct dictionary *dictionary = &report->view->dictionary;
-    bool generated = false;
+    g_autoptr(GString) advice = g_string_new(NULL);
     int named = 0;
 
     for (; named < FILES_BLAMED; named++) {
         uint32_t worst = 0;
 
         for (uint32_t i = 1; i < dictionary_length(dictionary, FILES); i++)
-            worst = blame->files[i] > blame->files[worst] ? i : worst;
-        if (blame->files[worst] < NOTABLE_SHARE * blame->all)
+            worst = weights[i] > weights[worst] ? i : worst;
+        if (!all || weights[worst] / all - excused < NOTABLE_SHARE)
             break;
         g_autofree char *name =
             printable(path_base(string_at(dictionary, file_at(dictionary, worst)->path)));
+        const char *remedy = names ? remedy_for(name)->names : remedy_for(name)->stacks;
 
-        generated |= g_str_equal(name, UNKNOWN_NAME);
-        fprintf(report->out, "%s %s (%.0f%%)", named ? "," : what, name,
-                100 * blame->files[worst] / blame->all);
-        blame->files[worst] = 0;
+        fprintf(report->out, "%s %s (%.0f%%)",
+                named   ? ","
+                : names ? "  names are missing in"
+                        : "  stacks stop in",
+                name, 100 * weights[worst] / all);
+        if (remedy && !strstr(advice->str, remedy))
+            g_string_append_printf(advice, "; %s", remedy);
+        weights[worst] = 0;
     }
     if (named)
-        fprintf(report->out, "; %s%s%s\n", named > generated ? remedy : "",
-                named > 1 && generated ? "; " : "", generated ? jit_remedy : "");
+        fprintf(report->out, "%s\n", advice->str);
 }
 
-static double share_without_table(const struct dictionary *dictionary,
-                                  const struct view_profile *profile)
+static void shares_print(const struct report *report, const struct quality *quality, double no_walk)
 {
-    for (guint i = 0; i < profile->about.degraded->len; i++) {
-        const struct cause *cause = &g_array_index(profile->about.degraded, struct cause, i);
+    const double with_stack = 1 - quality->stackless / quality->all;
+    const double borrowed = MAX(no_walk - (1 - with_stack), 0);
+    const double own = with_stack > 0 ? 1 - borrowed / with_stack : 0;
 
-        if (g_str_equal(string_at(dictionary, cause->name), "no_unwind"))
-            return (double)cause->count * (double)amount_average(&profile->selected) /
-                   (double)MAX(profile->total_all, 1);
-    }
-    return 0;
+    fprintf(report->out, "  %g%% of stacks are whole",
+            percent_of(own * quality->whole / quality->all));
+    if (quality->frames > 0)
+        fprintf(report->out, ", and %g%% of frames are named",
+                percent_of(1 - quality->unnamed / quality->frames));
+    if (percent_of(borrowed) > 0)
+        fprintf(report->out,
+                "; %g%% of all waits reuse a stack, which is likely but not sure to be theirs",
+                percent_of(borrowed));
+    fputc('\n', report->out);
 }
 
 void quality_print(const struct report *report, const struct view_profile *profile)
 {
-    const struct dictionary *dictionary = &report->view->dictionary;
-    g_autofree double *weights = g_new0(double, 2 * (size_t)dictionary_length(dictionary, FILES));
-    struct blame stacks = {.files = weights},
-                 frames = {.files = weights + dictionary_length(dictionary, FILES)};
+    const struct view *view = report->view;
+    const size_t files = dictionary_length(&view->dictionary, FILES);
+    g_autofree double *weights = g_new0(double, 2 * files);
+    struct quality quality = {.stopped_in = weights, .unnamed_in = weights + files};
 
-    for (uint32_t i = 0; i < profile->amounts->len; i++) {
-        const struct key *key = key_at(dictionary, view_key_at(profile, i)->key);
-        const double weight = (double)amount_at(profile, i)->total;
+    for (uint32_t i = 0; view_has_stacks(view) && i < profile->amounts->len; i++) {
+        const struct amount *amount = amount_at(profile, i);
 
-        for (uint32_t at = key->stack; at; at = stack_at(dictionary, at)->callers) {
-            blame_add(&frames, leaf_of(dictionary, at), leaf_of(dictionary, at)->unnamed, weight);
-            if (!stack_at(dictionary, at)->callers)
-                blame_add(&stacks, leaf_of(dictionary, at), key->truncated, weight);
-        }
+        stack_weigh(&quality, &view->dictionary,
+                    key_at(&view->dictionary, view_key_at(profile, i)->key),
+                    (double)(profile->about.kind == KIND_WAITS ? amount->count + amount->open
+                                                               : amount->total));
     }
-    if (stacks.all <= 0)
+    if (quality.all <= 0)
         return;
-    fprintf(report->out, "  %g%% of stacks are whole, and %g%% of frames are named\n",
-            blame_sound_percent(&stacks), blame_sound_percent(&frames));
-    /* A table that came late is no fault of its file's, and has a line of its own. */
-    if (share_without_table(dictionary, profile) < stacks.faulty / stacks.all / 2)
-        blame_print(report, &stacks, "  stacks stop in",
-                    "build with unwind tables or frame pointers",
-                    "have the JIT keep frame pointers");
-    blame_print(report, &frames, "  names are missing in",
-                "install debug symbols, and add --lines or --debug-dir",
-                "have the JIT write a perf map");
+    shares_print(report, &quality, degraded_share(view, profile, "no_walk"));
+    if (quality.too_deep >= NOTABLE_SHARE * quality.all)
+        fprintf(report->out,
+                "  %.0f%% are deeper than the limit of %d frames: their self time is right, but "
+                "their outermost callers are missing\n",
+                100 * quality.too_deep / quality.all, STACK_FRAMES);
+    blame_print(report, quality.stopped_in, quality.all,
+                degraded_share(view, profile, "no_unwind") +
+                    degraded_share(view, profile, "no_user_stack"),
+                false);
+    blame_print(report, quality.unnamed_in, quality.frames, 0, true);
 }

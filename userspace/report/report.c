@@ -1,36 +1,12 @@
 #include "report/report.h"
-#include "base/error.h"
+
+#include "base/memory.h"
 #include "base/printable.h"
-#include "base/spelling.h"
 #include "base/times.h"
-#include "report/folded.h"
+#include "base/units.h"
+#include "summary/context.h"
 
-const struct format *const all_formats[FORMATS] = {&text_format,   &json_format,  &csv_format,
-                                                   &folded_format, &pprof_format, &html_format};
-
-const struct format *format_find(const char *name, GError **error)
-{
-    const char *names[FORMATS];
-
-    for (size_t i = 0; i < FORMATS; i++)
-        names[i] = all_formats[i]->name;
-    const int found = SPELLING_FIND(name, "format", names, error);
-    return found < 0 ? NULL : all_formats[found];
-}
-
-const struct format *format_for_file(const char *path, GError **error)
-{
-    g_autofree char *name = g_ascii_strdown(path_base(path), -1);
-
-    if (!strchr(name, '.'))
-        return &text_format;
-    for (size_t i = 0; i < FORMATS; i++)
-        for (size_t j = 0; j < G_N_ELEMENTS(all_formats[i]->endings); j++)
-            if (all_formats[i]->endings[j] && g_str_has_suffix(name, all_formats[i]->endings[j]))
-                return all_formats[i];
-    (void)fail_usage(error, "the ending of %s names no format; choose one with --format", path);
-    return NULL;
-}
+#include <math.h>
 
 struct grouping format_detail(const struct format *format, const struct report *report)
 {
@@ -85,9 +61,64 @@ GArray *report_changes(const struct report *report, const struct pair *pair, uin
     return rows;
 }
 
-const char *report_unit(const struct profile *about)
+char *report_amount(const struct view_profile *profile, uint64_t total)
 {
-    return about->unit == UNIT_EVENTS ? "events" : "nanoseconds";
+    return !profile->about.timed ? number_text(total) : duration_text(total);
+}
+
+const char *report_rate_name(const struct view_profile *profile)
+{
+    return !profile->about.timed               ? "per second"
+           : profile->about.kind == KIND_WAITS ? "threads waiting"
+                                               : "CPUs busy";
+}
+
+int report_rate_places(double rate)
+{
+    return rate >= 1e-7 ? MAX(1 - (int)floor(log10(rate)), 2) : 2;
+}
+
+char *report_capture(struct report report,
+                     void (*print)(const struct report *, const struct view_profile *),
+                     const struct view_profile *profile)
+{
+    char *text = NULL;
+    size_t size;
+
+    report.colour = false;
+    report.out = open_memstream(&text, &size);
+    if (!report.out)
+        memory_exhausted();
+    print(&report, profile);
+    if (ferror(report.out) || fclose(report.out) || !text)
+        memory_exhausted();
+    return text;
+}
+
+void report_fold_name(GString *line, char *name, const char *suffix)
+{
+    g_string_append_printf(line, "%s%s%s", line->len ? ";" : "",
+                           *name ? g_strdelimit(name, ";", ':') : UNKNOWN_NAME, suffix);
+    g_free(name);
+}
+
+void report_fold_stack(GString *line, const struct dictionary *dictionary, uint32_t stack)
+{
+    const struct frame *frame = leaf_of(dictionary, stack);
+
+    if (stack_at(dictionary, stack)->callers)
+        report_fold_stack(line, dictionary, stack_at(dictionary, stack)->callers);
+    report_fold_name(line,
+                     printable(stack ? string_at(dictionary, frame->function) : NO_STACK_NAME),
+                     frame->context == CONTEXT_KERNEL ? "_[k]" : "");
+}
+
+static char *stack_text(const struct dictionary *dictionary, uint32_t stack)
+{
+    GString *line = g_string_new(NULL);
+
+    report_fold_stack(line, dictionary, stack);
+    return g_string_free(line, FALSE);
 }
 
 char *report_value(const struct view *view, enum field_id field, uint32_t value)
@@ -98,11 +129,13 @@ char *report_value(const struct view *view, enum field_id field, uint32_t value)
     case FIELD_NAME:
         return printable(value ? group_text(view, field, value) : "-");
     case FIELD_STACK:
-        return folded_stack(&view->dictionary, value);
+        return stack_text(&view->dictionary, value);
     case FIELD_FLAG:
         return g_strdup(value ? "yes" : "no");
     case FIELD_TIME:
-        return time_local(view_time(view, value), "%F %T");
+        /* Where the clocks go back, an hour comes twice. */
+        return time_local(view_time(view, value),
+                          time_is_repeated(view_time(view, value)) ? "%F %T %Z" : "%F %T");
     default:
         return printable(group_text(view, field, value));
     }

@@ -1,4 +1,4 @@
-/* Prints a view. Each format is one file, and one entry in the table in report.c. */
+/* What is to be printed of a view, and the parts that all formats share. */
 #pragma once
 
 #include "query/comparison.h"
@@ -39,16 +39,6 @@ struct format {
     void (*print_changes)(const struct report *report); /* or NULL */
 };
 
-extern const struct format text_format, json_format, csv_format, folded_format, pprof_format,
-    html_format;
-
-#define FORMATS 6
-extern const struct format *const all_formats[FORMATS];
-
-/* These return NULL with a usage error. */
-const struct format *format_find(const char *name, GError **error);
-const struct format *format_for_file(const char *path, GError **error);
-
 /* Every field that a view needs, to be printed in a format with the report's keys. */
 struct grouping format_detail(const struct format *format, const struct report *report);
 
@@ -65,7 +55,21 @@ GArray *report_rows(const struct report *report, const struct view_profile *prof
 /* The same for a comparison, of struct change. */
 GArray *report_changes(const struct report *report, const struct pair *pair, uint64_t top);
 
-const char *report_unit(const struct profile *about);
+/* An amount in the profile's unit. The caller frees it. */
+char *report_amount(const struct view_profile *profile, uint64_t total);
+
+/* What its total per time covered is called, and how many decimals show two digits of that. */
+const char *report_rate_name(const struct view_profile *profile);
+int report_rate_places(double rate);
+
+/* What `print` prints, without colour. The caller frees it. */
+char *report_capture(struct report report,
+                     void (*print)(const struct report *, const struct view_profile *),
+                     const struct view_profile *profile);
+
+/* Append to a line such as process;outermost;…;leaf. The first takes over `name`. */
+void report_fold_name(GString *line, char *name, const char *suffix);
+void report_fold_stack(GString *line, const struct dictionary *dictionary, uint32_t stack);
 
 /* A value as people read it, safe for a terminal; a stack is folded. The caller frees it. */
 char *report_value(const struct view *view, enum field_id field, uint32_t value);

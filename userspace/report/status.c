@@ -6,6 +6,8 @@
 #include "report/heading.h"
 #include "report/json.h"
 
+#include <math.h>
+
 #define LABEL "%-9s"
 #define INDENT "         "
 
@@ -19,7 +21,10 @@ static void capture_print(const struct status_report *status, FILE *out)
     g_autofree char *since = time_local(status->window_start, "%F %T");
 
     fprintf(out, LABEL, "capture");
-    if (status->pin_problem)
+    if (status->writer_is_daemon && g_str_equal(status->capture, "none"))
+        fprintf(out, "running in the daemon, process %d; it is not pinned in %s\n", status->writer,
+                status->pin);
+    else if (status->pin_problem)
         fprintf(out, "unknown: %s\n", status->pin_problem);
     else if (status->events->len)
         fprintf(out, "pinned in %s; its window began at %s\n", status->pin, since);
@@ -34,19 +39,41 @@ static void capture_print(const struct status_report *status, FILE *out)
         fprintf(out, INDENT "%s\n", event);
     }
     if (status->writer)
-        fprintf(out, LABEL "process %d\n", "writer", status->writer);
+        fprintf(out, LABEL "%sprocess %d\n", "writer",
+                status->writer_is_daemon ? "the daemon, " : "", status->writer);
     else
         fprintf(out, LABEL "none is running now\n", "writer");
+}
+
+static void failures_print(const struct view *view, FILE *out)
+{
+    const uint64_t indexing = view_gauge(view, GAUGE_INDEX_FAILURES),
+                   caching = view_gauge(view, GAUGE_CACHE_FAILURES);
+
+    if (indexing)
+        fprintf(out,
+                INDENT "indexers failed or ran out of time %" G_GUINT64_FORMAT
+                       " time%s; their files have no "
+                       "names, and dump says which\n",
+                indexing, indexing == 1 ? "" : "s");
+    if (caching)
+        fprintf(out,
+                INDENT "the cache could not take %" G_GUINT64_FORMAT
+                       " index%s; free some space, or "
+                       "raise --cache-size\n",
+                caching, caching == 1 ? "" : "es");
 }
 
 static void recent_print(const struct status_report *status, FILE *out)
 {
     const struct view *view = status->recent;
     const struct report report = {.view = view, .out = out};
-    g_autofree char *memory = size_text(view->cost.memory);
+    g_autofree char *memory = size_text(view_gauge(view, GAUGE_MEMORY));
+    const uint64_t programs = view_gauge(view, GAUGE_PROGRAMS_CPU);
     g_autofree char *duration = duration_text(view->duration);
 
     fprintf(out, LABEL "over the newest %s\n", "recent", duration);
+    heading_print_scope(&report, "       scope", view);
     for (guint i = 0; i < view->profiles->len; i++) {
         const struct view_profile *profile = view->profiles->pdata[i];
         g_autofree char *name = printable(string_at(&view->dictionary, profile->about.name));
@@ -57,12 +84,13 @@ static void recent_print(const struct status_report *status, FILE *out)
         heading_print_causes(&report, INDENT "degraded", profile->about.degraded);
         heading_print_causes(&report, INDENT "lost", profile->about.lost);
     }
-    if (!view->cost.memory)
+    failures_print(view, out);
+    if (!view_gauge(view, GAUGE_MEMORY))
         return;
     fprintf(out, LABEL "%s with maps; %.3f%% of a CPU in user space", "cost", memory,
-            100 * cpu_share(view, view->cost.loop));
-    if (view->cost.programs)
-        fprintf(out, ", and %.3f%% in the kernel\n", 100 * cpu_share(view, view->cost.programs));
+            100 * cpu_share(view, view_gauge(view, GAUGE_LOOP_CPU)));
+    if (programs)
+        fprintf(out, ", and %.3f%% in the kernel\n", 100 * cpu_share(view, programs));
     else
         fputs("\n" INDENT "to time the kernel's part too, set kernel.bpf_stats_enabled=1\n", out);
 }
@@ -79,6 +107,12 @@ void status_print_text(const struct status_report *status, FILE *out)
     }
     fprintf(out, LABEL "%s: %s in %s file%s\n", "store", status->store, size, files,
             status->files == 1 ? "" : "s");
+    fprintf(out, INDENT "%s\n", status->limits);
+    if (status->disk_full) {
+        g_autofree char *when = time_local(status->disk_full, "%F %T");
+
+        fprintf(out, INDENT "its disk was full at %s, so the oldest summaries gave way\n", when);
+    }
     if (!status->recent->windows)
         return;
     g_autofree char *span = time_span(status->span.start, status->span.end);
@@ -88,68 +122,63 @@ void status_print_text(const struct status_report *status, FILE *out)
     recent_print(status, out);
 }
 
-static json_object *text_json(const char *text)
+static void recent_put(struct json *json, const struct view *view)
 {
-    return text ? json_take_text(g_utf8_make_valid(text, -1)) : NULL;
-}
+    const uint64_t programs = view_gauge(view, GAUGE_PROGRAMS_CPU);
 
-static json_object *time_json(int64_t when)
-{
-    return when ? json_take_text(time_iso(when)) : NULL;
-}
-
-static json_object *recent_json(const struct view *view)
-{
-    json_object *out = json_span(json_object_new_object(), view);
-    json_object *profiles = json_object_new_array();
-
-    for (guint i = 0; i < view->profiles->len; i++)
-        json_object_array_add(profiles, json_profile(view, view->profiles->pdata[i]));
-    json_object_object_add(out, "profiles", profiles);
-    return out;
-}
-
-static json_object *cost_json(const struct view *view)
-{
-    json_object *out = json_object_new_object();
-
-    json_object_object_add(out, "loop_cpus",
-                           json_object_new_double(cpu_share(view, view->cost.loop)));
-    json_object_object_add(
-        out, "programs_cpus",
-        view->cost.programs ? json_object_new_double(cpu_share(view, view->cost.programs)) : NULL);
-    json_object_object_add(out, "memory", json_object_new_uint64(view->cost.memory));
-    return out;
+    json_open(json, "recent", '{');
+    json_span(json, view);
+    json_number(json, "index_failures", view_gauge(view, GAUGE_INDEX_FAILURES));
+    json_number(json, "cache_failures", view_gauge(view, GAUGE_CACHE_FAILURES));
+    json_open(json, "profiles", '[');
+    for (guint i = 0; i < view->profiles->len; i++) {
+        json_open(json, NULL, '{');
+        json_profile(json, view, view->profiles->pdata[i]);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+    json_close(json, '}');
+    json_open(json, "cost", '{');
+    json_real(json, "loop_cpus", cpu_share(view, view_gauge(view, GAUGE_LOOP_CPU)));
+    json_real(json, "programs_cpus", programs ? cpu_share(view, programs) : NAN);
+    json_number(json, "memory", view_gauge(view, GAUGE_MEMORY));
+    json_close(json, '}');
 }
 
 void status_print_json(const struct status_report *status, FILE *out)
 {
-    json_object *all = json_object_new_object(), *events = json_object_new_array();
-    json_object *capture = json_object_new_object(), *store = json_object_new_object();
-    const bool any = status->recent->windows;
+    struct json *json = &(struct json){.out = out, .indented = true};
 
+    json_open(json, NULL, '{');
+    json_number(json, "schema", JSON_SCHEMA);
+    json_open(json, "capture", '{');
+    json_string(json, "pin", status->pin);
+    json_string(json, "state", status->capture);
+    json_string(json, "problem", status->pin_problem);
+    json_number_if(json, "daemon", status->writer_is_daemon, status->writer);
+    json_open(json, "events", '[');
     for (guint i = 0; i < status->events->len; i++)
-        json_object_array_add(events, text_json(status->events->pdata[i]));
-    json_object_object_add(capture, "pin", text_json(status->pin));
-    json_object_object_add(capture, "state", text_json(status->capture));
-    json_object_object_add(capture, "problem", text_json(status->pin_problem));
-    json_object_object_add(capture, "events", events);
-    json_object_object_add(capture, "window_start", time_json(status->window_start));
-    json_object_object_add(store, "path", text_json(status->store));
-    json_object_object_add(store, "problem", text_json(status->store_problem));
-    json_object_object_add(store, "writer",
-                           status->writer ? json_object_new_int(status->writer) : NULL);
-    json_object_object_add(store, "files", json_object_new_uint64(status->files));
-    json_object_object_add(store, "bytes", json_object_new_uint64(status->bytes));
-    json_object_object_add(store, "start", time_json(status->span.start));
-    json_object_object_add(store, "end", time_json(status->span.end));
-    json_object_object_add(all, "schema", json_object_new_int(JSON_SCHEMA));
-    json_object_object_add(all, "capture", capture);
-    json_object_object_add(all, "store", store);
-    json_object_object_add(all, "recent", any ? recent_json(status->recent) : NULL);
-    json_object_object_add(all, "cost", any ? cost_json(status->recent) : NULL);
-    fprintf(out, "%s\n",
-            json_object_to_json_string_ext(all, JSON_C_TO_STRING_PRETTY |
-                                                    JSON_C_TO_STRING_NOSLASHESCAPE));
-    json_object_put(all);
+        json_string(json, NULL, status->events->pdata[i]);
+    json_close(json, ']');
+    json_time_if(json, "window_start", status->window_start, status->window_start);
+    json_close(json, '}');
+    json_open(json, "store", '{');
+    json_string(json, "path", status->store);
+    json_string(json, "problem", status->store_problem);
+    json_number_if(json, "writer", status->writer, status->writer);
+    json_number(json, "files", status->files);
+    json_number(json, "bytes", status->bytes);
+    json_time_if(json, "start", status->span.start, status->span.start);
+    json_time_if(json, "end", status->span.end, status->span.end);
+    json_number_if(json, "max_size", status->max_size, status->max_size);
+    json_number_if(json, "max_age", status->max_age, status->max_age);
+    json_time_if(json, "disk_full", status->disk_full, status->disk_full);
+    json_close(json, '}');
+    if (status->recent->windows) {
+        recent_put(json, status->recent);
+    } else {
+        json_string(json, "recent", NULL);
+        json_string(json, "cost", NULL);
+    }
+    json_close(json, '}');
 }

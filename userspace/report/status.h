@@ -12,7 +12,11 @@ struct status_report {
 
     const char *store, *store_problem;
     int writer; /* the PID that holds its lock, or 0 */
+    bool writer_is_daemon;
     uint64_t files, bytes;
+    int64_t max_size, max_age; /* 0 for none */
+    const char *limits;        /* in words */
+    int64_t disk_full;         /* when it last had to give way, or 0 */
     struct span span;
     const struct view *recent; /* its newest hour */
 };

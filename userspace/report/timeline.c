@@ -2,7 +2,7 @@
 
 #include "base/units.h"
 #include "report/heading.h"
-#include "report/text.h"
+#include "report/text_table.h"
 
 #define BAR_CELLS 30
 #define EIGHTHS 8
@@ -78,7 +78,7 @@ static char *top_text(const struct report *report, const struct step *step)
 static struct grid *grid_of(const struct report *report, const struct view_profile *profile,
                             const GArray *steps)
 {
-    const bool events = profile->about.unit == UNIT_EVENTS;
+    const bool events = !profile->about.timed;
     struct grid *grid = grid_new();
     double highest = G_MINDOUBLE;
 
@@ -86,15 +86,15 @@ static struct grid *grid_of(const struct report *report, const struct view_profi
         highest = MAX(highest, g_array_index(steps, struct step, i).rate);
     grid_add_column(grid, "time", false);
     grid_add_column(grid, "total", true);
-    grid_add_column(grid, heading_rate_name(profile), true);
+    grid_add_column(grid, report_rate_name(profile), true);
     grid_add_column(grid, "", false);
     grid_add_column(grid, "top process", false);
     for (guint i = 0; i < steps->len; i++) {
         const struct step *step = &g_array_index(steps, struct step, i);
 
         grid_add_cell(grid, report_value(report->view, BY_TIME, step->time));
-        grid_add_cell(grid, step->total ? heading_amount(profile, step->total) : g_strdup("-"));
-        grid_add_cell(grid, g_strdup_printf("%.*f", events ? 1 : heading_rate_places(highest),
+        grid_add_cell(grid, step->total ? report_amount(profile, step->total) : g_strdup("-"));
+        grid_add_cell(grid, g_strdup_printf("%.*f", events ? 1 : report_rate_places(highest),
                                             step->rate * (events ? SECOND : 1)));
         grid_add_cell(grid, bar_text(step->rate / highest));
         grid_add_cell(grid, top_text(report, step));

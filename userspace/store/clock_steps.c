@@ -2,42 +2,48 @@
 
 #include "base/files.h"
 #include "base/units.h"
-#include "store/listing.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#define STEPS_FILE ".clock-steps"
 #define MOST_STEPS 64
 #define SMALLEST_STEP (10 * MINUTE)
 
 GArray *clock_steps_load(int directory)
 {
-    auto_close int fd =
-        openat(directory, STEPS_FILE, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    g_autoptr(GBytes) bytes =
+        file_read_at(directory, CLOCK_STEPS_FILE, MOST_STEPS * sizeof(struct span));
     GArray *steps = g_array_new(FALSE, FALSE, sizeof(struct span));
-    struct span step;
+    size_t size = 0;
+    const struct span *all = bytes ? g_bytes_get_data(bytes, &size) : NULL;
 
-    while (steps->len < MOST_STEPS && read(fd, &step, sizeof(step)) == sizeof(step))
-        if (step.start >= 0 && step.end > step.start)
-            g_array_append_val(steps, step);
+    for (size_t i = 0; i < size / sizeof(*all); i++)
+        if (all[i].start >= 0 && all[i].end > all[i].start)
+            g_array_append_val(steps, all[i]);
     return steps;
 }
 
-void clock_steps_note(GArray *steps, int directory, const struct window *window)
+GBytes *clock_steps_encode(const GArray *steps)
 {
-    const struct file_attributes attributes = {.mode = STORE_FILE_MODE, .durable = true};
-    const struct span step = {window->start - window->clock_step, window->start};
+    return g_bytes_new(steps->data, steps->len * sizeof(struct span));
+}
 
-    if (window->clock_step < SMALLEST_STEP ||
-        (steps->len && g_array_index(steps, struct span, steps->len - 1).end == step.end))
-        return;
+bool clock_steps_add(GArray *steps, struct span step)
+{
+    if (step.end - step.start < SMALLEST_STEP || clock_steps_cover(steps, step.end - 1, step.end))
+        return false;
     if (steps->len == MOST_STEPS)
         g_array_remove_index(steps, 0);
     g_array_append_val(steps, step);
-    g_autoptr(GBytes) bytes = g_bytes_new(steps->data, steps->len * sizeof(step));
+    return true;
+}
 
-    file_replace(directory, STEPS_FILE, bytes, &attributes);
+bool clock_steps_cover(const GArray *steps, int64_t since, int64_t until)
+{
+    for (guint i = 0; i < steps->len; i++) {
+        const int64_t end = g_array_index(steps, struct span, i).end;
+
+        if (end > since && end <= until)
+            return true;
+    }
+    return false;
 }
 
 /* A step counts only while the clock is still beyond it, and not once it has been set back. */

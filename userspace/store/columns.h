@@ -1,57 +1,38 @@
-/* Where the parts of a summary are in its protobuf message, for both the encoder and the decoder.
- */
+/* Dictionaries, rows and gauges as the columns of summary2.proto, and back. */
 #pragma once
 
-#include "summary.pb-c.h"
 #include "summary/summary.h"
+#include "summary2.pb-c.h"
 
-static inline Stored__Table **stored_table(Stored__Summary *message, enum part table)
-{
-    Stored__Table **const tables[TABLES] = {
-        [FILES] = &message->files, [FRAMES] = &message->frames, [STACKS] = &message->stacks,
-        [TASKS] = &message->tasks, [WAITS] = &message->waits,   [KEYS] = &message->keys,
-    };
-
-    return tables[table];
-}
-
-/* What is stored for an item's column; summary.proto says how. Differences wrap around. */
-static inline int32_t stored_step(const struct table *table, enum part part, uint32_t column,
-                                  uint32_t item)
-{
-    const uint32_t value = table_at(table, item)[column];
-
-    return (int32_t)(dictionary_column(part, column) == part
-                         ? item - value
-                         : value - table_at(table, item - 1)[column]);
-}
-
-/* Its inverse, once the item before is in the table. */
-static inline uint32_t stored_value(const struct table *table, enum part part, uint32_t column,
-                                    uint32_t item, int32_t step)
-{
-    return dictionary_column(part, column) == part
-               ? item - (uint32_t)step
-               : table_at(table, item - 1)[column] + (uint32_t)step;
-}
-
-#define AMOUNT_COLUMNS 5
-
-struct amount_column {
-    uint64_t **values;
-    size_t *length;
-    size_t offset; /* in struct amount */
+/* How long each table and the strings are. */
+struct extent {
+    uint32_t lengths[STRINGS + 1];
 };
 
-static inline struct amount_column stored_amounts(Stored__Profile *profile, int column)
-{
-    const struct amount_column columns[AMOUNT_COLUMNS] = {
-        {&profile->count, &profile->n_count, offsetof(struct amount, count)},
-        {&profile->excess, &profile->n_excess, offsetof(struct amount, total)},
-        {&profile->min, &profile->n_min, offsetof(struct amount, min)},
-        {&profile->max, &profile->n_max, offsetof(struct amount, max)},
-        {&profile->open, &profile->n_open, offsetof(struct amount, open)},
-    };
+struct extent columns_extent(const struct dictionary *dictionary);
 
-    return columns[column];
-}
+/* From each name's string to an array of the windows' profiles of that name: a section of rows. */
+GTree *columns_profiles_by_name(const GPtrArray *windows);
+
+/* The messages are in `pool`. This one has the items from one extent up to another. */
+Stored2__Dictionary *columns_from_dictionary(GPtrArray *pool, const struct dictionary *dictionary,
+                                             struct extent from, struct extent to);
+/* `profiles` is of struct profile. */
+Stored2__Rows *columns_from_rows(GPtrArray *pool, const GPtrArray *profiles);
+Stored2__Gauges *columns_from_gauges(GPtrArray *pool, const GPtrArray *windows);
+
+/* What a decoder has left to spend, and has noticed. */
+struct decoding {
+    int64_t items_left; /* negative once the segment has proved too large */
+    bool understood;
+};
+
+bool columns_spend(struct decoding *decoding, uint64_t items);
+
+/* These trust nothing in the message, and return false if it is not valid. The first appends. */
+bool columns_to_dictionary(struct decoding *decoding, struct dictionary *dictionary,
+                           const Stored2__Dictionary *stored);
+bool columns_to_rows(struct decoding *decoding, uint32_t keys, const GPtrArray *profiles,
+                     Stored2__Rows *stored);
+bool columns_to_gauges(struct decoding *decoding, const struct dictionary *dictionary,
+                       const GPtrArray *windows, const Stored2__Gauges *stored);

@@ -1,15 +1,18 @@
 #include "store/filename.h"
+#include "base/units.h"
 #include "hash.h"
-#include "store/envelope.h"
 
 #include <inttypes.h>
 #include <time.h>
 
 #define STAMP "%Y%m%dT%H%M%SZ"
 #define STAMP_SHAPE "00000000T000000Z"
-#define COMPACTED_ENDING "_hour" SUMMARY_ENDING
 #define ID_DIGITS 16
 #define LAST_YEAR 2220
+
+static const char *const endings[FILE_ROLES] = {[FILE_WINDOWS] = SUMMARY_ENDING,
+                                                [FILE_COMPACTED] = "_hour" SUMMARY_ENDING,
+                                                [FILE_ROLLUP] = "_day.rollup"};
 
 static void stamp_append(GString *name, time_t seconds)
 {
@@ -20,7 +23,6 @@ static void stamp_append(GString *name, time_t seconds)
     g_string_append_c(g_string_append(name, stamp), '_');
 }
 
-/* Equal names mean equal windows, so a file is only ever replaced by its like. */
 static uint64_t windows_id(const GPtrArray *windows)
 {
     const struct window *first = windows->pdata[0];
@@ -36,21 +38,19 @@ static uint64_t windows_id(const GPtrArray *windows)
     return sum;
 }
 
-char *filename_of(const struct summary *summary, bool compacted)
+char *filename_format(struct span span, uint64_t id, enum file_role role)
 {
-    const struct span span = summary_span(summary);
     GString *name = g_string_new(NULL);
 
     stamp_append(name, span.start / SECOND);
     stamp_append(name, (span.end + SECOND - 1) / SECOND);
-    g_string_append_printf(name, "%016" PRIx64 "%s", windows_id(summary->windows),
-                           compacted ? COMPACTED_ENDING : SUMMARY_ENDING);
+    g_string_append_printf(name, "%016" PRIx64 "%s", id, endings[role]);
     return g_string_free(name, FALSE);
 }
 
-bool filename_is_compacted(const char *name)
+char *filename_of(const struct summary *summary, enum file_role role)
 {
-    return g_str_has_suffix(name, COMPACTED_ENDING);
+    return filename_format(summary_span(summary), windows_id(summary->windows), role);
 }
 
 static const char *stamp_parse(const char *text, int64_t *when)
@@ -64,12 +64,15 @@ static const char *stamp_parse(const char *text, int64_t *when)
     return end;
 }
 
-bool filename_parse(const char *name, struct span *span)
+bool filename_parse(const char *name, struct span *span, enum file_role *role)
 {
     const char *rest = stamp_parse(name, &span->start);
 
     rest = rest ? stamp_parse(rest, &span->end) : NULL;
-    return rest && strspn(rest, "0123456789abcdef") == ID_DIGITS &&
-           (g_str_equal(rest + ID_DIGITS, SUMMARY_ENDING) ||
-            g_str_equal(rest + ID_DIGITS, COMPACTED_ENDING));
+    if (!rest || strspn(rest, "0123456789abcdef") != ID_DIGITS)
+        return false;
+    for (*role = 0; *role < FILE_ROLES; ++*role)
+        if (g_str_equal(rest + ID_DIGITS, endings[*role]))
+            return true;
+    return false;
 }

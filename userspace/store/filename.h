@@ -1,16 +1,24 @@
 /*
- * The names of the files in a store: START_END_ID.aggprof, in UTC, with "_hour" after the ID of a
- * compacted one. A name bounds the times in its
- * file, so that queries and expiry need not open it. Names sort oldest first.
+ * The names of the files in a store: START_END_ID.aggprof, in UTC, with "_hour" after the ID of one
+ * that is compacted. A name bounds the times in its file, so that queries and expiry need not open
+ * it. Names sort oldest first, and equal names mean equal windows.
  */
 #pragma once
 
 #include "summary/summary.h"
 
-/* The summary must have a window. The caller frees the name. */
-char *filename_of(const struct summary *summary, bool compacted);
+#define SUMMARY_ENDING ".aggprof"
 
-bool filename_is_compacted(const char *name);
+enum file_role {
+    FILE_WINDOWS,
+    FILE_COMPACTED,
+    FILE_ROLLUP, /* START_END_ID_day.rollup: the sum of other files, which can be done without */
+    FILE_ROLES
+};
+
+/* The summary must have a window. The caller frees these names. */
+char *filename_of(const struct summary *summary, enum file_role role);
+char *filename_format(struct span span, uint64_t id, enum file_role role);
 
 /* Returns false for a name that a store would not give. */
-bool filename_parse(const char *name, struct span *span);
+bool filename_parse(const char *name, struct span *span, enum file_role *role);

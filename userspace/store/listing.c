@@ -2,39 +2,33 @@
 
 #include "base/directories.h"
 #include "base/files.h"
+#include "base/units.h"
 
 #include <fcntl.h>
 
-bool listing_add(struct listing *listing, const char *name, int64_t size)
+void listing_add(struct listing *listing, int directory, const char *name)
 {
     const size_t bytes = strlen(name) + 1;
-    struct span span;
+    g_autofree struct stored_file *file = g_malloc(sizeof(*file) + bytes);
+    struct stat status;
 
-    if (!filename_parse(name, &span))
-        return false;
-    struct stored_file *file = g_malloc(sizeof(*file) + bytes);
-
-    file->span = span;
-    file->size = size;
+    if (!filename_parse(name, &file->span, &file->role) ||
+        fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) || !S_ISREG(status.st_mode))
+        return;
+    file->size = status.st_size;
+    file->modified = CLAMP(status.st_mtime, 0, INT64_MAX / SECOND) * SECOND;
     memcpy(file->name, name, bytes);
-    g_queue_push_tail(&listing->files, file);
-    listing->size += size;
-    return true;
+    listing->size += file->size;
+    g_queue_push_tail(&listing->files, g_steal_pointer(&file));
 }
 
 void listing_list(struct listing *listing, int directory)
 {
     g_autoptr(GPtrArray) entries = directory_list(directory);
-    struct stat status;
 
     listing_clear(listing);
-    for (guint i = 0; entries && i < entries->len; i++) {
-        const struct directory_entry *entry = entries->pdata[i];
-
-        if (!fstatat(directory, entry->name, &status, AT_SYMLINK_NOFOLLOW) &&
-            S_ISREG(status.st_mode))
-            listing_add(listing, entry->name, status.st_size);
-    }
+    for (guint i = 0; entries && i < entries->len; i++)
+        listing_add(listing, directory, ((const struct directory_entry *)entries->pdata[i])->name);
 }
 
 void listing_clear(struct listing *listing)

@@ -7,7 +7,9 @@
 
 struct stored_file {
     struct span span;
+    enum file_role role;
     int64_t size;
+    int64_t modified; /* by the clock of the time */
     char name[];
 };
 
@@ -20,8 +22,15 @@ struct listing {
 void listing_list(struct listing *listing, int directory);
 void listing_clear(struct listing *listing);
 
-/* Returns false unless `name` is a store's name. */
-bool listing_add(struct listing *listing, const char *name, int64_t size);
+/* Adds it as the newest, if it is a regular file with a store's name. */
+void listing_add(struct listing *listing, int directory, const char *name);
 
 /* Opens a file without following a link or waiting on a pipe. Returns -1 with errno set. */
 int listing_open(int directory, const struct stored_file *file);
+
+/* The hour or day, counted from 1970, that holds a file's midpoint. Its ends may lie just outside.
+ */
+static inline int64_t listing_period(const struct stored_file *file, int64_t length)
+{
+    return (file->span.start + (file->span.end - file->span.start) / 2) / length;
+}

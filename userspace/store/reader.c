@@ -3,7 +3,7 @@
 #include "base/directories.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "store/envelope.h"
+#include "store/summary_file.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -15,6 +15,8 @@ struct source {
     struct span span;
     bool has_span; /* from its name, or from having been read */
     bool named;    /* by the user */
+    bool is_rollup;
+    uint64_t replaced_in; /* the visit in which a rollup has stood in for it */
     bool skipped;
     GBytes *piped; /* its content, if that cannot be read twice */
     char path[];
@@ -23,11 +25,12 @@ struct source {
 struct reader {
     GStrv paths;
     GPtrArray *sources;
-    GHashTable *listed;      /* paths of sources, and of whatever else was skipped */
+    GHashTable *listed; /* paths: of sources to those, and of whatever else was skipped to NULL */
     GHashTable *directories; /* those of the current listing, as links can lead in circles */
     GArray *skipped;         /* of struct skipped_file */
     guint taken;             /* of those */
-    bool vanished;           /* a file has, since the last listing */
+    uint64_t visits;
+    bool vanished; /* a file has, since the last listing */
 };
 
 static void source_free(void *item)
@@ -51,7 +54,16 @@ static void reader_skip(struct reader *reader, const char *path, const char *rea
     const struct skipped_file skipped = {g_strdup(path), g_strdup(reason)};
 
     g_array_append_val(reader->skipped, skipped);
-    g_hash_table_add(reader->listed, skipped.path);
+    if (!g_hash_table_contains(reader->listed, path))
+        g_hash_table_insert(reader->listed, skipped.path, NULL);
+}
+
+static bool name_is_rollup(const char *name)
+{
+    struct span span;
+    enum file_role role;
+
+    return filename_parse(name, &span, &role) && role == FILE_ROLLUP;
 }
 
 static void reader_add(struct reader *reader, const char *path, bool named)
@@ -59,11 +71,14 @@ static void reader_add(struct reader *reader, const char *path, bool named)
     const size_t bytes = strlen(path) + 1;
     struct source *source = g_malloc0(sizeof(*source) + bytes);
 
+    enum file_role role;
+
     memcpy(source->path, path, bytes);
     source->named = named;
-    source->has_span = filename_parse(path_base(path), &source->span);
+    source->has_span = filename_parse(path_base(path), &source->span, &role);
+    source->is_rollup = name_is_rollup(path_base(path));
     g_ptr_array_add(reader->sources, source);
-    g_hash_table_add(reader->listed, source->path);
+    g_hash_table_insert(reader->listed, source->path, source);
 }
 
 /* Returns false with errno set. */
@@ -94,7 +109,8 @@ static bool reader_list(struct reader *reader, const char *path, int depth)
             type = stat(inner, &status) ? 0 : status.st_mode;
         if (S_ISDIR(type) && !reader_list(reader, inner, depth + 1) && errno != ENOENT)
             reader_skip(reader, inner, g_strerror(errno));
-        else if (S_ISREG(type) && g_str_has_suffix(entry->name, SUMMARY_ENDING))
+        else if (S_ISREG(type) &&
+                 (g_str_has_suffix(entry->name, SUMMARY_ENDING) || name_is_rollup(entry->name)))
             reader_add(reader, inner, false);
     }
     return entries;
@@ -143,50 +159,15 @@ void reader_close(struct reader *reader)
     g_free(reader);
 }
 
-/* NULL without an error if it is gone. */
-static GBytes *source_load(struct source *source, GError **error)
-{
-    struct stat status;
-
-    if (source->piped)
-        return g_bytes_ref(source->piped);
-    auto_close int fd = open(source->path, O_RDONLY | O_CLOEXEC);
-
-    if (fd < 0 && (errno != ENOENT || source->named))
-        (void)fail(error, "%s", g_strerror(errno));
-    GBytes *bytes = fd < 0 ? NULL : envelope_load(fd, error);
-
-    if (bytes && !fstat(fd, &status) && !S_ISREG(status.st_mode))
-        source->piped = g_bytes_ref(bytes);
-    return bytes;
-}
-
-static struct summary *source_read(struct reader *reader, struct source *source, bool stacks)
-{
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GBytes) bytes = source_load(source, &error);
-    struct summary *summary =
-        bytes ? (stacks ? envelope_unpack : envelope_unpack_digest)(g_bytes_get_data(bytes, NULL),
-                                                                    g_bytes_get_size(bytes), &error)
-              : NULL;
-
-    source->skipped = !summary;
-    if (error)
-        reader_skip(reader, source->path, error->message);
-    else if (!summary)
-        reader->vanished = true; /* it was expired or compacted, which is no damage */
-    if (summary && summary->windows->len && !source->has_span) {
-        source->span = summary_span(summary);
-        source->has_span = true;
-    }
-    return summary;
-}
-
-static bool source_may_hold(const struct source *source, struct span range)
-{
-    return !source->skipped && (!source->has_span || (source->span.start < range.end &&
-                                                      source->span.end >= range.start));
-}
+/* One source's part in a visit. */
+struct visit {
+    struct reader *reader;
+    struct source *source;
+    struct span range;
+    enum range_match match;
+    struct visitor visitor;
+    uint64_t found;
+};
 
 static bool window_belongs(const struct window *window, struct span range, enum range_match match)
 {
@@ -195,18 +176,113 @@ static bool window_belongs(const struct window *window, struct span range, enum 
     return window->start < range.end && window->end > range.start;
 }
 
-static guint source_visit(struct reader *reader, struct source *source, struct span range,
-                          enum range_match match, struct visitor visitor)
+/* The file of that name beside a rollup, or NULL. */
+static struct source *source_beside(const struct visit *visit, const char *name)
 {
-    g_autoptr(summary_t) summary = source_read(reader, source, visitor.needs_stacks);
+    const char *path = visit->source->path;
+    g_autofree char *other = g_strdup_printf("%.*s%s", (int)(path_base(path) - path), path, name);
+
+    return g_hash_table_lookup(visit->reader->listed, other);
+}
+
+/* A day's rollup counts only beside all the files that it sums, so deleting one takes effect. */
+static bool visit_takes_rollups(void *context, const struct summary *summary,
+                                const GPtrArray *rollups)
+{
+    const struct visit *visit = context;
+
+    for (guint i = 0; i < summary->sources->len; i++)
+        if (!source_beside(visit, summary->sources->pdata[i]))
+            return false;
+    for (guint i = 0; i < rollups->len; i++) {
+        const struct window *rollup = rollups->pdata[i];
+        const struct span midpoints = window_members(rollup).midpoints;
+
+        if (midpoints.start < visit->range.start || midpoints.end >= visit->range.end ||
+            !window_belongs(rollup, visit->range, BY_MIDPOINT))
+            return false;
+    }
+    return visit->visitor.wanted.takes_rollups(visit->visitor.context, summary, rollups);
+}
+
+static void visit_segment(struct visit *visit, struct summary *summary)
+{
     g_autoptr(GPtrArray) windows = g_ptr_array_new();
 
-    for (guint i = 0; summary && i < summary->windows->len; i++)
-        if (window_belongs(summary->windows->pdata[i], range, match))
+    for (guint i = 0; i < summary->sources->len; i++) {
+        struct source *replaced = source_beside(visit, summary->sources->pdata[i]);
+
+        if (replaced)
+            replaced->replaced_in = visit->reader->visits;
+    }
+    for (guint i = 0; i < summary->windows->len; i++)
+        if (window_belongs(summary->windows->pdata[i], visit->range, visit->match))
             g_ptr_array_add(windows, summary->windows->pdata[i]);
+    visit->found += windows->len;
     if (windows->len)
-        visitor.visit(visitor.context, summary, windows);
-    return windows->len;
+        visit->visitor.visit(visit->visitor.context, summary, windows);
+}
+
+static bool visit_file(struct visit *visit, struct summary_file file, GError **error)
+{
+    struct source *source = visit->source;
+    struct wanted wanted = visit->visitor.wanted;
+    struct span span = {INT64_MAX, INT64_MIN};
+
+    wanted.context = visit;
+    wanted.takes_rollups =
+        wanted.takes_rollups && visit->match == BY_MIDPOINT ? visit_takes_rollups : NULL;
+    while (!file.cursor.ended) {
+        g_autoptr(summary_t) summary = summary_file_next(&file, &wanted, error);
+
+        if (!summary)
+            return false;
+        span = span_union(span, summary_span(summary));
+        visit_segment(visit, summary);
+    }
+    if (!source->has_span && span.start <= span.end) {
+        source->span = span;
+        source->has_span = true;
+    }
+    return file.cursor.whole || !visit->found ||
+           fail(error,
+                "a profile in it is of a kind that this version does not know; upgrade aggprof");
+}
+
+/* Returns false without an error if it is gone. */
+static bool visit_source(struct visit *visit, GError **error)
+{
+    struct source *source = visit->source;
+    auto_close int fd = source->piped ? -1 : open(source->path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+
+    if (!source->piped && fd < 0)
+        return (errno != ENOENT || source->named) && fail(error, "%s", g_strerror(errno));
+    if (!source->piped && !fstat(fd, &status) && S_ISREG(status.st_mode))
+        return visit_file(visit, summary_file_of_fd(fd), error);
+    if (!source->piped)
+        source->piped = summary_file_load(fd, error);
+    return source->piped && visit_file(visit, summary_file_of_bytes(source->piped), error);
+}
+
+static uint64_t source_visit(struct reader *reader, struct source *source, struct span range,
+                             enum range_match match, struct visitor visitor)
+{
+    struct visit visit = {reader, source, range, match, visitor, 0};
+    g_autoptr(GError) error = NULL;
+
+    source->skipped = !visit_source(&visit, &error);
+    if (error && !source->is_rollup) /* without which nothing is missing */
+        reader_skip(reader, source->path, error->message);
+    /* It was expired or compacted, which is no damage. */
+    reader->vanished |= source->skipped && !error;
+    return visit.found;
+}
+
+static bool source_may_hold(const struct source *source, struct span range)
+{
+    return !source->skipped && (!source->has_span || (source->span.start < range.end &&
+                                                      source->span.end >= range.start));
 }
 
 uint64_t reader_visit(struct reader *reader, struct span range, enum range_match match,
@@ -215,11 +291,21 @@ uint64_t reader_visit(struct reader *reader, struct span range, enum range_match
     uint64_t found = 0;
     guint files = 0, done = 0;
 
-    for (guint i = 0; i < reader->sources->len; i++)
-        files += source_may_hold(reader->sources->pdata[i], range);
+    reader->visits++;
     for (guint i = 0; i < reader->sources->len; i++) {
-        if (source_may_hold(reader->sources->pdata[i], range)) {
-            found += source_visit(reader, reader->sources->pdata[i], range, match, visitor);
+        struct source *source = reader->sources->pdata[i];
+
+        if (source_may_hold(source, range) && !source->is_rollup)
+            files++;
+        else if (source_may_hold(source, range) && visitor.wanted.takes_rollups)
+            found += source_visit(reader, source, range, match, visitor);
+    }
+    for (guint i = 0; i < reader->sources->len; i++) {
+        struct source *source = reader->sources->pdata[i];
+
+        if (source_may_hold(source, range) && !source->is_rollup) {
+            if (source->replaced_in != reader->visits)
+                found += source_visit(reader, source, range, match, visitor);
             if (visitor.progress && ++done <= files)
                 visitor.progress(visitor.context, done, files);
         }
@@ -237,12 +323,12 @@ bool reader_span(struct reader *reader, int64_t until, struct span *span)
     for (guint i = 0; i < reader->sources->len; i++) {
         struct source *source = reader->sources->pdata[i];
 
-        if (!source->has_span && !source->skipped) {
-            struct summary *summary = source_read(reader, source, false);
-
-            g_clear_pointer(&summary, summary_free);
-        }
-        if (source->has_span && !source->skipped && source->span.start < until) {
+        /* No window is in an empty range, and no profile has an empty name. */
+        if (!source->has_span && !source->skipped)
+            source_visit(reader, source, (struct span){0}, BY_MIDPOINT,
+                         (struct visitor){.wanted.profile = ""});
+        if (source->has_span && !source->skipped && !source->is_rollup &&
+            source->span.start < until) {
             *span = known ? span_union(*span, source->span) : source->span;
             known = true;
         }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "store/filename.h"
+#include "store/segment.h"
 
 typedef struct reader reader_t;
 
@@ -22,9 +23,10 @@ enum range_match {
 struct visitor {
     /* It may change the summary, which is freed afterwards. */
     void (*visit)(void *context, struct summary *summary, const GPtrArray *windows);
-    void (*progress)(void *context, guint done, guint files); /* or NULL */
     void *context;
-    bool needs_stacks;
+    /* Its takes_rollups is asked only of those that lie wholly in the range, with `context`. */
+    struct wanted wanted;
+    void (*progress)(void *context, guint done, guint files); /* or NULL */
 };
 
 /* Returns how many windows it handed over. */

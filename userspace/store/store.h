@@ -2,18 +2,26 @@
 #pragma once
 
 #include "store/compaction.h"
+#include "store/limits.h"
 
 struct store_options {
     const char *directory;
-    int64_t max_size, max_age;
+    struct store_limits limits; /* each that is not 0 replaces the one that is recorded */
+    bool defaults;              /* where neither has a limit, record the default one */
 };
 
 typedef struct store store_t;
 
-/* Makes the directory if need be, and locks it against other writers until it is closed. */
+/*
+ * Makes the directory if need be, and locks it against other writers until it is closed. If it is
+ * later moved or removed, the store is made anew at its path.
+ */
 struct store *store_open(const struct store_options *options, GError **error);
 void store_close(struct store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(store_t, store_close)
+
+/* Writing and compacting do this too. Until then, nothing in the store has changed. */
+void store_record_limits(struct store *store);
 
 /*
  * Expires old files to make room, then adds one. A file's age counts from its end to that of
@@ -21,15 +29,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(store_t, store_close)
  */
 bool store_write(struct store *store, const struct summary *summary, GError **error);
 
-/* Compacts, then expires as of `now`. */
+/* Compacts, and expires as of `now`. */
 bool store_compact(struct store *store, const struct compaction *compaction, int64_t now,
                    GError **error);
 
-/*
- * Has a child compact the hours before that of the last write, unless one is still at it. Call it
- * after each write: it looks for work once an hour. Closing the store ends the child.
- */
-void store_compact_aside(struct store *store);
+/* Call when a child that compacted it has ended. */
+void store_note_compacted(struct store *store);
 
 /* What it holds now. */
 const struct listing *store_listing(struct store *store);
+struct store_limits store_limits(const struct store *store);
+const char *store_path(const struct store *store);
+int store_directory(const struct store *store);

@@ -1,5 +1,6 @@
 #include "summary/dictionary.h"
 
+#define STRING_BYTES_PER_ITEM 32
 #define WIDTH(type) TABLE_WIDTH(struct type)
 
 static const struct {
@@ -7,11 +8,14 @@ static const struct {
     enum part columns[WIDEST_TABLE];
 } schema[TABLES] = {
     [FILES] = {WIDTH(file), {STRINGS, STRINGS}},
-    [FRAMES] = {WIDTH(frame), {STRINGS, FILES, NUMBER, NUMBER, NUMBER, STRINGS, NUMBER, NUMBER}},
+    [FRAMES] = {WIDTH(frame),
+                {STRINGS, FILES, NUMBER, NUMBER, NUMBER, STRINGS, NUMBER, NUMBER, STRINGS}},
     [STACKS] = {WIDTH(stack), {STACKS, FRAMES}},
-    [TASKS] = {WIDTH(task), {NUMBER, NUMBER, STRINGS, STRINGS, STRINGS}},
+    [TASKS] = {WIDTH(task),
+               {NUMBER, NUMBER, STRINGS, STRINGS, STRINGS, STRINGS, STRINGS, STRINGS, STRINGS,
+                STRINGS}},
     [WAITS] = {WIDTH(wait), {STRINGS, STRINGS, STRINGS, STRINGS, STRINGS, NUMBER}},
-    [KEYS] = {WIDTH(key), {TASKS, STACKS, WAITS, NUMBER}},
+    [KEYS] = {WIDTH(key), {TASKS, STACKS, WAITS, NUMBER, NUMBER}},
 };
 
 void dictionary_init(struct dictionary *dictionary)
@@ -20,6 +24,7 @@ void dictionary_init(struct dictionary *dictionary)
         table_init(&dictionary->tables[table], schema[table].width);
     dictionary->strings = g_ptr_array_new_with_free_func(g_free);
     dictionary->string_indexes = g_hash_table_new(g_str_hash, g_str_equal);
+    dictionary->string_bytes = 0;
     dictionary_add_string(dictionary, "");
 }
 
@@ -52,8 +57,18 @@ uint32_t dictionary_add_string(struct dictionary *dictionary, const char *text)
         return GPOINTER_TO_UINT(index);
     g_hash_table_insert(dictionary->string_indexes, valid,
                         GUINT_TO_POINTER(dictionary->strings->len));
+    dictionary->string_bytes += strlen(valid);
     g_ptr_array_add(dictionary->strings, g_steal_pointer(&valid));
     return dictionary->strings->len - 1;
+}
+
+uint64_t dictionary_items(const struct dictionary *dictionary)
+{
+    uint64_t items = dictionary->string_bytes / STRING_BYTES_PER_ITEM;
+
+    for (enum part part = 0; part <= STRINGS; part++)
+        items += dictionary_length(dictionary, part);
+    return items;
 }
 
 static bool column_is_sound(const struct dictionary *dictionary, enum part table, uint32_t column)

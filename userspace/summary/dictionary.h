@@ -1,10 +1,12 @@
 /*
  * Everything that rows refer to, each stored once: strings, files, frames, stacks, tasks, waits
  * and the keys that combine them. A field is a plain number or an index into one of the tables.
+ * Fields are stored in their order, so a new one goes last.
  * Index 0 means "none" everywhere, and string 0 is empty.
  */
 #pragma once
 
+#include "base/files.h"
 #include "summary/table.h"
 
 #include <glib.h>
@@ -21,8 +23,9 @@ struct frame {
     uint32_t function, file, context;
     uint32_t address; /* as its file has it; in the kernel or a module, from their first function */
     uint32_t unnamed; /* no symbol covers it, so `function` is a stand-in */
-    /* Only a query for source lines fills these in, so they are never stored. */
+    /* Only a query for source lines fills these three in. */
     uint32_t source, line, inlined;
+    uint32_t language; /* none for native code; else `file` is its source file */
 };
 
 /* Stacks form a tree: a stack is its leaf frame and the stack of its callers. */
@@ -32,6 +35,8 @@ struct stack {
 
 struct task {
     uint32_t pid, tid, process, thread, cgroup;
+    uint32_t program, parent; /* what a person would call it, and the process that started it */
+    uint32_t namespace, pod_name, container_name;
 };
 
 struct wait {
@@ -40,6 +45,7 @@ struct wait {
 
 struct key {
     uint32_t task, stack, wait, truncated;
+    uint32_t estimated; /* its row's figures are scaled up from a part of the events */
 };
 
 enum part {
@@ -54,12 +60,13 @@ enum part {
     NUMBER
 };
 
-#define WIDEST_TABLE 8
+#define WIDEST_TABLE 10
 
 struct dictionary {
     struct table tables[TABLES];
     GPtrArray *strings;
     GHashTable *string_indexes;
+    uint64_t string_bytes;
 };
 
 void dictionary_init(struct dictionary *dictionary);
@@ -71,6 +78,9 @@ uint32_t dictionary_length(const struct dictionary *dictionary, enum part part);
 
 /* The index of `text`, once invalid UTF-8 in it has been replaced. */
 uint32_t dictionary_add_string(struct dictionary *dictionary, const char *text);
+
+/* Its items, with strings by their size: a measure of its memory. */
+uint64_t dictionary_items(const struct dictionary *dictionary);
 
 /* For a dictionary from outside: whether every index is in range and every stack ends. */
 bool dictionary_is_sound(const struct dictionary *dictionary);
@@ -102,13 +112,6 @@ DICTIONARY_ACCESSOR(key, KEYS)
 static inline const struct frame *leaf_of(const struct dictionary *dictionary, uint32_t stack)
 {
     return frame_at(dictionary, stack_at(dictionary, stack)->frame);
-}
-
-static inline const char *path_base(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-
-    return slash ? slash + 1 : path;
 }
 
 #define COLUMN(type, field) (offsetof(struct type, field) / sizeof(uint32_t))

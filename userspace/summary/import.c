@@ -44,7 +44,8 @@ void import_definition(struct import *import, struct profile *into, const struct
     into->event = import_item(import, STRINGS, from->event);
     into->filter = import_item(import, STRINGS, from->filter);
     into->kind = from->kind;
-    into->unit = from->unit;
+    into->unit = import_item(import, STRINGS, from->unit);
+    into->timed = from->timed;
     into->period = from->period;
 }
 
@@ -62,4 +63,54 @@ void import_losses(struct import *import, struct profile *into, const struct pro
     into->filtered += from->filtered;
     import_causes(import, into->degraded, from->degraded);
     import_causes(import, into->lost, from->lost);
+}
+
+void import_gauges(struct import *import, GArray *into, const GArray *from)
+{
+    for (guint i = 0; i < from->len; i++) {
+        struct gauge gauge = g_array_index(from, struct gauge, i);
+
+        gauge.name = import_item(import, STRINGS, gauge.name);
+        gauge.unit = import_item(import, STRINGS, gauge.unit);
+        gauge.task = import_item(import, TASKS, gauge.task);
+        g_array_append_val(into, gauge);
+    }
+    gauges_tidy(into);
+}
+
+struct window *import_heading(struct import *import, const struct window *from)
+{
+    struct window *copy = window_new();
+    const struct window empty = *copy;
+
+    *copy = *from;
+    copy->profiles = empty.profiles;
+    copy->gauges = empty.gauges;
+    copy->host = import_item(import, STRINGS, from->host);
+    copy->machine = import_item(import, STRINGS, from->machine);
+    copy->scope = import_item(import, STRINGS, from->scope);
+    for (guint i = 0; i < from->profiles->len; i++)
+        import_definition(import, window_add_profile(copy), from->profiles->pdata[i]);
+    return copy;
+}
+
+struct window *import_window(struct import *import, const struct window *from)
+{
+    struct window *copy = import_heading(import, from);
+
+    import_gauges(import, copy->gauges, from->gauges);
+    for (guint i = 0; i < from->profiles->len; i++) {
+        const struct profile *original = from->profiles->pdata[i];
+        struct profile *profile = copy->profiles->pdata[i];
+
+        import_losses(import, profile, original);
+        g_array_append_vals(profile->rows, original->rows->data, original->rows->len);
+        for (guint j = 0; j < profile->rows->len; j++) {
+            struct summary_row *row = &g_array_index(profile->rows, struct summary_row, j);
+
+            row->key = import_item(import, KEYS, row->key);
+        }
+        profile_tidy(profile);
+    }
+    return copy;
 }

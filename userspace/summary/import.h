@@ -32,3 +32,10 @@ void import_definition(struct import *import, struct profile *into, const struct
 
 /* Adds a profile's filtered, degraded and lost events to another's. */
 void import_losses(struct import *import, struct profile *into, const struct profile *from);
+
+/* Merges them with those that `into` has, as later ones. */
+void import_gauges(struct import *import, GArray *into, const GArray *from);
+
+/* A copy of a window. The first has its profiles, but without rows, losses or gauges. */
+struct window *import_heading(struct import *import, const struct window *from);
+struct window *import_window(struct import *import, const struct window *from);

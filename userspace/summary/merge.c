@@ -1,64 +1,101 @@
 #include "summary/merge.h"
-#include "summary/ordering.h"
 
-static void profile_merge(struct import *import, struct profile *into, const struct profile *from)
-{
-    import_definition(import, into, from);
-    import_losses(import, into, from);
-    for (guint i = 0; i < from->rows->len; i++) {
-        struct summary_row row = g_array_index(from->rows, struct summary_row, i);
+#include "summary/import.h"
 
-        row.key = import_item(import, KEYS, row.key);
-        g_array_append_val(into->rows, row);
-    }
-    profile_tidy(into);
-}
-
-static void summary_copy(struct summary *into, const struct summary *from, struct table *seen,
-                         const struct projection *projection, bool ordered)
+void summary_merge(struct summary *into, const struct summary *from, struct window_set *seen)
 {
     struct import import;
 
-    import_init(&import, &from->dictionary, &into->dictionary, projection);
-    if (ordered)
-        ordering_import(&import);
-    for (guint i = 0; i < from->windows->len; i++) {
-        const struct window *window = from->windows->pdata[i];
-
-        if (seen && !window_ids_add(seen, &window->id))
-            continue;
-        struct window *copy = summary_add_window(into);
-        GPtrArray *profiles = copy->profiles;
-
-        *copy = *window;
-        copy->profiles = profiles;
-        copy->host = import_item(&import, STRINGS, window->host);
-        copy->machine = import_item(&import, STRINGS, window->machine);
-        copy->scope = import_item(&import, STRINGS, window->scope);
-        for (guint j = 0; j < window->profiles->len; j++)
-            profile_merge(&import, window_add_profile(copy), window->profiles->pdata[j]);
-    }
+    import_init(&import, &from->dictionary, &into->dictionary, NULL);
+    for (guint i = 0; i < from->windows->len; i++)
+        if (!seen || window_set_add(seen, from->windows->pdata[i]))
+            g_ptr_array_add(into->windows, import_window(&import, from->windows->pdata[i]));
     import_clear(&import);
 }
 
-void summary_merge(struct summary *into, const struct summary *from, struct table *seen)
+struct splitter {
+    const struct summary *whole;
+    uint64_t most_items;
+    void (*take)(void *context, const struct summary *piece, bool last);
+    void *context;
+    struct summary *piece;
+    struct import import;
+    uint64_t rows; /* of the piece, with what its windows count as */
+};
+
+static void piece_begin(struct splitter *splitter)
 {
-    summary_copy(into, from, seen, NULL, false);
+    splitter->piece = summary_new();
+    splitter->rows = 0;
+    import_init(&splitter->import, &splitter->whole->dictionary, &splitter->piece->dictionary,
+                NULL);
 }
 
-struct summary *summary_ordered(const struct summary *summary)
+static void piece_end(struct splitter *splitter, bool last)
 {
-    struct summary *copy = summary_new();
+    const GPtrArray *windows = splitter->piece->windows;
 
-    summary_copy(copy, summary, NULL, NULL, true);
-    return copy;
+    for (guint i = 0; i < windows->len; i++)
+        for (guint j = 0; j < ((struct window *)windows->pdata[i])->profiles->len; j++)
+            profile_tidy(((struct window *)windows->pdata[i])->profiles->pdata[j]);
+    import_clear(&splitter->import);
+    splitter->take(splitter->context, splitter->piece, last);
+    summary_free(splitter->piece);
 }
 
-struct summary *summary_digest(const struct summary *summary)
+static bool piece_is_full(const struct splitter *splitter)
 {
-    const struct projection without_stacks = {{[KEYS] = 1U << COLUMN(key, stack)}};
-    struct summary *digest = summary_new();
+    return splitter->rows + dictionary_items(&splitter->piece->dictionary) >= splitter->most_items;
+}
 
-    summary_copy(digest, summary, NULL, &without_stacks, false);
-    return digest;
+static struct window *part_begin(struct splitter *splitter, const struct window *window,
+                                 uint32_t number)
+{
+    if (splitter->rows && piece_is_full(splitter)) {
+        piece_end(splitter, false);
+        piece_begin(splitter);
+    }
+    struct window *part = import_heading(&splitter->import, window);
+
+    part->part = number;
+    g_ptr_array_add(splitter->piece->windows, part);
+    splitter->rows += ITEMS_PER_PROFILE * (window->profiles->len + 1);
+    return part;
+}
+
+static void window_split(struct splitter *splitter, const struct window *window)
+{
+    struct window *part = part_begin(splitter, window, 0);
+
+    import_gauges(&splitter->import, part->gauges, window->gauges);
+    splitter->rows += window->gauges->len;
+    for (guint i = 0; i < window->profiles->len; i++)
+        import_losses(&splitter->import, part->profiles->pdata[i], window->profiles->pdata[i]);
+    for (guint i = 0; i < window->profiles->len; i++) {
+        const GArray *rows = ((const struct profile *)window->profiles->pdata[i])->rows;
+
+        for (guint j = 0; j < rows->len; j++) {
+            struct summary_row row = g_array_index(rows, struct summary_row, j);
+
+            if (piece_is_full(splitter)) {
+                part->more_parts = true;
+                part = part_begin(splitter, window, part->part + 1);
+            }
+            row.key = import_item(&splitter->import, KEYS, row.key);
+            g_array_append_val(((struct profile *)part->profiles->pdata[i])->rows, row);
+            splitter->rows++;
+        }
+    }
+}
+
+void summary_split(const struct summary *summary, uint64_t most_items,
+                   void (*take)(void *context, const struct summary *piece, bool last),
+                   void *context)
+{
+    struct splitter splitter = {summary, most_items, take, .context = context};
+
+    piece_begin(&splitter);
+    for (guint i = 0; i < summary->windows->len; i++)
+        window_split(&splitter, summary->windows->pdata[i]);
+    piece_end(&splitter, true);
 }

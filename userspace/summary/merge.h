@@ -1,13 +1,15 @@
-/* Joins summaries without losing anything: the windows stay apart, and share one dictionary. */
+/* Joins and splits summaries without losing anything. */
 #pragma once
 
-#include "summary/summary.h"
+#include "summary/window_set.h"
 
-/* Unless `seen` is NULL, windows whose IDs are in it are left out, and the others added to it. */
-void summary_merge(struct summary *into, const struct summary *from, struct table *seen);
+/*
+ * The windows stay apart, and share one dictionary. Unless `seen` is NULL, those that are in it are
+ * left out, and the others added to it.
+ */
+void summary_merge(struct summary *into, const struct summary *from, struct window_set *seen);
 
-/* A copy that makes a smaller file, as its dictionary is in order. */
-struct summary *summary_ordered(const struct summary *summary);
-
-/* A copy whose rows have no stacks, and so are far fewer. */
-struct summary *summary_digest(const struct summary *summary);
+/* Hands over its windows in summaries of about `most_items` each, in parts where it must. */
+void summary_split(const struct summary *summary, uint64_t most_items,
+                   void (*take)(void *context, const struct summary *piece, bool last),
+                   void *context);

@@ -16,6 +16,12 @@ void profile_clear(struct profile *profile)
     g_array_unref(profile->rows);
 }
 
+void profile_set_unit(struct profile *profile, struct dictionary *dictionary, const char *unit)
+{
+    profile->unit = dictionary_add_string(dictionary, unit);
+    profile->timed = g_str_equal(unit, UNIT_NANOSECONDS);
+}
+
 static void profile_free(void *profile)
 {
     profile_clear(profile);
@@ -27,7 +33,13 @@ static void window_free(void *item)
     struct window *window = item;
 
     g_ptr_array_unref(window->profiles);
+    g_array_unref(window->gauges);
     g_free(window);
+}
+
+GPtrArray *windows_new(void)
+{
+    return g_ptr_array_new_with_free_func(window_free);
 }
 
 struct summary *summary_new(void)
@@ -35,7 +47,9 @@ struct summary *summary_new(void)
     struct summary *summary = g_new0(struct summary, 1);
 
     dictionary_init(&summary->dictionary);
-    summary->windows = g_ptr_array_new_with_free_func(window_free);
+    summary->windows = windows_new();
+    summary->rollups = windows_new();
+    summary->sources = g_ptr_array_new_with_free_func(g_free);
     return summary;
 }
 
@@ -43,16 +57,24 @@ void summary_free(struct summary *summary)
 {
     dictionary_clear(&summary->dictionary);
     g_ptr_array_unref(summary->windows);
+    g_ptr_array_unref(summary->rollups);
+    g_ptr_array_unref(summary->sources);
     g_free(summary);
 }
 
-struct window *summary_add_window(struct summary *summary)
+struct window *window_new(void)
 {
     struct window *window = g_new0(struct window, 1);
 
     window->profiles = g_ptr_array_new_with_free_func(profile_free);
-    g_ptr_array_add(summary->windows, window);
+    window->gauges = g_array_new(FALSE, FALSE, sizeof(struct gauge));
     return window;
+}
+
+struct window *summary_add_window(struct summary *summary)
+{
+    g_ptr_array_add(summary->windows, window_new());
+    return summary->windows->pdata[summary->windows->len - 1];
 }
 
 struct profile *window_add_profile(struct window *window)
@@ -66,10 +88,11 @@ struct profile *window_add_profile(struct window *window)
 
 struct span summary_span(const struct summary *summary)
 {
+    const GPtrArray *windows = summary->windows->len ? summary->windows : summary->rollups;
     struct span span = {INT64_MAX, INT64_MIN};
 
-    for (guint i = 0; i < summary->windows->len; i++) {
-        const struct window *window = summary->windows->pdata[i];
+    for (guint i = 0; i < windows->len; i++) {
+        const struct window *window = windows->pdata[i];
 
         span = span_union(span, (struct span){window->start, window->end});
     }
@@ -78,31 +101,16 @@ struct span summary_span(const struct summary *summary)
 
 uint64_t summary_items(const struct summary *summary)
 {
-    uint64_t items = 0;
+    uint64_t items = dictionary_items(&summary->dictionary);
 
-    for (enum part part = 0; part <= STRINGS; part++)
-        items += dictionary_length(&summary->dictionary, part);
     for (guint i = 0; i < summary->windows->len; i++) {
         const struct window *window = summary->windows->pdata[i];
 
+        items += ITEMS_PER_PROFILE + window->gauges->len;
         for (guint j = 0; j < window->profiles->len; j++)
             items += ITEMS_PER_PROFILE + ((struct profile *)window->profiles->pdata[j])->rows->len;
     }
     return items;
-}
-
-void window_ids_init(struct table *ids)
-{
-    table_init(ids, TABLE_WIDTH(struct window_id) + 1);
-}
-
-bool window_ids_add(struct table *ids, const struct window_id *id)
-{
-    uint32_t words[TABLE_WIDTH(*id) + 1] = {1}; /* so that none is the table's tuple of zeros */
-    const uint32_t before = ids->length;
-
-    memcpy(words + 1, id, sizeof(*id));
-    return table_intern(ids, words) == before;
 }
 
 bool profile_is_like(const struct profile *first, const struct profile *second)
@@ -142,6 +150,15 @@ void amount_add(struct amount *sum, const struct amount *more)
     sum->count += more->count;
     sum->total += more->total;
     sum->open += more->open;
+}
+
+uint64_t amount_longest(const struct amount *amount)
+{
+    const unsigned __int128 ended = (unsigned __int128)amount->count * amount->max;
+
+    if (!amount->open || amount->total <= ended)
+        return amount->max;
+    return MAX(amount->max, (amount->total - ended) / amount->open);
 }
 
 void causes_add(GArray *causes, uint32_t name, uint64_t count)

@@ -5,9 +5,11 @@
  */
 #pragma once
 
-#include "summary/dictionary.h"
+#include "summary/gauges.h"
 
 #define ID_BYTES 16
+#define SCOPE_MACHINE "the whole machine"
+#define SCOPE_COMMAND "one command and its descendants"
 
 struct amount {
     uint64_t count;    /* samples, or waits that ended */
@@ -27,21 +29,21 @@ struct cause {
     uint64_t count;
 };
 
-/* The numbers of both are stored in summaries. */
+/* The numbers are stored. */
 enum kind {
     KIND_SAMPLES,
-    KIND_WAITS
+    KIND_WAITS,
+    KIND_UNKNOWN /* a later version's, which the decoder leaves out */
 };
 
-enum unit {
-    UNIT_NANOSECONDS,
-    UNIT_EVENTS
-};
+#define UNIT_NANOSECONDS "nanoseconds"
+#define UNIT_EVENTS "events"
 
 struct profile {
     uint32_t name, event, filter; /* strings */
     enum kind kind;
-    enum unit unit;
+    uint32_t unit;   /* string: of totals. Set it with profile_set_unit. */
+    bool timed;      /* that is nanoseconds */
     uint64_t period; /* what one sample stands for, if that is fixed; else 0 */
     uint64_t filtered;
     GArray *degraded, *lost; /* of struct cause */
@@ -57,11 +59,11 @@ struct window_id {
     uint64_t capture, sequence;
 };
 
-/* What profiling took. */
-struct cost {
-    uint64_t loop;     /* CPU time in user space, since the window before was named */
-    uint64_t programs; /* CPU time in the kernel; 0 unless the kernel was timing them */
-    uint64_t memory;   /* the resident set and the maps, in bytes */
+/* What is known of the windows that a rollup holds. They have consecutive sequence numbers. */
+struct members {
+    uint64_t others;       /* how many there are besides the first; 0 for a plain window */
+    struct span midpoints; /* the earliest and the latest */
+    int64_t longest;       /* of their durations */
 };
 
 struct window {
@@ -72,19 +74,29 @@ struct window {
     uint32_t host, machine; /* strings */
     uint32_t cpus;
     bool command;   /* it covers one command and its descendants, and nothing else */
-    uint32_t scope; /* string: the PIDs and cgroups that it is limited to, in words */
-    struct cost cost;
+    uint32_t scope; /* string: what it covers, in words; format 1 does not say */
+    struct members members;
+    /* One that is too large for a segment of a file is in parts. Only the first has its losses. */
+    uint32_t part;
+    bool more_parts;
+    GArray *gauges;      /* of struct gauge, tidy */
     GPtrArray *profiles; /* of struct profile */
 };
 
 typedef struct summary {
     struct dictionary dictionary;
     GPtrArray *windows; /* of struct window */
+    GPtrArray *rollups; /* the same: sums that can stand in for all of those; see rollup.h */
+    GPtrArray *sources; /* if it has only rollups: the names of the files that they are sums of */
 } summary_t;
 
 struct summary *summary_new(void);
 void summary_free(struct summary *summary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(summary_t, summary_free)
+
+struct window *window_new(void);
+/* An empty array that owns its windows. */
+GPtrArray *windows_new(void);
 
 /* Each returns something empty for the caller to fill, which its parent owns. */
 struct window *summary_add_window(struct summary *summary);
@@ -92,6 +104,7 @@ struct profile *window_add_profile(struct window *window);
 
 void profile_init(struct profile *profile);
 void profile_clear(struct profile *profile);
+void profile_set_unit(struct profile *profile, struct dictionary *dictionary, const char *unit);
 
 /* Whether two profiles of one dictionary measure the same thing, if perhaps at other rates. */
 bool profile_is_like(const struct profile *first, const struct profile *second);
@@ -99,20 +112,25 @@ bool profile_is_like(const struct profile *first, const struct profile *second);
 /* Sorts the rows by key, and merges those that share one. Only tidy rows can be stored. */
 void profile_tidy(struct profile *profile);
 
-/* The summary must have a window. */
+/* The summary must have a window or a rollup. */
 struct span summary_span(const struct summary *summary);
 
 /* Its rows and dictionary items together: a measure of its memory. */
 #define ITEMS_PER_PROFILE 32
 uint64_t summary_items(const struct summary *summary);
 
-/* A set of window IDs. Adding returns whether the ID is new. */
-void window_ids_init(struct table *ids);
-bool window_ids_add(struct table *ids, const struct window_id *id);
-
 static inline int64_t window_midpoint(const struct window *window)
 {
     return window->start + (window->end - window->start) / 2;
+}
+
+/* For a plain window too, which is its own only member. */
+static inline struct members window_members(const struct window *window)
+{
+    const int64_t midpoint = window_midpoint(window);
+
+    return window->members.others ? window->members
+                                  : (struct members){0, {midpoint, midpoint}, window->duration};
 }
 
 static inline struct span span_union(struct span first, struct span second)
@@ -132,5 +150,8 @@ static inline uint64_t amount_average(const struct amount *amount)
 {
     return amount->total / MAX(amount->count + amount->open, 1);
 }
+
+/* The longest wait, counting the least that those still open must have lasted. */
+uint64_t amount_longest(const struct amount *amount);
 
 void causes_add(GArray *causes, uint32_t name, uint64_t count);

@@ -6,7 +6,7 @@
 void table_init(struct table *table, uint32_t width)
 {
     *table = (struct table){.width = width};
-    table_resize(table, 1);
+    table_extend(table, 1);
 }
 
 void table_clear(struct table *table)
@@ -15,12 +15,12 @@ void table_clear(struct table *table)
     g_clear_pointer(&table->slots, g_free);
 }
 
-void table_resize(struct table *table, uint32_t length)
+void table_extend(struct table *table, uint32_t more)
 {
-    g_free(table->items);
-    table->items = g_new0(uint32_t, (size_t)length * table->width);
-    table->length = length;
-    table->capacity = length;
+    table->capacity = table->length + more;
+    table->items = g_renew(uint32_t, table->items, (size_t)table->capacity * table->width);
+    memset(table_at(table, table->length), 0, (size_t)more * table->width * sizeof(uint32_t));
+    table->length = table->capacity;
 }
 
 static bool items_are_equal(const uint32_t *first, const uint32_t *second, uint32_t width)
@@ -70,4 +70,9 @@ uint32_t table_intern(struct table *table, const void *item)
         *slot = ++table->length;
     }
     return *slot - 1;
+}
+
+bool table_has(const struct table *table, const void *item)
+{
+    return *table_probe(table, item);
 }

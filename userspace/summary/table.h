@@ -5,6 +5,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -24,8 +25,11 @@ void table_clear(struct table *table);
 /* The index of `item`, which is added if it is new. Pointers into the table go stale. */
 uint32_t table_intern(struct table *table, const void *item);
 
-/* Gives a fresh table `length` tuples of zeros, for the caller to fill. */
-void table_resize(struct table *table, uint32_t length);
+/* Whether a table that has interned something has `item`. */
+bool table_has(const struct table *table, const void *item);
+
+/* Adds tuples of zeros, for the caller to fill, to a table that has interned nothing. */
+void table_extend(struct table *table, uint32_t more);
 
 static inline uint32_t *table_at(const struct table *table, uint32_t index)
 {

@@ -44,7 +44,9 @@ static void window_describe(struct window *window, struct dictionary *dictionary
     window->cpus = sysconf(_SC_NPROCESSORS_ONLN);
     window->command = snapshot->command;
     window->scope = dictionary_add_string(dictionary, snapshot->scope);
-    window->cost.programs = side->run_time_after - side->run_time_before;
+    if (side->run_time_after != side->run_time_before)
+        gauges_set_own(window->gauges, dictionary, GAUGE_PROGRAMS_CPU,
+                       side->run_time_after - side->run_time_before);
 }
 
 static void profile_add_row(struct profile *profile, struct dictionary *dictionary,
@@ -65,8 +67,9 @@ static void profile_describe(struct profile *profile, struct dictionary *diction
     profile->event = dictionary_add_string(dictionary, event->spelling);
     profile->filter =
         dictionary_add_string(dictionary, event->filter_text ? event->filter_text : "");
-    profile->unit =
-        event->kind == EVENT_TIMER || event->kind == EVENT_WAITS ? UNIT_NANOSECONDS : UNIT_EVENTS;
+    profile_set_unit(profile, dictionary,
+                     event->kind == EVENT_TIMER || event->kind == EVENT_WAITS ? UNIT_NANOSECONDS
+                                                                              : UNIT_EVENTS);
     profile->kind = event->kind == EVENT_WAITS ? KIND_WAITS : KIND_SAMPLES;
     profile->period = event_period(event);
     profile->filtered = tally->filtered;

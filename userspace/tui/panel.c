@@ -2,9 +2,10 @@
 
 #include "base/printable.h"
 #include "query/callers.h"
+#include "report/formats.h"
 #include "report/heading.h"
 #include "report/shorten.h"
-#include "report/text.h"
+#include "report/text_table.h"
 #include "summary/context.h"
 
 #define MOST_LINES 1000
@@ -44,12 +45,7 @@ static const struct view_profile *profile_of(const struct view *view, const stru
 static struct panel *panel_new(struct report report, const struct view_profile *profile)
 {
     struct panel *panel = g_new0(struct panel, 1);
-    g_autofree char *text = NULL;
-    size_t size;
-
-    report.out = open_memstream(&text, &size);
-    heading_print(&report, profile);
-    fclose(report.out);
+    g_autofree char *text = report_capture(report, heading_print, profile);
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
 
     panel->head = g_ptr_array_new_with_free_func(g_free);

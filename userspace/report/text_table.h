@@ -27,3 +27,6 @@ void text_print_stack(const struct report *report, const uint32_t *values);
 
 struct grid *text_grid(const struct report *report, const struct view_profile *profile,
                        const struct result_row *rows, guint length);
+
+/* The table of a profile's largest rows. */
+void text_print_rows(const struct report *report, const struct view_profile *profile);

@@ -1,0 +1,142 @@
+#include "store/merging.h"
+
+#include "base/children.h"
+#include "base/error.h"
+#include "store/summary_file.h"
+#include "summary/merge.h"
+#include "summary/rollup.h"
+
+#define RESULT_TYPE "(assay)"
+/* With fewer for each rollup, reading the windows is about as quick. */
+#define WINDOWS_FOR_A_ROLLUP 4
+
+static bool rollups_are_new(void *seen, G_GNUC_UNUSED const struct summary *summary,
+                            const GPtrArray *rollups)
+{
+    for (guint i = 0; i < rollups->len; i++)
+        if (window_set_meets(seen, rollups->pdata[i]))
+            return false;
+    return true;
+}
+
+static struct summary *input_read(GBytes *bytes, const struct wanted *wanted, GError **error)
+{
+    struct summary_file file = summary_file_of_bytes(bytes);
+    g_autoptr(summary_t) summary = summary_file_next(&file, wanted, error);
+
+    if (summary && !file.cursor.understood)
+        (void)fail(error, "it holds something that this version does not know; upgrade aggprof");
+    else if (summary && !file.cursor.ended)
+        (void)fail(error, MERGING_TOO_LARGE);
+    return *error ? NULL : g_steal_pointer(&summary);
+}
+
+static void windows_roll_up(struct summary *summary)
+{
+    GPtrArray *rollups = rollups_of(summary->windows);
+
+    g_ptr_array_unref(summary->windows);
+    summary->windows = rollups;
+}
+
+/* Returns false once it is full. */
+static bool input_take(const struct merging *merging, guint index, struct summary *all,
+                       struct window_set *seen, GVariantBuilder *problems)
+{
+    const bool rollup = merging->role == FILE_ROLLUP;
+    const struct wanted wanted = {true, true, NULL, rollup ? rollups_are_new : NULL, seen};
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(summary_t) input = input_read(merging->contents->pdata[index], &wanted, &cause);
+
+    if (input && all->windows->len &&
+        summary_items(all) + summary_items(input) > merging->most_items)
+        return false;
+    g_variant_builder_add(problems, "s", input ? "" : cause->message);
+    if (input)
+        summary_merge(all, input, seen);
+    if (input && rollup) {
+        windows_roll_up(all);
+        g_ptr_array_add(all->sources, g_strdup(merging->names->pdata[index]));
+    }
+    return true;
+}
+
+static void rollups_add(struct summary *all, enum file_role role)
+{
+    g_ptr_array_unref(all->rollups);
+    all->rollups = rollups_of(all->windows);
+    if (role == FILE_ROLLUP)
+        g_ptr_array_set_size(all->windows, 0);
+    else if (all->rollups->len * WINDOWS_FOR_A_ROLLUP > all->windows->len)
+        g_ptr_array_set_size(all->rollups, 0);
+}
+
+/* Its sources are about to be deleted, and together they may have passed a limit of the format. */
+static bool content_reads_back(GBytes *content)
+{
+    for (struct summary_file file = summary_file_of_bytes(content); !file.cursor.ended;) {
+        g_autoptr(summary_t) segment = summary_file_next(&file, &WANTED_WHOLE, NULL);
+
+        if (!segment)
+            return false;
+    }
+    return true;
+}
+
+/* The child ends right after, so nothing is freed. */
+static GBytes *merging_serve(const void *context)
+{
+    const struct merging *merging = context;
+    struct summary *all = summary_new();
+    struct window_set seen;
+    GVariantBuilder problems;
+
+    if (merging->confine && !merging->confine())
+        return NULL;
+    window_set_init(&seen);
+    g_variant_builder_init(&problems, G_VARIANT_TYPE_STRING_ARRAY);
+    for (guint i = 0; i < merging->contents->len && input_take(merging, i, all, &seen, &problems);)
+        i++;
+    const char *name = all->windows->len ? filename_of(all, FILE_COMPACTED) : "";
+
+    rollups_add(all, merging->role);
+    GBytes *content = summary_file_pack(all, PACK_SMALL);
+
+    if (!content_reads_back(content))
+        return NULL;
+    return g_variant_get_data_as_bytes(
+        g_variant_new("(ass@ay)", &problems, name,
+                      g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, content, TRUE)));
+}
+
+struct merged *merging_run(const struct merging *merging, GError **error)
+{
+    g_autoptr(GBytes) bytes = child_call("aggprof-merge", merging_serve, merging, error);
+    g_autoptr(GVariant) content = NULL;
+    struct span span;
+    enum file_role role;
+
+    if (!bytes)
+        return NULL;
+    g_autoptr(GVariant) result =
+        g_variant_new_from_bytes(G_VARIANT_TYPE(RESULT_TYPE), bytes, FALSE);
+    g_autoptr(merged_t) merged = g_new(struct merged, 1);
+
+    g_variant_get(result, "(^ass@ay)", &merged->problems, &merged->name, &content);
+    merged->content = g_variant_get_data_as_bytes(content);
+    const guint taken = g_strv_length(merged->problems);
+
+    if (taken && taken <= merging->contents->len &&
+        (!*merged->name || filename_parse(merged->name, &span, &role)))
+        return g_steal_pointer(&merged);
+    (void)fail(error, "its child gave a result that makes no sense");
+    return NULL;
+}
+
+void merging_free(struct merged *merged)
+{
+    g_strfreev(merged->problems);
+    g_free(merged->name);
+    g_bytes_unref(merged->content);
+    g_free(merged);
+}
