@@ -1,5 +1,6 @@
-"""Writes summary files as docs/format.md describes them, with none of aggprof's own code."""
+"""Writes summary files of format 1 as docs/format.md describes them, with none of aggprof's own code."""
 import itertools
+import os
 import struct
 import subprocess
 import zlib
@@ -16,15 +17,20 @@ def at(text):
     return int(datetime.fromisoformat(text).replace(tzinfo=timezone.utc).timestamp())
 
 
-def row(count, stack="main", process="app", pid=1, thread=None, cgroup="/", tid=0):
+def row(count, stack="main", process="app", pid=1, thread=None, cgroup="/", tid=0, **wait):
     """`stack` is leaf first, between spaces. A name that ends in ! is the kernel's."""
     return dict(count=count, stack=stack.split(" ") if isinstance(stack, str) else stack,
-                task=(pid, tid, process, thread or process, cgroup))
+                task=(pid, tid, process, thread or process, cgroup), **wait)
 
 
-def window(start, *rows, seconds=60, host="db1", name="cpu", event="cpu"):
-    return dict(start=start, rows=rows, seconds=seconds, host=host, name=name, event=event,
-                sequence=next(SEQUENCE))
+def sleeps(count, total, longest=0, stuck=0, **about):
+    """A row of `offcpu`. `stuck` of its waits are still open."""
+    return row(count, state="sleep", excess=total, min=longest, max=longest, open=stuck, **about)
+
+
+def window(start, *rows, seconds=60, host="db1", name="cpu", capture=1, degraded=()):
+    return dict(start=start, rows=rows, seconds=seconds, host=host, name=name, capture=capture,
+                degraded=dict(degraded), sequence=next(SEQUENCE))
 
 
 def steps(values):
@@ -51,7 +57,8 @@ class Tables:
             frame = self.add("frames", (self.string(name.rstrip("!")), file, 1 + kernel, 0, 0))
             stack = self.add("stacks", (stack, frame))
         task = self.add("tasks", (*row["task"][:2], *map(self.string, row["task"][2:])))
-        return self.add("keys", (task, stack, 0, 0))
+        wait = "state" in row and self.add("waits", (0, 0, 0, 0, self.string(row["state"]), 0))
+        return self.add("keys", (task, stack, int(wait), 0))
 
     def text(self):
         strings = b"".join(text.encode() + b"\0" for text in self.items["strings"])
@@ -66,35 +73,46 @@ class Tables:
 
 
 def window_text(tables, window):
-    rows = sorted((tables.key(row), row["count"]) for row in window["rows"])
-    keys = [key for key, _ in rows]
+    rows = {tables.key(row): row for row in window["rows"]}
+    keys, name = sorted(rows), tables.string(window["name"])
     start, duration = window["start"] * 10**9, window["seconds"] * 10**9
+    waits = window["name"] == "offcpu"
+    columns = " ".join(f"{column}: {[rows[key][column] for key in keys]}"
+                       for column in ["count"] + waits * ["excess", "min", "max", "open"])
+    causes = " ".join(f"degraded {{ name: {tables.string(cause)} count: {count} }}"
+                      for cause, count in window["degraded"].items())
     return f"""windows {{
-        boot: "0123456789abcdef" capture: 1 sequence: {window["sequence"]} cpus: 2
+        boot: "0123456789abcdef" capture: {window["capture"]} sequence: {window["sequence"]}
         start: {start} end: {start + duration} duration: {duration}
-        host: {tables.string(window["host"])}
-        profiles {{ name: {tables.string(window["name"])} event: {tables.string(window["event"])}
-            period: {PERIOD} key_step: {steps(keys)}
-            count: {[count for _, count in rows]} }} }}"""
+        host: {tables.string(window["host"])} cpus: 2
+        profiles {{ name: {name} event: {name} kind: {int(waits)} period: {0 if waits else PERIOD}
+            key_step: {steps(keys)} {columns} {causes} }} }}"""
 
 
-def envelope(content, version=1):
+def envelope(content):
     body = subprocess.run(["zstd", "-c", f"--stream-size={len(content)}"], input=content,
                           capture_output=True, check=True).stdout
-    return b"AGGPROF\0" + struct.pack("<II", version, zlib.crc32(body)) + body
+    return b"AGGPROF\0" + struct.pack("<II", 1, zlib.crc32(body)) + body
 
 
-def write(path, *windows, version=1):
+def write(path, *windows, more=b""):
+    """`more` is appended to the content, as fields of a later version would be."""
     tables = Tables()
     text = [window_text(tables, window) for window in windows] + list(tables.text())
     content = subprocess.run([*PROTO, "--encode=stored.Summary"], input="\n".join(text).encode(),
                              stdout=subprocess.PIPE, check=True).stdout
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(envelope(content, version))
+    path.write_bytes(envelope(content + more))
     return path
 
 
-def write_to_store(store, window):
-    stamps = [datetime.fromtimestamp(window["start"] + offset, timezone.utc)
-              .strftime("%Y%m%dT%H%M%SZ") for offset in (0, window["seconds"])]
-    return write(store / f"{stamps[0]}_{stamps[1]}_{window['sequence']:016x}.aggprof", window)
+def write_to_store(store, window, **options):
+    """The file is as old as its window."""
+    end = window["start"] + window["seconds"]
+    stamps = [datetime.fromtimestamp(time, timezone.utc).strftime("%Y%m%dT%H%M%SZ")
+              for time in (window["start"], end)]
+    path = write(store / f"{stamps[0]}_{stamps[1]}_{window['sequence']:016x}.aggprof", window,
+                 **options)
+    os.utime(path, (end, end))
+    return path
+

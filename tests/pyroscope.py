@@ -8,7 +8,7 @@ from collections import defaultdict, namedtuple
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
-Accepted = namedtuple("Accepted", "labels headers time counts")
+Accepted = namedtuple("Accepted", "labels headers time counts types")
 
 
 def varint(data, at):
@@ -46,8 +46,9 @@ def examine(path, headers, body):
     assert not any("-" in strings[message(kind)[1][0]] for kind in profile[1]), "bad sample type"
     values = [message(sample)[2][0] for sample in profile[2]]
     return Accepted(dict(label.split("=") for label in series[1].split(",")), headers,
-                    profile[9][0] // 10**9,
-                    [value if isinstance(value, int) else varint(value, 0)[0] for value in values])
+                    profile[9][0],
+                    [value if isinstance(value, int) else varint(value, 0)[0] for value in values],
+                    [strings[message(kind)[1][0]] for kind in profile[1]])
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -59,7 +60,7 @@ class Handler(BaseHTTPRequestHandler):
             return
         try:
             if status == 200:
-                self.server.accepted.append(examine(self.path, self.headers, body))
+                self.server.keep(examine(self.path, self.headers, body))
         except (AssertionError, UnicodeError) as refusal:
             status, answer = 422, str(refusal)
         self.send_response(status)
@@ -86,6 +87,11 @@ class Server(ThreadingHTTPServer):
     def __exit__(self, *_):
         self.shutdown()
         self.server_close()
+
+    def keep(self, new):
+        """It says nothing when it drops a profile whose series and time it has seen."""
+        if all((each.labels, each.time) != (new.labels, new.time) for each in self.accepted):
+            self.accepted.append(new)
 
     def count(self):
         return sum(sum(each.counts) for each in self.accepted)

@@ -93,3 +93,23 @@ def test_every_line_of_the_packaged_file_works_once_it_is_uncommented(config):
     path = config(re.sub(r"(?m)^#(?=[a-z\[])", "", text))
     result = aggprof("status", "--config", path, "--pin", "/nonexistent", env={"AGGPROF_DIR": ""})
     assert "/var/lib/aggprof" in result.stdout
+
+
+@pytest.mark.parametrize("line", [
+    "state = /srv/push", "state = sleep", "format = csv", "format = pprof", "step = 5m",
+    "by = time", "sort = max", "output = profile.aggprof", "pid = 1", "event = offcpu"])
+def test_a_key_applies_only_where_it_means_that(config, store, line):
+    forge.write_to_store(store, forge.window(forge.at("2026-03-01"), forge.row(1, pid=2)))
+    for command in "dump", "diff", "status":
+        result = aggprof(command, "--dir", store, "--config", config(line))
+        applies = line == "state = sleep" or "format" in line and command != "status"
+        assert applies or "cpu" in result.stdout or "no data" in result.stderr
+
+
+def test_a_format_in_the_file_is_for_the_commands_that_have_it(config, store):
+    forge.write_to_store(store, forge.window(forge.at("2026-03-01"), forge.row(1)))
+    places = ["--dir", store, "--config"]
+    assert aggprof("dump", *places, config("format = csv")).stdout.startswith("profile,")
+    assert aggprof("status", *places, config("format = csv")).stdout.startswith("capture")
+    assert aggprof("status", *places, config("format = json")).stdout.startswith("{")
+    assert aggprof("dump", *places, config("format = xml"), status=2)

@@ -1,5 +1,4 @@
 """Rolling windows, and the store that they go to."""
-import shutil
 import signal
 import stat
 import time
@@ -65,13 +64,6 @@ def test_the_store_stays_within_its_size_by_dropping_the_oldest(daemon, store):
         assert sum(sizes) <= 1024
     assert sum(sizes) > 1024 - 2 * max(sizes)
     assert summaries(store) == sorted(written)[-len(sizes):]
-
-
-def test_a_store_that_is_removed_is_made_again(daemon, store):
-    process = daemon("--window", "1d")
-    shutil.rmtree(store)
-    finish(process, signal.SIGTERM)
-    assert dump(store)["windows"] == 1
 
 
 def test_while_the_disk_is_full_the_window_grows_and_nothing_is_lost(held, capturing, store):

@@ -1,11 +1,12 @@
 """What changed, and whether it matters."""
 import csv
 import json
+import re
 
 import pytest
 
 import forge
-from forge import PERIOD, at, row, window
+from forge import PERIOD, at, row, sleeps, window
 from harness import aggprof, compile_c, one_message, record, ROOT, run, workload
 
 START = at("2026-03-01T10:00")
@@ -64,6 +65,39 @@ def test_the_gate_notices_growth_that_is_spread_thin_and_never_passes_on_nothing
     assert "the total grew" in grown.stderr
     assert "no profile in common" in aggprof("diff", *files, "-e", "cpo", "--fail-above", "5%",
                                              status=1).stderr
+
+
+@pytest.mark.parametrize("selection", ["--process nosuch", "--grep nosuch", "--pid 7",
+                                       "--process app --context kernel"])
+def test_the_gate_does_not_pass_when_nothing_is_selected(files, selection):
+    result = aggprof("diff", *files, *selection.split(), "--fail-above", "5%", status=1)
+    assert "cannot tell whether there is a regression" in result.stderr
+
+
+def test_the_gate_does_not_pass_a_command_that_crashed_but_does_one_that_is_faster(tmp_path):
+    paths = {name: tmp_path / f"{name}.aggprof" for name in ("base", "faster", "crashed", "failed")}
+    for name, script in dict(base='"$0" 0.4', faster='"$0" 0.1', crashed="kill -SEGV $$",
+                             failed='"$0" 0.1; exit 3').items():
+        aggprof("record", "-q", "-F", 999, "-o", paths[name], "sh", "-c", script,
+                workload("split"), status=None, cwd=tmp_path)
+    assert aggprof("diff", paths["base"], paths["faster"], "--fail-above", "5%").stderr == ""
+    for name, status in ("crashed", 139), ("failed", 3):
+        result = aggprof("diff", paths["base"], paths[name], "--fail-above", "5%", status=1)
+        assert f"new side's command failed, with the status {status}" in result.stderr
+
+
+def test_the_gate_passes_when_a_function_is_gone(files, tmp_path):
+    gone = forge.write(tmp_path / "gone.aggprof", window(START, *spread(300)[1:]))
+    aggprof("diff", files[0], gone, "--grep", "^hot$", "--fail-above", "5%")
+
+
+def test_inclusive_totals_of_waits_are_compared(tmp_path):
+    paths = [forge.write(tmp_path / f"{count}.aggprof", window(
+        START, sleeps(count, count * 10**7, 10**7, stack="sleep fetch main"), name="offcpu"))
+        for count in (100, 400)]
+    fetch = rows(*paths, "--sort", "inclusive", "--normalize", "none")["fetch"]
+    assert (fetch["base"], fetch["new"], fetch["significant"]) == (10**9, 4 * 10**9, True)
+    assert re.search(r"\+300%.*fetch", aggprof("diff", *paths, "--sort", "inclusive").stdout)
 
 
 @pytest.mark.parametrize("arguments, phrase", [

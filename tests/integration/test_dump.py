@@ -163,7 +163,7 @@ def test_colour_appears_only_on_a_terminal_that_wants_it(history, no_color, colo
 @pytest.mark.parametrize("damage, reason", [
     (lambda data: data[:len(data) // 2], "cut short"),
     (lambda data: data[:40] + bytes([data[40] ^ 1]) + data[41:], "damaged"),
-    (lambda data: data[:8] + b"\2" + data[9:], "format version 2"),
+    (lambda data: data[:8] + b"\x63" + data[9:], "format version 99"),
     (lambda data: b"", "empty"),
     (lambda data: b"PERFILE2" + data, "not an aggprof summary"),
     (lambda data: forge.envelope(b"\xff" * 99), "not a valid summary"),

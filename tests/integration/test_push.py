@@ -1,5 +1,6 @@
 """push, against a mock that enforces Pyroscope's rules."""
 import base64
+import re
 import time
 from pathlib import Path
 
@@ -75,16 +76,49 @@ def test_an_outage_and_a_compaction_neither_lose_nor_repeat_a_window(server, pus
     aggprof("compact", "--all", "--dir", store)
     server.script = [429, 500]
     assert push().stderr == ""
-    assert [(each.time, each.labels["unit"]) for each in server.accepted] == [
+    assert [(each.time // 10**9, each.labels["unit"]) for each in server.accepted] == [
         (start, Path(unit).name) for start in starts for unit in units]
 
 
 def test_a_profile_that_is_refused_does_not_hold_up_the_rest(server, push, store):
     add(store, 5, row(1))
     add(store, 4, row(2))
-    server.script = [422]
+    server.script = [400]
     one_message(push(status=1), "refused", "not be sent again")
     assert push().stderr == "" and server.count() == 2
+
+
+def test_after_422_a_profile_is_tried_in_later_runs_up_to_a_limit(server, push, store):
+    add(store, 5, row(1))
+    add(store, 4, row(2))
+    server.script = [422, 200, 422, 422]
+    for _ in range(3):
+        one_message(push(status=1), "422", "try it again")
+    assert push().stderr == push().stderr == "" and server.count() == 3
+    add(store, 3, row(4))
+    server.script = 20 * [422]
+    said = [push(status=None).stderr for _ in range(13)]
+    assert "not be sent again" in said[11] and said[12] == "" and len(server.script) == 8
+
+
+def test_only_cpu_time_has_types_that_the_server_files_as_that(server, push, store):
+    store.mkdir()
+    record(store / "a.aggprof", "-e", "cpu,offcpu,page-faults/name=cpu_faults/", "--", "sh", "-c",
+           '"$0" 0.1; sleep 0.1', workload("split"))
+    push()
+    types = {each.labels["profile"]: " ".join(each.types) for each in server.accepted}
+    assert types.pop("cpu") == "samples cpu" and len(types) == 2
+    assert not re.search("cpu|samples|contentions|delay|mutex", " ".join(types.values()))
+
+
+@pytest.mark.parametrize("variable", ["http_proxy", "all_proxy"])
+def test_a_proxy_never_gets_credentials_in_the_clear(server, store, tmp_path, variable):
+    (tmp_path / "secret").write_text("me:password")
+    add(store, 5, row(1))
+    with pyroscope.Server() as proxy:
+        aggprof("push", "--url", server.url, "--dir", store, "--credentials", tmp_path / "secret",
+                env={variable: proxy.url, "no_proxy": "", "NO_PROXY": ""})
+    assert server.count() == 1 and not proxy.accepted
 
 
 @pytest.mark.parametrize("secret, header", [

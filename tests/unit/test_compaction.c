@@ -6,6 +6,8 @@
 /* From 10:00 on one day to 14:00 on the next but one, so that the day between gets a rollup. */
 #define FILES_WRITTEN 104
 #define APART 30
+/* On average, so that only some hours can be merged. */
+#define TWO_FILES_ITEMS 1600
 
 struct asking {
     struct view *view;
@@ -106,7 +108,7 @@ TEST(any_query_has_the_same_answer_before_during_and_after_compaction)
     for (int round = 0; round < 2; round++) {
         char *directory = directory_new();
         g_autoptr(store_t) store = store_filled(directory, random);
-        const uint64_t most_items = round ? COMPACTION_ITEMS : 1300;
+        const uint64_t most_items = round ? COMPACTION_ITEMS : TWO_FILES_ITEMS;
         char *before[12];
 
         for (guint32 i = 0; i < G_N_ELEMENTS(before); i++)

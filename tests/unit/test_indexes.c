@@ -136,7 +136,7 @@ TEST(the_cache_stays_within_its_size_and_keeps_the_newest)
         g_autoptr(builder_t) builder = builder_new();
         g_autoptr(GBytes) bytes = builder_finish(builder, id);
 
-        assert_true(cache_put(cache, id, bytes));
+        assert_true(cache_put(cache, id, bytes, NULL));
     }
     for (uint64_t id = 1; id <= 50; id++) {
         struct index *index = cache_get(cache, id);

@@ -78,7 +78,7 @@ TEST(any_duration_written_in_parts_reads_back_exactly)
 /* 12:00 in Berlin on 29 March 2026, the day on which its clocks went forward. */
 #define NOW (INT64_C(1774778400) * SECOND)
 
-static bool time_parse(const char *text, int64_t *out, GError **error)
+static bool time_in_berlin(const char *text, int64_t *out, GError **error)
 {
     g_setenv("TZ", "Europe/Berlin", TRUE);
     return time_parse(text, NOW, out, error);
@@ -86,7 +86,7 @@ static bool time_parse(const char *text, int64_t *out, GError **error)
 
 TEST(times_are_read_in_every_spelling)
 {
-    assert_spellings(time_parse,
+    assert_spellings(time_in_berlin,
                      (struct spelling[]){{"now", NOW},
                                          {"10m", NOW - 10 * MINUTE},
                                          {"-10m", NOW - 10 * MINUTE},
@@ -136,7 +136,7 @@ TEST(any_time_that_libc_writes_reads_back)
         char local[64];
 
         strftime(local, sizeof(local), "%F %T %z", localtime(&when));
-        assert_spellings(time_parse,
+        assert_spellings(time_in_berlin,
                          (struct spelling[]){{local, when * SECOND}, {iso, when * SECOND}, {0}});
     }
 }
@@ -146,7 +146,7 @@ TEST(any_text_is_either_read_or_refused_with_a_reason)
     static const char *const pieces[] = {"1",     "12", "2026", "-",    ":",          ".",   " ",
                                          "T",     "z",  "+",    "m",    "h",          "ago", "@",
                                          "today", "pm", "/",    "\xc3", "99999999999"};
-    bool (*const parsers[])(const char *, int64_t *, GError **) = {time_parse, duration_parse,
+    bool (*const parsers[])(const char *, int64_t *, GError **) = {time_in_berlin, duration_parse,
                                                                    size_parse};
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
 

@@ -1,0 +1,78 @@
+"""Whatever befalls the cache of indexes, names are right, or missing with a warning."""
+import json
+import shutil
+
+import pytest
+
+from harness import (AGGPROF, RATE, aggprof, cut, finish, hottest, in_private_mounts, record, run,
+                     totals, workload)
+
+
+def test_an_entry_with_a_flipped_bit_is_made_again(out, tmp_path):
+    line = ["-e", "cpu", "--cache", tmp_path / "cache", workload("split"), 0.3]
+    record(out, *line)
+    entry, = (path for path in (tmp_path / "cache").iterdir() if b"sixty\0" in path.read_bytes())
+    entry.write_bytes(entry.read_bytes().replace(b"sixty\0", b"sixtx\0"))
+    record(out, *line)
+    assert hottest(out) == "sixty" and b"sixty\0" in entry.read_bytes()
+
+
+@pytest.fixture
+def daemon(spawn, capturing, store, tmp_path):
+    """With a function that has a program of that name run under it, and deletes that."""
+    shell = spawn("sh")
+
+    def run_once(name):
+        program = shutil.copy(workload("split"), tmp_path / name)
+        shell.stdin.write(f"{program} 0.4; rm {program}; echo gone\n")
+        shell.stdin.flush()
+        while shell.stdout.readline() != "gone\n":
+            assert shell.poll() is None
+    return lambda *options, **how: (capturing(
+        "daemon", "-e", "cpu", "-F", RATE, "-p", shell.pid, "--dir", store, "--window", "1d",
+        *options, **how), run_once)
+
+
+def test_a_cache_that_is_removed_is_made_again_with_a_warning(daemon, store, tmp_path):
+    process, run_once = daemon("--cache", tmp_path / "cache")
+    run_once("before")
+    shutil.rmtree(tmp_path / "cache")
+    run_once("after")
+    cut(process, store)
+    process.terminate()
+    assert "cache" in process.communicate()[1] and list((tmp_path / "cache").glob("*.index"))
+    assert hottest(store, "--process", "after") == "sixty"
+    assert hottest(store, "--process", "before").startswith("before+0x")
+
+
+def test_with_a_full_cache_names_are_right_and_status_tells(daemon, store, tmp_path):
+    cache = tmp_path / "cache"
+    cache.mkdir()
+    process, run_once = daemon("--cache", cache, prefix=in_private_mounts(
+        f"mount -t tmpfs -o size=4K full {cache}; head -c 4K /dev/zero >{cache}/filler"))
+    run_once("gone")
+    process.terminate()
+    assert process.communicate()[1].count("cannot write to the cache") == 1
+    assert hottest(store, "--process", "gone") == "sixty"
+    assert "the cache could not take" in aggprof("status", "--dir", store).stdout
+
+
+def test_the_cache_stays_within_cache_size(out, tmp_path):
+    result = aggprof("record", "-q", "-o", out, "-F", RATE, "--cache", tmp_path / "cache",
+                     "--cache-size", "64K", workload("split"), 0.3)
+    assert 0 < sum(path.stat().st_size for path in (tmp_path / "cache").iterdir()) <= 64 << 10
+    assert hottest(out) == "sixty" and "--cache-size" in result.stderr
+
+
+def test_indexers_that_fail_show_in_status(pin, store, tmp_path, spawn):
+    line = ["--pin", pin, "--dir", store, "--cache", tmp_path / "cache"]
+    shell = spawn("sh")
+    aggprof("collect", "--start", *line, "-e", "cpu", "-F", RATE, "-p", shell.pid)
+    shell.stdin.write(f"{workload('split')} 0.3\n")
+    finish(shell)
+    # Only an indexing child makes this call.
+    run("strace", "-f", "-o", "/dev/null", "-e", "inject=openat2:signal=KILL", AGGPROF, "stop",
+        *line)
+    found = json.loads(aggprof("status", "-f", "json", "--dir", store).stdout)
+    assert found["recent"]["index_failures"] and "sixty" not in totals(store, "function")
+    assert "indexers failed" in aggprof("status", "--dir", store).stdout
