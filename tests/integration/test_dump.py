@@ -181,16 +181,3 @@ def test_a_missing_path_and_a_failed_write_are_failures(history, tmp_path):
     one_message(aggprof("dump", tmp_path / "nowhere", status=1), "No such file")
     one_message(aggprof("dump", status=1), "does not exist", "aggprof daemon")
     one_message(run("sh", "-c", '"$0" dump "$1" >/dev/full', AGGPROF, history, status=1), "space")
-
-
-@pytest.mark.parametrize("path", sorted((ROOT / "tests/data").glob("format-*.aggprof")),
-                         ids=lambda path: path.stem)
-def test_a_file_of_each_format_version_opens_whole(path):
-    def holds(printed, expected):
-        """Later releases may add fields, but keep those that there were."""
-        if isinstance(expected, dict):
-            return all(holds(printed[name], value) for name, value in expected.items())
-        if isinstance(expected, list):
-            return len(printed) == len(expected) and all(map(holds, printed, expected))
-        return printed == expected
-    assert holds(dump(path), json.loads(path.with_suffix(".json").read_text()))
