@@ -1,4 +1,4 @@
-"""Writes summary files of format 1 as docs/format.md describes them, with none of aggprof's own code."""
+"""Writes summary files of format 1, and alters indexes, with none of aggprof's own code."""
 import itertools
 import os
 import struct
@@ -28,9 +28,9 @@ def sleeps(count, total, longest=0, stuck=0, **about):
     return row(count, state="sleep", excess=total, min=longest, max=longest, open=stuck, **about)
 
 
-def window(start, *rows, seconds=60, host="db1", name="cpu", capture=1, degraded=()):
-    return dict(start=start, rows=rows, seconds=seconds, host=host, name=name, capture=capture,
-                degraded=dict(degraded), sequence=next(SEQUENCE))
+def window(start, *rows, seconds=60, host="db1", name="cpu", event=None, capture=1, degraded=()):
+    return dict(start=start, rows=rows, seconds=seconds, host=host, name=name, event=event or name,
+                capture=capture, degraded=dict(degraded), sequence=next(SEQUENCE))
 
 
 def steps(values):
@@ -85,7 +85,8 @@ def window_text(tables, window):
         boot: "0123456789abcdef" capture: {window["capture"]} sequence: {window["sequence"]}
         start: {start} end: {start + duration} duration: {duration}
         host: {tables.string(window["host"])} cpus: 2
-        profiles {{ name: {name} event: {name} kind: {int(waits)} period: {0 if waits else PERIOD}
+        profiles {{ name: {name} event: {tables.string(window["event"])}
+            kind: {int(waits)} period: {0 if waits else PERIOD}
             key_step: {steps(keys)} {columns} {causes} }} }}"""
 
 
@@ -116,3 +117,10 @@ def write_to_store(store, window, **options):
     os.utime(path, (end, end))
     return path
 
+
+
+def rename_in_cache(cache, function, name):
+    """Each index keeps a right checksum."""
+    for entry in cache.glob("*.index"):
+        index = entry.read_bytes()[:-8].replace(function.encode() + b"\0", name.encode() + b"\0")
+        entry.write_bytes(index + struct.pack("=Q", zlib.crc32(index)))

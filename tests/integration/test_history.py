@@ -49,7 +49,7 @@ def test_compaction_can_be_killed_at_any_step(night, store, call, count):
         "compact", "--dir", store, *KEEP, status=-signal.SIGKILL)
     assert answers(store) == night[1]
     aggprof("compact", "--dir", store, *KEEP)
-    assert len(os.listdir(store)) == 2 and answers(store) == night[1]
+    assert len(set(os.listdir(store)) - {".limits"}) == 2 and answers(store) == night[1]
 
 
 def test_compaction_leaves_a_damaged_file_and_says_so(night, store):
@@ -68,7 +68,7 @@ def test_a_daemon_compacts_past_hours_by_itself_and_keeps_the_lock(night, store,
     finish(daemon, signal.SIGTERM)
     assert profile(store, "--until", "2026-03-02") == profile(night[0])
     assert len(summaries(store)) > 2
-    aggprof("compact", "--dir", store, "--all")
+    aggprof("compact", "--dir", store, "--all", "--max-age", "30d")
     assert len(summaries(store)) <= 2 and not list(store.glob("20260301*"))
 
 

@@ -37,7 +37,7 @@ def test_the_demonstration_prints_the_functions_of_redis(tmp_path):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help_has_examples_and_the_manual_has_every_option(command):
     text = aggprof(command, "--help").stdout
-    manual = (ROOT / "docs/aggprof.8").read_text().replace("\\-", "-")
+    manual = "".join(page.read_text() for page in ROOT.glob("docs/*.8")).replace("\\-", "-")
     assert f"aggprof {command}" in text.partition("Examples:")[2]
     assert text == aggprof("help", command).stdout and command in aggprof("--help").stdout
     options = re.findall(r"^  (?:-\w, |    )(--[\w-]+)", text, re.MULTILINE)

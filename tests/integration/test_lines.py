@@ -105,7 +105,8 @@ def test_a_waits_caller_gets_the_name_that_was_found(out, tmp_path):
     shutil.copy(program, tmp_path / "full")
     run("strip", program)
     record(out, "-e", "offcpu", "--", program, "sleep", 10, 0.3)
-    row = profile(out, "--lines", "--debug-dir", tmp_path, name="offcpu")["rows"][0]
+    row = profile(out, "--lines", "--debug-dir", tmp_path, "--state", "sleep",
+                  name="offcpu")["rows"][0]
     assert row["caller"] == "pause_for" and "long_one" in functions(row)
 
 

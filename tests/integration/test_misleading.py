@@ -15,8 +15,8 @@ SECOND = 10**9
 
 
 def test_a_job_that_runs_on_the_clock_is_sampled_in_all_of_its_parts(out):
-    """In step with it, a timer would see only the same one in each of 400 rounds."""
-    measured = record(out, "-e", "cpu", "-F", 50, workload("periodic"), 0.02, 400, 0.002)
+    """In step with it, a timer would see only the same one in each of 2,000 rounds."""
+    measured = record(out, "-e", "cpu", "-F", 250, workload("periodic"), 0.004, 2000, 0.0003)
     found = totals(out, "function")
     for name, seconds in measured.items():
         assert found[name] / SECOND == pytest.approx(seconds, rel=0.4), found
@@ -39,7 +39,7 @@ def test_three_stuck_threads_are_three_however_time_is_divided(stuck, options):
 
 def test_text_shows_no_average_above_the_maximum_and_json_keeps_its_meaning(stuck):
     line = aggprof("dump", stuck).stdout.splitlines()[-1]
-    _, average, longest = re.findall(r"(>?) ?([\d.]+) (min|s)\b", line)
+    _, longest, average = re.findall(r"(>?) ?([\d.]+) (min|s)\b", line)
     assert (average, longest) == (("", "69.2", "s"), (">", "5.00", "min")), line
     assert profile(stuck, name="offcpu")["rows"][0]["max"] == 10**6
 

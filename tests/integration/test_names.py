@@ -7,6 +7,7 @@ from collections import Counter
 
 import pytest
 
+import forge
 from harness import (BUILD, NOBODY, ROOT, aggprof, compile_c, functions, process_status, profile,
                      record, run, tool, totals, workload)
 
@@ -121,8 +122,7 @@ def test_a_damaged_cache_entry_is_replaced(out, tmp_path):
 def test_a_cache_entry_that_another_user_could_have_written_is_not_believed(out, tmp_path):
     cache = tmp_path / "cache"
     record(out, "--cache", cache, "--", workload("split"), 0.1)
-    for entry in cache.iterdir():
-        entry.write_bytes(entry.read_bytes().replace(b"sixty\0", b"fraud\0"))
+    forge.rename_in_cache(cache, "sixty", "fraud")
     record(out, "--cache", cache, "--", workload("split"), 0.1)
     assert "fraud" in totals(out, "function")  # which shows that the cache is used
 

@@ -55,7 +55,7 @@ class Counted:
         aggprof("stop", *self.places)
         found = profile(self.store, "--grep", "^call$", name=CALL)
         assert found["count"] == found["total_all"] == self.batches * BATCH > 0
-        assert all(path.suffix == ".aggprof" for path in self.store.iterdir())
+        assert {path.suffix or path.name for path in self.store.iterdir()} == {".aggprof", ".limits"}
 
 
 @pytest.fixture
@@ -66,7 +66,7 @@ def counted(spawn, pin, store):
 def steps_of(command, tmp_path):
     """Each call that changes something or lies between two such, as (name, its nth use)."""
     names = "bpf,flock,write,fsync,renameat,unlinkat,munmap,fchmod"
-    run("strace", "-o", tmp_path / "calls", "-e", f"trace={names}", *command)
+    run("strace", "-o", tmp_path / "calls", "-e", f"trace={names}", "-e", "signal=none", *command)
     seen, steps = Counter(), []
     for line in (tmp_path / "calls").read_text().splitlines()[:-1]:
         name = line.partition("(")[0]

@@ -3,6 +3,7 @@ import os
 
 import pytest
 
+import forge
 from harness import (NOBODY, RATE, aggprof, hottest, one_message, release, run, summaries, sysctl,
                      totals, workload)
 
@@ -52,8 +53,7 @@ def test_another_users_pin_is_refused(pin):
 def test_another_users_index_is_not_believed(public, out):
     line = ["record", "-o", out, "-F", RATE, "--cache", public, workload("split"), 0.3]
     aggprof(*line)
-    for index in public.glob("*.index"):
-        index.write_bytes(index.read_bytes().replace(b"sixty\0", b"false\0"))
+    forge.rename_in_cache(public, "sixty", "false")
     aggprof(*line)
     assert hottest(out) == "false"
     run("chown", "65534", *public.glob("*.index"))

@@ -125,7 +125,7 @@ static int diff_run(void *values, const struct invocation *invocation)
     g_autoptr(reader_t) second =
         first && two ? query_open(query->directory, words + 1, &error) : NULL;
 
-    if (error || !query_confine(query->output, &output, &error))
+    if (error || !query_confine(query->directory, words, query->output, &output, &error))
         return error_report(error);
     if (!two)
         ranges_complete(query->now, first, ranges);

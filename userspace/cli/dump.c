@@ -15,7 +15,8 @@ static int dump_run(void *options, const struct invocation *invocation)
         return error_report(error);
     g_autoptr(reader_t) reader = query_open(query->directory, invocation->words, &error);
 
-    if (!reader || !query_confine(query->output, &output, &error))
+    if (!reader ||
+        !query_confine(query->directory, invocation->words, query->output, &output, &error))
         return error_report(error);
     if (!invocation->words[0] && range.start == UNSET && range.end == UNSET)
         query_newest_hour(query->now, reader, &range);

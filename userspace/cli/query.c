@@ -108,13 +108,24 @@ struct reader *query_open(const char *directory, char *const *paths, GError **er
     return NULL;
 }
 
-bool query_confine(const char *path, struct output **output, GError **error)
+/* Another process's files, such as a container's store, are at /proc/PID/root. */
+static uint64_t path_privileges(const char *path)
 {
-    *output = path ? output_open(path, error) : NULL;
-    if (path && !*output)
+    return PRIVILEGE(CAP_DAC_READ_SEARCH) |
+           (g_str_has_prefix(path, "/proc/") ? PRIVILEGE(CAP_SYS_PTRACE) : 0);
+}
+
+bool query_confine(const char *store, char *const *paths, const char *output_path,
+                   struct output **output, GError **error)
+{
+    uint64_t kept = path_privileges(store);
+
+    for (; *paths; paths++)
+        kept |= path_privileges(*paths);
+    *output = output_path ? output_open(output_path, error) : NULL;
+    if (output_path && !*output)
         return false;
-    return privileges_keep_only(
-        PRIVILEGE(CAP_DAC_READ_SEARCH) | (path ? output_privileges(*output) : 0), error);
+    return privileges_keep_only(kept | (*output ? output_privileges(*output) : 0), error);
 }
 
 bool query_newest_hour(int64_t now, struct reader *reader, struct span *hour)

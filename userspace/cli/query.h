@@ -19,7 +19,8 @@ struct reader *query_open(const char *store, char *const *paths, GError **error)
  * Call before any summary is read. Opens the file named with -o, if any, and gives up all
  * privileges but those that reading and that file take.
  */
-bool query_confine(const char *path, struct output **output, GError **error);
+bool query_confine(const char *store, char *const *paths, const char *output_path,
+                   struct output **output, GError **error);
 
 /* The hour that ends with the newest window. Windows from the future count only if all are. */
 bool query_newest_hour(int64_t now, struct reader *reader, struct span *hour);

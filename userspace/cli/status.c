@@ -110,7 +110,7 @@ static int status_run(void *values, G_GNUC_UNUSED const struct invocation *invoc
         .pin = options->pin, .events = events, .store = options->directory, .recent = recent};
 
     status_of_pin(&status, &pin_error);
-    if (!query_confine(NULL, &none, &error))
+    if (!query_confine(status.store, (char *[]){NULL}, NULL, &none, &error))
         return error_report(error);
     g_autofree char *limits = status_of_store(&status, recent);
 

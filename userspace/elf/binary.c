@@ -1,4 +1,5 @@
 #include "elf/binary.h"
+#include "base/memory.h"
 #include "base/units.h"
 #include "elf/eh_frame.h"
 #include "elf/gaps.h"
@@ -47,16 +48,25 @@ static void symbols_read(struct builder *builder, Elf *elf, const char *table)
 static void mini_debug_info_read(struct builder *builder, Elf *elf)
 {
     struct elf_section section;
-    uint64_t memory_limit = LARGEST_MINI_DEBUG_INFO;
-    size_t read = 0, size = 0;
+    g_autofree uint8_t *inner = NULL;
+    lzma_ret result = LZMA_BUF_ERROR;
+    size_t size = 0;
 
     if (!section_find(elf, ".gnu_debugdata", &section))
         return;
-    g_autofree uint8_t *inner =
-        g_try_malloc(LARGEST_MINI_DEBUG_INFO); /* only what is written takes memory */
-    if (!inner || lzma_stream_buffer_decode(&memory_limit, 0, NULL, section.data->d_buf, &read,
-                                            section.data->d_size, inner, &size,
-                                            LARGEST_MINI_DEBUG_INFO) != LZMA_OK)
+    for (size_t room = MIB; result == LZMA_BUF_ERROR && room <= LARGEST_MINI_DEBUG_INFO;
+         room *= 4) {
+        uint64_t memory_limit = LARGEST_MINI_DEBUG_INFO;
+        size_t read = 0;
+
+        g_free(inner);
+        inner = g_malloc(room);
+        result = lzma_stream_buffer_decode(&memory_limit, 0, NULL, section.data->d_buf, &read,
+                                           section.data->d_size, inner, &size, room);
+    }
+    if (result == LZMA_MEM_ERROR)
+        memory_exhausted();
+    if (result != LZMA_OK)
         return;
     g_autoptr(Elf) symbols = image_parse((struct image){inner, size});
     if (symbols)

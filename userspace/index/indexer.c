@@ -85,6 +85,22 @@ static bool indexer_store(struct indexer *indexer, const struct job_result *resu
     return stored;
 }
 
+static const struct index *indexer_get(struct indexer *indexer, uint64_t id)
+{
+    const struct record *record = g_hash_table_lookup(indexer->records, &id);
+    struct index *index = g_hash_table_lookup(indexer->open, &id);
+
+    if (index)
+        return index;
+    if (record && record->held)
+        index = index_open(record->held, id);
+    else if (indexer->cache)
+        index = cache_get(indexer->cache, id);
+    if (index)
+        g_hash_table_insert(indexer->open, (void *)&index->header->id, index);
+    return index;
+}
+
 static void indexer_take(void *context, const struct job_result *result)
 {
     struct indexer *indexer = context;
@@ -101,6 +117,8 @@ static void indexer_take(void *context, const struct job_result *result)
     g_hash_table_remove(indexer->open, &result->id);
     if (indexer_store(indexer, result)) {
         g_hash_table_remove(indexer->records, &result->id);
+        /* Once it is open, the next entries cannot push it out before it has been used. */
+        indexer_get(indexer, result->id);
         return;
     }
     indexer_forget_if_full(indexer);
@@ -159,22 +177,6 @@ struct indexer_failures indexer_take_failures(struct indexer *indexer)
 struct jobs *indexer_jobs(const struct indexer *indexer)
 {
     return indexer->jobs;
-}
-
-static const struct index *indexer_get(struct indexer *indexer, uint64_t id)
-{
-    const struct record *record = g_hash_table_lookup(indexer->records, &id);
-    struct index *index = g_hash_table_lookup(indexer->open, &id);
-
-    if (index)
-        return index;
-    if (record && record->held)
-        index = index_open(record->held, id);
-    else if (indexer->cache)
-        index = cache_get(indexer->cache, id);
-    if (index)
-        g_hash_table_insert(indexer->open, (void *)&index->header->id, index);
-    return index;
 }
 
 static void indexer_want(struct indexer *indexer, enum subject subject,

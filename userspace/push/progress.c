@@ -9,6 +9,7 @@
 #include <inttypes.h>
 #include <sys/file.h>
 
+/* The first release named the group so. */
 #define GENERAL "ledger"
 
 struct progress {

@@ -43,7 +43,7 @@ enum field_id {
 
 /* Where a field is read from, when it is in none of the dictionary's tables. */
 #define FROM_WINDOW NUMBER
-#define FROM_CGROUP STRINGS /* its column is an enum home */
+#define FROM_CGROUP STRINGS /* its column is an enum cgroup_id */
 
 struct field {
     const char *name;

@@ -33,7 +33,7 @@ int order_find(const char *name, GError **error);
 GArray *group_rows(const struct view *view, const struct view_profile *profile,
                    const struct grouping *grouping, enum order order);
 
-/* A cell's value for a field. The fields of a frame are those of `stack`'s leaf. */
+/* A row's value for a field. The fields of a frame are those of `stack`'s leaf. */
 uint32_t group_value(const struct view *view, enum field_id field, const struct view_key *place,
                      uint32_t stack);
 

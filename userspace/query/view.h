@@ -42,7 +42,7 @@ typedef struct view {
     struct view_options options;
     struct dictionary dictionary;
     struct table times; /* see view_time */
-    GArray *cgroup_ids; /* for each task, HOMES strings */
+    GArray *cgroup_ids; /* for each task, CGROUP_IDS strings */
     int64_t start, end;
     uint64_t windows;
     uint64_t duration;    /* of them all */
