@@ -1,6 +1,10 @@
 """Whatever befalls the cache of indexes, names are right, or missing with a warning."""
 import json
+import math
+import os
+import re
 import shutil
+from collections import Counter
 
 import pytest
 
@@ -76,3 +80,24 @@ def test_indexers_that_fail_show_in_status(pin, store, tmp_path, spawn):
     found = json.loads(aggprof("status", "-f", "json", "--dir", store).stdout)
     assert found["recent"]["index_failures"] and "sixty" not in totals(store, "function")
     assert "indexers failed" in aggprof("status", "--dir", store).stdout
+
+
+def test_all_indexers_share_one_gibibyte_and_a_large_file_still_gets_names(out, tmp_path):
+    """strace holds each child at its end, so that as many as may be are there at once."""
+    programs = [shutil.copy(workload("split"), tmp_path / f"app{i}") for i in range(8)]
+    for program in programs[:3]:
+        os.truncate(program, 200 << 20)
+    run("strace", "-f", "-o", tmp_path / "calls", "-e", "trace=prlimit64,exit_group", "-e",
+        "inject=exit_group:delay_enter=100ms", AGGPROF, "record", "-o", out, "-e", "cpu", "-F",
+        RATE, "--cache", tmp_path / "cache", "sh", "-c", " & ".join(
+            f"{program} 0.1" for program in programs) + "; wait")
+    allowed, peak = Counter(), 0
+    for line in (tmp_path / "calls").read_text().splitlines():
+        if limit := re.search(r"RLIMIT_(?:DATA|FSIZE), {rlim_cur=([\d*]+)", line):
+            allowed[line.split()[0]] += math.prod(map(int, limit[1].split("*")))
+        elif "+++" in line:
+            del allowed[line.split()[0]]
+        peak = max(peak, sum(allowed.values()))
+    # A child's limit also has the few megabytes that it shares with its parent.
+    assert 1 << 29 < peak < (1 << 30) + (64 << 20)
+    assert {hottest(out, "--process", program.name) for program in programs} == {"sixty"}

@@ -6,8 +6,9 @@ public class Hot {
     }
 
     public static void main(String[] arguments) {
+        double seconds = arguments.length > 0 ? Double.parseDouble(arguments[0]) : 1.5;
         long sum = 1;
-        for (long end = System.nanoTime() + 1500000000L; System.nanoTime() < end;)
+        for (long end = System.nanoTime() + (long) (seconds * 1e9); System.nanoTime() < end;)
             sum = settle(sum);
         System.err.println(sum);
     }
