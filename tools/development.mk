@@ -55,6 +55,7 @@ $(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES)) | $(GENERATED)
 
 lint: $(TIDIED)
 	clang-format --dry-run --Werror $(C_FILES)
+	$(PYTHON) tools/layers.py
 	$(PYTHON) -m flake8 tools tests
 	$(PYTHON) -m mypy tools
 	NODE_PATH=/usr/share/nodejs eslint -f unix userspace/report/page

@@ -24,7 +24,7 @@ def disk(rig: Rig) -> None:
     samples = rig.profile(started.store)["count"]
     show("samples", samples, "")
     for when in "before", "after":
-        size = sum(path.stat().st_size for path in started.store.iterdir())
+        size = sum(path.stat().st_size for path in started.store.glob("*.aggprof"))
         show(f"per sample, with the lock profile, {when} compaction", size / samples, "bytes",
              2 if when == "after" else None)
         output(rig.aggprof, "compact", "--all", "--dir", started.store)
@@ -37,7 +37,8 @@ def speed(rig: Rig) -> None:
     exported.mkdir()
     for path in day.iterdir():
         output(rig.aggprof, "dump", path, "-o", exported / f"{path.stem}.pprof")
-    output(rig.aggprof, "compact", "--dir", day, "--max-age", "36500d")
+    for store in day, month:
+        output(rig.aggprof, "compact", "--dir", store)
 
     print("a day of made-up history: 1,440 windows of about 3,000 samples")
     ours, memory = typical(rig.aggprof, "dump", "-e", "cpu", day, rounds=5)
@@ -49,6 +50,9 @@ def speed(rig: Rig) -> None:
     show("dump / go tool pprof", ours / theirs, "", 0.05)
 
     print("ranges in a month of it")
+    rollups, windows = (sum(path.stat().st_size for path in month.glob(name))
+                        for name in ("*.rollup", "*.aggprof"))
+    show("the days' rollups add", 100 * rollups / windows, "%")
     minutes = ["--since", "2026-03-30T03:05Z", "--until", "2026-03-30T03:15Z"]
     in_day, in_month = (typical(rig.aggprof, "dump", store, *minutes, rounds=21)[0]
                         for store in (day, month))
@@ -58,7 +62,7 @@ def speed(rig: Rig) -> None:
     three, thirty = (typical(rig.aggprof, "dump", month, "--since", since, rounds=3)[0]
                      for since in ("2026-03-28T00:00Z", "2026-03-01T00:00Z"))
     show("three days", three, "ms")
-    show("thirty days", thirty, "ms")
+    show("thirty days", thirty, "ms", 1000)
     show("thirty / three", thirty / three, "", 10)
     show("thirty days as a timeline", typical(rig.aggprof, "dump", month, "--step", "1d")[0], "ms")
 
