@@ -1,4 +1,4 @@
-#include "shared.h"
+#include "globals.h"
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 

@@ -12,9 +12,9 @@
 #pragma once
 
 #include "control.h"
-#include "direct.h"
 #include "hash.h"
-#include "kernel.h"
+#include "kernel_read.h"
+#include "kernel_types.h"
 
 #define NAME_BYTES 256
 

@@ -1,8 +1,8 @@
 /* Makes BPF_CORE_READ a plain load where the kernel allows it. */
 #pragma once
 
-#include "calls.h"
-#include "kernel.h"
+#include "kernel_types.h"
+#include "kfuncs.h"
 
 static void *(*const kernel_cast)(const void *address,
                                   __u32 type) = (void *)CALL_PLACEHOLDER(CALL_RDONLY_CAST);

@@ -1,13 +1,13 @@
 /* Working memory for one event: too large for the BPF stack, so it is borrowed from a map. */
 #pragma once
 
-#include "arch.h"
 #include "filter.h"
-#include "mapping.h"
-#include "rows.h"
-#include "shared.h"
+#include "globals.h"
 #include "stack.h"
-#include "wait.h"
+#include "tables/rows.h"
+#include "tables/wait.h"
+#include "unwind/arch.h"
+#include "unwind/mappings.h"
 
 #define RECENT_MAPPINGS 4
 /* One read of the user stack costs about the same for this much as for one word. */

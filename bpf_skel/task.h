@@ -1,8 +1,8 @@
 /* Who an event belongs to: names and IDs, taken now because the task may soon be gone. */
 #pragma once
 
-#include "cgroups.h"
 #include "scratch.h"
+#include "select/cgroups.h"
 
 #define YOUNG_NS 1000000000ULL
 

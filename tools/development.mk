@@ -41,7 +41,7 @@ deb:
 
 # Linters
 
-C_FILES := $(wildcard include/*.h bpf_skel/*.[ch] userspace/*.c userspace/*/*.[ch] tests/*/*.[ch] \
+C_FILES := $(wildcard include/*.h bpf_skel/*.[ch] bpf_skel/*/*.[ch] userspace/*.c userspace/*/*.[ch] tests/*/*.[ch] \
 	tools/*.c tools/bench/*.c)
 # The default is ten times this. With that, it alone would take a third of the time for all tests.
 ANALYZER_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=20000
@@ -142,10 +142,10 @@ $(BUILD)/probes/%: tests/probes/%.c $(filter-out %/main.o,$(OBJECTS))
 $(BUILD)/history: tools/history.c $(filter-out %/main.o,$(OBJECTS))
 	$(CC) $(USER_FLAGS) $(CFLAGS) $(WARNINGS) $^ $(LIBS) -o $@
 
-$(BUILD)/probes/evaluator.o: tests/probes/evaluator.bpf.c $(BUILD)/bpf_skel/evaluator.bpf.o
+$(BUILD)/probes/evaluator.o: tests/probes/evaluator.bpf.c $(BUILD)/bpf_skel/select/evaluator.bpf.o
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_FLAGS) -c $< -o $@.part
-	$(BPFTOOL) gen object $@ $@.part $(word 2,$^) $(BUILD)/bpf_skel/shared.bpf.o
+	$(BPFTOOL) gen object $@ $@.part $(word 2,$^) $(BUILD)/bpf_skel/globals.bpf.o
 
 test-programs: all $(BUILD)/history $(BUILD)/probes/evaluator.o $(WORKLOADS) \
 	$(addprefix $(BUILD)/workloads/,uname.so shapes handler-musl go-stripped) \

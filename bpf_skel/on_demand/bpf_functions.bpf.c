@@ -1,5 +1,5 @@
 /* Lists the code of every BPF program, which comes and goes too often for the kernel's index. */
-#include "shared.h"
+#include "globals.h"
 
 #define MOST_FUNCTIONS 256
 

@@ -1,5 +1,5 @@
 /* Reads hardware events for user space, which has no descriptors for those of a pinned capture. */
-#include "shared.h"
+#include "globals.h"
 
 struct {
     __uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);

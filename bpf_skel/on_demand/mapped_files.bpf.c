@@ -1,6 +1,6 @@
 /* Run once before the first window: notes every file that a process in scope has mapped to run. */
-#include "paths.h"
-#include "scope.h"
+#include "select/scope.h"
+#include "tables/paths.h"
 #include "task.h"
 
 #define MOST_RANGES (1 << 17)

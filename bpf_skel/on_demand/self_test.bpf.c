@@ -1,6 +1,6 @@
 /* Programs that are never attached. User space runs them on itself, to ask the kernel something. */
-#include "mapping.h"
 #include "task.h"
+#include "unwind/mappings.h"
 
 /* The inode that the caller has mapped at `address`, or NULL. */
 static __always_inline struct inode *own_inode_find(__u64 address, struct mapping *out)

@@ -2,8 +2,8 @@
  * The `lock` profile: the two tracepoints on the slow paths of the kernel's locks. A spinning wait
  * belongs to its CPU, and can come inside another wait or an interrupt; the others to their task.
  */
-#include "scope.h"
-#include "shortcuts.h"
+#include "profiles/wait_cache.h"
+#include "select/scope.h"
 
 #define OWNER_FLAGS 7ULL
 #define RWSEM_READER_OWNED 1

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "shared.h"
+#include "globals.h"
 
 #define THROTTLED (~0ULL) /* the kernel's MAX_INTERRUPTS */
 

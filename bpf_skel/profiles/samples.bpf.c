@@ -1,9 +1,9 @@
 /* The program behind every perf event: timers, software and hardware counters, breakpoints. */
-#include "evaluator.h"
-#include "frames.h"
-#include "pulse.h"
-#include "rows.h"
-#include "scope.h"
+#include "profiles/lost_samples.h"
+#include "select/evaluator.h"
+#include "select/scope.h"
+#include "tables/rows.h"
+#include "unwind/frames.h"
 
 struct sample {
     __u32 profile, flags;

@@ -1,6 +1,6 @@
 /* The `offcpu` and `futex` profiles: a wait lasts from one switch of a task to its next. */
-#include "scope.h"
-#include "shortcuts.h"
+#include "profiles/wait_cache.h"
+#include "select/scope.h"
 
 #define FUTEX_COMMAND_MASK 0x7f
 /* WAIT, LOCK_PI, WAIT_BITSET, WAIT_REQUEUE_PI and LOCK_PI2 */

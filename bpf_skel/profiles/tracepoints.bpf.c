@@ -2,10 +2,10 @@
  * The programs behind tracepoint events, to which a perf_event program cannot attach. One is
  * attached once for all CPUs, and sees every hit, so it applies the period itself.
  */
-#include "evaluator.h"
-#include "frames.h"
-#include "rows.h"
-#include "scope.h"
+#include "select/evaluator.h"
+#include "select/scope.h"
+#include "tables/rows.h"
+#include "unwind/frames.h"
 
 /* Hits in scope since the last sample. Tracepoint programs do not nest on one CPU. */
 struct {

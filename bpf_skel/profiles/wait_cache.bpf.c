@@ -1,4 +1,4 @@
-#include "shortcuts.h"
+#include "profiles/wait_cache.h"
 
 /* Rows of this CPU's own, so that waits which come this often share no cache line with another. */
 static __always_inline __u32 shortcut_row(struct scratch *scratch)

@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "waits.h"
-#include "walks.h"
+#include "profiles/wait_stacks.h"
+#include "tables/open_waits.h"
 
 #define SHORTCUTS 512
 

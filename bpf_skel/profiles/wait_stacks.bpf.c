@@ -1,5 +1,5 @@
-#include "walks.h"
-#include "blobs.h"
+#include "profiles/wait_stacks.h"
+#include "tables/blobs.h"
 
 /*
  * Each nanosecond of walking costs a CPU this much waiting time per CPU that shares the budget, so

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "frames.h"
-#include "paths.h"
+#include "tables/paths.h"
+#include "unwind/frames.h"
 
 /* With each step of debt, half as many waits are walked. */
 #define DEBT_STEP_BITS 28

@@ -1,4 +1,4 @@
-#include "cgroups.h"
+#include "select/cgroups.h"
 
 #define REMEMBERED_CGROUPS 4096
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "shared.h"
+#include "globals.h"
 
 /* Bit i is set if the cgroup is at or below settings.cgroup_paths[i]. */
 __u32 cgroup_matches(__u64 cgroup);

@@ -1,4 +1,4 @@
-#include "evaluator.h"
+#include "select/evaluator.h"
 
 struct {
     __uint(type, BPF_MAP_TYPE_ARRAY);

@@ -2,7 +2,7 @@
  * Keeps one bit per PID for the process trees in scope. Every fork writes its child's bit, so a
  * reused PID inherits nothing, and a process stays in scope when it loses its parent.
  */
-#include "scope.h"
+#include "select/scope.h"
 #include "task.h"
 
 #define ANCESTORS 4096

@@ -1,7 +1,7 @@
 /* Decides whether a task is among those being profiled. */
 #pragma once
 
-#include "cgroups.h"
+#include "select/cgroups.h"
 
 SHARED_ARRAY_TYPE(scope_marks_map, __u64);
 __weak struct scope_marks_map scope_marks SEC(".maps");

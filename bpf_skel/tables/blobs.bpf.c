@@ -1,4 +1,4 @@
-#include "blobs.h"
+#include "tables/blobs.h"
 
 SHARED_ARRAY(blob_slots, struct blob);
 SHARED_ARRAY(blob_words, __u64);

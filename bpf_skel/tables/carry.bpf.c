@@ -1,6 +1,6 @@
-#include "carry.h"
-#include "blobs.h"
+#include "tables/carry.h"
 #include "locks.h"
+#include "tables/blobs.h"
 
 /* Leaves the words in the scratch, from `first` on. Returns how many; 0 if there was nothing to do.
  */

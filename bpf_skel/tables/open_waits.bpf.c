@@ -1,5 +1,5 @@
-#include "waits.h"
-#include "carry.h"
+#include "tables/open_waits.h"
+#include "tables/carry.h"
 
 __noinline int wait_claim(__u64 waiter)
 {

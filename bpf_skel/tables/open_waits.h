@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "evaluator.h"
 #include "locks.h"
+#include "select/evaluator.h"
 
 /* Who a slot belongs to: a task's wait of one kind, or on one CPU a lock's address. */
 static __always_inline __u64 waiter_of(struct task_struct *task, enum wait_kind kind)

@@ -1,8 +1,8 @@
-#include "paths.h"
-#include "blobs.h"
-#include "cgroups.h"
-#include "known.h"
+#include "tables/paths.h"
+#include "select/cgroups.h"
+#include "tables/blobs.h"
 #include "task.h"
+#include "unwind/rule_lookup.h"
 
 #define OVERLAYFS_SUPER_MAGIC 0x794c7630
 #define PATH_STEPS 256

@@ -2,9 +2,9 @@
  * The row table is open-addressed, and a slot is claimed by compare-and-swap on its hash. The
  * kernel's own hash maps take locks, which the interrupted code might hold.
  */
-#include "rows.h"
-#include "blobs.h"
-#include "paths.h"
+#include "tables/rows.h"
+#include "tables/blobs.h"
+#include "tables/paths.h"
 
 /* From this count on, each CPU gets a row of its own for the key, and only reads the first. */
 #define HOT_ROW 4096

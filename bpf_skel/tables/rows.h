@@ -1,7 +1,7 @@
 /* Counts events. When a table is full an event loses detail, never its count. */
 #pragma once
 
-#include "shared.h"
+#include "globals.h"
 
 #define NO_ROW (~0U)
 

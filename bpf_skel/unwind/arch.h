@@ -2,7 +2,7 @@
 #pragma once
 
 #include "hash.h"
-#include "kernel.h"
+#include "kernel_types.h"
 
 /* A register's value, or if `at` is not 0, where on the stack that is. */
 struct saved {
@@ -34,9 +34,9 @@ struct registers {
  *   arch_in_user_mode, arch_instruction_pointer, arch_stack_pointer and arch_read
  */
 #if defined(__TARGET_ARCH_x86_64)
-#include "arch_x86.h"
+#include "unwind/arch_x86.h"
 #elif defined(__TARGET_ARCH_aarch64)
-#include "arch_arm64.h"
+#include "unwind/arch_arm64.h"
 #else
 #error "aggprof runs on x86-64 and arm64 only"
 #endif

@@ -1,6 +1,6 @@
-#include "frames.h"
-#include "known.h"
-#include "paths.h"
+#include "unwind/frames.h"
+#include "tables/paths.h"
+#include "unwind/rule_lookup.h"
 
 static __always_inline void frames_push(struct scratch *scratch, __u64 word)
 {

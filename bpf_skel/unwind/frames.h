@@ -2,7 +2,7 @@
 #pragma once
 
 #include "scratch.h"
-#include "unwind.h"
+#include "unwind/native.h"
 
 /* The kernel's default perf_event_max_stack; bpf_get_stack gives no more than that. */
 #define KERNEL_FRAMES 127

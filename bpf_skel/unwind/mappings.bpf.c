@@ -1,5 +1,5 @@
-#include "mapping.h"
-#include "shared.h"
+#include "unwind/mappings.h"
+#include "globals.h"
 #include "stack.h"
 
 /* A pointer to a maple tree node carries the node's type in its low bits. */

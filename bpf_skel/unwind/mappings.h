@@ -1,7 +1,7 @@
 /* Finds the file and offset behind a user address, in the task's own VMA tree and with no lock. */
 #pragma once
 
-#include "kernel.h"
+#include "kernel_types.h"
 
 struct mapping {
     __u64 start, end;

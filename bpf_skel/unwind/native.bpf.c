@@ -1,5 +1,5 @@
-#include "unwind.h"
-#include "known.h"
+#include "unwind/native.h"
+#include "unwind/rule_lookup.h"
 
 /* The dynamic linker's first function has no rule, but it runs at the very top of the stack. */
 #define ENTRY_FRAME 32

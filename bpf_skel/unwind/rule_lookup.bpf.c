@@ -1,4 +1,4 @@
-#include "known.h"
+#include "unwind/rule_lookup.h"
 
 #define BISECTION_STEPS 32
 

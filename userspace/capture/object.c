@@ -1,7 +1,7 @@
 #include "capture/object.h"
 
-#include "calls.h"
 #include "host/host.h"
+#include "kfuncs.h"
 
 #include <bpf/btf.h>
 
