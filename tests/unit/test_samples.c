@@ -1,5 +1,5 @@
 #include "base/units.h"
-#include "capture/snapshot.h"
+#include "summary/snapshot.h"
 #include "summary/context.h"
 #include "unit.h"
 

@@ -1,4 +1,4 @@
-#include "capture/kernel_code.h"
+#include "capture/bpf_functions.h"
 
 #include "base/times.h"
 #include "capture/program.h"

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "capture/snapshot.h"
+#include "summary/snapshot.h"
 
 /* A number that is at least that of every module loaded so far, and below that of any later one. */
 uint64_t generated_newest_module(void);

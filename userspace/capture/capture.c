@@ -1,6 +1,6 @@
 #include "base/error.h"
 #include "base/files.h"
-#include "capture/internal.h"
+#include "capture/handle.h"
 #include "capture/perf_events.h"
 #include "capture/program.h"
 #include "capture/scope.h"

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "capture/pin.h"
-#include "capture/snapshot.h"
+#include "summary/snapshot.h"
 #include "events/request.h"
 
 typedef struct capture capture_t;

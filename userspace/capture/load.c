@@ -1,7 +1,7 @@
 /* Sets the programs up for a request, and loads them. */
 #include "base/error.h"
-#include "capture/internal.h"
-#include "capture/object.h"
+#include "capture/handle.h"
+#include "capture/skeleton.h"
 #include "capture/perf_events.h"
 #include "capture/scope.h"
 #include "capture/sizes.h"

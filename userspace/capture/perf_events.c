@@ -1,7 +1,7 @@
 #include "capture/perf_events.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "capture/internal.h"
+#include "capture/handle.h"
 #include "capture/program.h"
 #include "events/catalog.h"
 #include "events/pmu.h"

@@ -1,6 +1,6 @@
 #include "capture/scope.h"
 #include "base/error.h"
-#include "capture/internal.h"
+#include "capture/handle.h"
 #include "capture/program.h"
 
 #include <bpf/bpf.h>

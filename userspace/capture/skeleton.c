@@ -1,4 +1,4 @@
-#include "capture/object.h"
+#include "capture/skeleton.h"
 
 #include "host/host.h"
 #include "kfuncs.h"

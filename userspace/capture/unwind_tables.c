@@ -3,7 +3,7 @@
 #include "base/files.h"
 #include "base/times.h"
 #include "base/units.h"
-#include "capture/internal.h"
+#include "capture/handle.h"
 #include "capture/sides.h"
 #include "hash.h"
 #include "stack.h"

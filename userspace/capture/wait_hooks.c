@@ -2,7 +2,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/units.h"
-#include "capture/internal.h"
+#include "capture/handle.h"
 #include "capture/program.h"
 
 #include <unistd.h>

@@ -1,5 +1,5 @@
 /* The listening end of the programs' wake-ups. */
-#include "capture/internal.h"
+#include "capture/handle.h"
 
 int capture_bell(const struct capture *capture)
 {

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/memory.h"
-#include "capture/snapshot.h"
+#include "summary/snapshot.h"
 
 #include <sys/types.h>
 

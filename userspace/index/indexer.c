@@ -1,7 +1,7 @@
 #include "index/indexer.h"
 #include "base/error.h"
 #include "base/times.h"
-#include "capture/kernel_code.h"
+#include "capture/bpf_functions.h"
 #include "hash.h"
 #include "stack.h"
 

@@ -1,7 +1,7 @@
 /* Opens and maps a sampled file and its debug files. This takes privileges, and parses nothing. */
 #pragma once
 
-#include "capture/snapshot.h"
+#include "summary/snapshot.h"
 #include "elf/binary.h"
 
 #include <sys/stat.h>

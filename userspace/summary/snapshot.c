@@ -1,4 +1,4 @@
-#include "capture/snapshot.h"
+#include "summary/snapshot.h"
 #include "hash.h"
 #include "stack.h"
 

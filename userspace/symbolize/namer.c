@@ -1,5 +1,5 @@
 #include "symbolize/namer.h"
-#include "capture/kernel_code.h"
+#include "capture/bpf_functions.h"
 #include "stack.h"
 #include "summary/context.h"
 

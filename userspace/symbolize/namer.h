@@ -1,7 +1,7 @@
 /* Turns the stacks of one snapshot into named frames in a dictionary. Each is looked up once. */
 #pragma once
 
-#include "capture/snapshot.h"
+#include "summary/snapshot.h"
 #include "index/indexer.h"
 #include "summary/dictionary.h"
 

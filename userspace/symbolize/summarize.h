@@ -1,7 +1,7 @@
 /* The step from the kernel's tables to a summary that stands on its own. */
 #pragma once
 
-#include "capture/snapshot.h"
+#include "summary/snapshot.h"
 #include "index/indexer.h"
 #include "summary/summary.h"
 
