@@ -4,8 +4,8 @@
 #include "kernel_types.h"
 #include "kfuncs.h"
 
-static void *(*const kernel_cast)(const void *address,
-                                  __u32 type) = (void *)CALL_PLACEHOLDER(CALL_RDONLY_CAST);
+static void *(*const kfunc_rdonly_cast)(const void *address,
+                                        __u32 type) = (void *)KFUNC_PLACEHOLDER(KFUNC_RDONLY_CAST);
 
 /*
  * A call to the helper costs many times what a load does. From 6.2 any address can be cast to a
@@ -17,12 +17,13 @@ static __always_inline long kernel_read(void *out, __u32 size, const void *addre
         return bpf_probe_read_kernel(out, size, address);
     if (size == sizeof(__u64)) {
         const __u64 word =
-            AT(timespec64, kernel_cast(address, bpf_core_type_id_kernel(struct timespec64)))
+            AT(timespec64, kfunc_rdonly_cast(address, bpf_core_type_id_kernel(struct timespec64)))
                 ->tv_sec;
 
         __builtin_memcpy(out, &word, sizeof(word));
     } else {
-        const __u32 half = AT(upid, kernel_cast(address, bpf_core_type_id_kernel(struct upid)))->nr;
+        const __u32 half =
+            AT(upid, kfunc_rdonly_cast(address, bpf_core_type_id_kernel(struct upid)))->nr;
 
         __builtin_memcpy(out, &half, sizeof(half));
     }

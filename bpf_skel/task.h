@@ -31,16 +31,49 @@ static __always_inline void task_describe(struct scratch *scratch, struct task_s
                                           __u32 profile)
 {
     struct task_struct *leader = task->group_leader;
-    struct row_key *key = &scratch->key;
+    struct labels *labels = &scratch->key.labels;
 
-    *key = (struct row_key){.profile = profile};
+    scratch->key = (struct row_key){.labels.profile = profile};
     scratch->pid = state.pid_level ? task_visible_id(leader) : task->tgid;
     if (!settings.share_young || bpf_ktime_get_ns() - leader->start_time >= YOUNG_NS) {
-        key->pid = scratch->pid;
-        key->tid = settings.per_thread ? task_visible_id(task) : 0;
+        labels->pid = scratch->pid;
+        labels->tid = settings.per_thread ? task_visible_id(task) : 0;
     }
-    __builtin_memcpy(key->process, __builtin_assume_aligned(leader->comm, 8), COMM_BYTES);
-    __builtin_memcpy(key->thread, __builtin_assume_aligned(task->comm, 8), COMM_BYTES);
+    __builtin_memcpy(labels->process, __builtin_assume_aligned(leader->comm, 8), COMM_BYTES);
+    __builtin_memcpy(labels->thread, __builtin_assume_aligned(task->comm, 8), COMM_BYTES);
     scratch->cgroup = (__u64)task->cgroups->dfl_cgrp;
-    key->cgroup = cgroup_path_id(task->cgroups->dfl_cgrp->kn->id);
+    labels->cgroup = cgroup_path_id(task->cgroups->dfl_cgrp->kn->id);
+}
+
+/* The ID of the task's process, which changes at each exec. `pid` is that process's. */
+static __always_inline __u64 task_process_id(struct task_struct *task, __u32 pid)
+{
+    struct task_struct *process = BPF_CORE_READ(task, group_leader);
+    const __u64 hash = hash_one_way(settings.boot, BPF_CORE_READ(process, start_boottime));
+
+    return source_id(hash_one_way(hash, BPF_CORE_READ(process, self_exec_id) << 32 | pid));
+}
+
+/* Where the task last left user mode. */
+static __always_inline const struct pt_regs *task_user_registers(struct task_struct *task)
+{
+    return AT(pt_regs, bpf_task_pt_regs(task));
+}
+
+/* A stamp is a hash of what stays the same about a task for as long as one wait lasts. */
+enum stamp_kind {
+    STAMP_SWITCHES = 1, /* it does not get or give up a CPU */
+    STAMP_ENTRY = 2,    /* it does not go back to user mode */
+};
+
+#define TASK_STAMP(read, task, regs, kind)                                                       \
+    keyed_mix(                                                                                   \
+        read(task, pid) ^                                                                        \
+            ((kind)&STAMP_SWITCHES ? (__u64)(read(task, nvcsw) + read(task, nivcsw)) << 24 : 0), \
+        (kind)&STAMP_ENTRY ? arch_entry_hash(regs) + read(task, utime) : 0)
+#define READ_DIRECTLY(object, field) ((object)->field)
+
+static __always_inline __u64 task_stamp(struct task_struct *task, enum stamp_kind kind)
+{
+    return TASK_STAMP(READ_DIRECTLY, task, task_user_registers(task), kind);
 }

@@ -1,12 +1,14 @@
 /* How user space steers the programs: settings fixed at load time, and state that both change. */
 #pragma once
 
+#include "hash.h"
 #include "locks.h"
 #include "tables.h"
 
 #define PID_LIMIT (1 << 22) /* the kernel's PID_MAX_LIMIT */
 #define CGROUP_PATHS 32
 #define PROFILES 16
+#define WAIT_HASH_TERMS 16
 
 struct blob_layout {
     __u32 first_slot, slots;
@@ -16,11 +18,12 @@ struct blob_layout {
 /* The size of one side of each table. Side 1 follows side 0 in the same map. */
 struct layout {
     __u32 rows;     /* for rows with a stack */
-    __u32 reserved; /* after them, for rows without */
+    __u32 labels;   /* for those rows' labels */
+    __u32 reserved; /* after each of these two, for rows without a stack */
     __u32 slots, words;
     struct blob_layout blobs[BLOB_TABLES];
     __u32 cpus, profiles;
-    __u32 wait_buckets, padding; /* after the CPUs' own; there is only one table of these */
+    __u32 wait_buckets; /* after the CPUs' own; there is only one table of these */
 };
 _Static_assert(sizeof(struct layout) == 64, "layout has padding");
 
@@ -51,9 +54,12 @@ struct settings {
     __u8 per_lock;
     __u16 online_cpus;
     __u16 page_shift;
-    __u64 secret; /* random, and never stored */
+    /* The rest is random, and never stored. */
+    struct hash_key key;
+    __u64 wait_multipliers[WAIT_HASH_TERMS]; /* see bpf_skel/profiles/wait_cache.h */
+    __u64 instance_secret;                   /* apart, as hashes under it are shown */
 };
-_Static_assert(sizeof(struct settings) == 608, "settings has padding");
+_Static_assert(sizeof(struct settings) == 752, "settings has padding");
 
 /* The side that is not active goes through these, and a clean one becomes the active one. */
 enum side_phase {
@@ -68,14 +74,14 @@ struct instant {
 
 /* What the programs have taken from a side so far. */
 struct side_use {
-    __u32 rows;
+    __u32 rows, labels;
     __u32 slots[BLOB_TABLES];
     __u32 words[BLOB_TABLES];
     __u32 filling; /* some table has passed its high-water mark */
 };
 
-/* What the kernel's own accounts say of a profile. Only user space reads and writes these. */
-struct account {
+/* The kernel's own statistics of a profile. Only user space reads and writes these. */
+struct event_stats {
     __u64 running, multiplexed; /* nanoseconds with and without a hardware counter, on all CPUs */
     __u64 skipped;              /* runs of a program that is attached once for all CPUs */
 };
@@ -86,10 +92,10 @@ struct side {
     __u32 phase;
     __u32 padding[5];
     struct side_use use; /* not in the cache line above, which every wait reads */
-    __u32 more_padding[4];
+    __u32 more_padding[3];
     __u64 run_time_before, run_time_after; /* of all programs, while the kernel times them */
-    __u64 newest_module;                   /* at `start`; see userspace/capture/kernel_code.h */
-    struct account before[PROFILES], after[PROFILES]; /* as of `start` and `end` */
+    __u64 newest_module;                   /* at `start`; see userspace/host/modules.h */
+    struct event_stats before[PROFILES], after[PROFILES]; /* as of `start` and `end` */
 };
 _Static_assert(sizeof(struct side) == 896, "side has padding");
 
@@ -100,15 +106,15 @@ struct state {
     __u64 cgroup_root;   /* of aggprof's cgroup namespace, as a kernel address */
     __u32 pid_level;
     __u32 cgroup_level;
-    __u32 mappings_work;    /* the start-up proof of the VMA walk succeeded */
+    __u32 mappings_work;    /* the VMA walk passed its self-test */
     __u32 exec_pid;         /* comes into scope when it next calls exec */
-    __u32 bell_rung;        /* a wake-up is under way, or nobody is listening */
+    __u32 wakeup_pending;   /* a wake-up is under way, or nobody is listening */
     __u32 counting;         /* from the start of the first window on */
     __u32 jit_maps_found;   /* with each, what the programs remember of mappings goes stale */
     __u32 counted_side;     /* where programs count: it changes as a swap begins */
     __u64 registers_offset; /* of a task's user registers, in its kernel stack */
-    struct account reading;
-    __s64 sweeps_of_tables[2]; /* the last two times that unused unwind tables were looked for */
+    struct event_stats event_times; /* the answer of the program that reads them */
+    __s64 evictions[2]; /* the last two times that unused unwind tables were looked for */
     __u32 chunk_limit;
     __u32 active;      /* the same side, but it changes once the swap is complete */
     __u32 sweep_raced; /* the last sweep met a wait that was just ending */
@@ -118,9 +124,9 @@ struct state {
 _Static_assert(sizeof(struct state) == 1920, "state has padding");
 
 /* One function of a BPF program. */
-struct generated_code {
+struct bpf_function {
     __u64 start, size;
     __u64 loaded; /* in nanoseconds since boot */
     char name[104];
 };
-_Static_assert(sizeof(struct generated_code) == 128, "generated_code has padding");
+_Static_assert(sizeof(struct bpf_function) == 128, "bpf_function has padding");

@@ -67,8 +67,8 @@ _Static_assert(sizeof(struct filter) == 8 + 24 * FILTER_ENTRIES, "filter has pad
  */
 struct facts {
     __u64 values[TERMS];
-    __u64 held;  /* a bit per entry: in, the results of the tests on unknown terms; out, of all */
-    __u64 known; /* a TERM_BIT for each value that is filled in */
+    __u64 held;    /* a bit per entry: in, the results of the tests on absent terms; out, of all */
+    __u64 present; /* a TERM_BIT for each value that is filled in */
     __u8 in_group, group_holds, passes, padding[5]; /* the evaluator's own */
 };
 _Static_assert(sizeof(struct facts) == 8 * (TERMS + 3), "facts has padding");

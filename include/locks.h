@@ -1,7 +1,7 @@
 /* The flags word in a wait's key: the lock's type, and above that which lock it is. */
 #pragma once
 
-#include "hash.h"
+#include <linux/types.h>
 
 /* The type is the kernel's own flags. Nothing above them may change what it is taken to be. */
 #define LOCK_TYPE_MASK 0x7fU
@@ -28,9 +28,9 @@ static inline __u64 lock_type_bit(__u32 flags)
 }
 
 /* A slab cache's name is stored like a path, under an ID that no file can have. */
-static inline __u64 slab_name_id(__u64 name_hash)
+static inline __u64 slab_name_id(__u64 hash_of_name)
 {
-    return name_hash | 1ULL << 63;
+    return hash_of_name | 1ULL << 63;
 }
 
 enum wait_state {

@@ -1,6 +1,7 @@
 /*
- * Unwind tables: for each stretch of a file's code, one rule that finds the caller's frame. The
- * CFA is the stack pointer just before the call, so the return address lies right below it.
+ * Unwind tables. A file's table is its rows, which are many and narrow, followed by the rules that
+ * they refer to, which are few and wide. A rule finds the caller's frame by way of the CFA: the
+ * stack pointer just before the call.
  */
 #pragma once
 
@@ -8,52 +9,51 @@
 
 enum rule_kind {
     RULE_NONE,      /* the file does not say, so try the frame pointer */
-    RULE_SP,        /* CFA = sp + offset */
-    RULE_FP,        /* CFA = rbp + offset */
-    RULE_BX,        /* CFA = rbx + offset, as in the dynamic linker's resolver */
-    RULE_REALIGNED, /* CFA = *(rbp - offset), and the caller's rbp is at rbp */
-    RULE_SP_STORED, /* CFA = *(sp + offset) + 8, as in hand-written assembly */
-    RULE_PLT,       /* CFA = sp + 8, and 8 more from byte `offset` of each 16-byte stub on */
-    RULE_SIGNAL,    /* the interrupted registers are in the ucontext at sp */
+    RULE_OFFSET,    /* CFA = base + offset */
+    RULE_STORED,    /* CFA = *(base + offset) + 8, as in hand-written assembly */
+    RULE_REALIGNED, /* CFA = *(base + offset), and the caller's frame pointer is at base */
+    RULE_PLT,       /* CFA = base + 8, and 8 more from byte `offset` of each 16-byte stub on */
+    RULE_SIGNAL,    /* the interrupted registers are in the ucontext at the stack pointer */
     RULE_OUTERMOST,
     RULE_UNSURE /* the file says something that no rule can hold */
 };
 
-/* Where the caller's rbp or rbx is: in the register still, or this many words below the CFA. */
+/* The registers that a walk follows. On x86-64 they are rsp, rbp and rbx. */
+enum rule_base {
+    BASE_SP,
+    BASE_FP,
+    BASE_BX
+};
+
+/* Where a register of the caller is, unless it is at an offset from the CFA. */
 #define SAVED_UNCHANGED 0
-#define SAVED_UNKNOWN 31
+#define SAVED_UNKNOWN (-0x8000)
 
-#define RULE_OFFSET_LIMIT (1 << 18) /* in words, but for RULE_PLT */
+/* Offsets are in bytes. */
+struct unwind_rule {
+    __s32 offset;
+    __u8 kind, base;
+    __s16 return_address;
+    __s16 fp, bx;
+    __u32 padding;
+};
+_Static_assert(sizeof(struct unwind_rule) == 16, "unwind_rule has padding");
 
-#define RULE(kind, fp, bx, offset) ((__u32)(kind) | (fp) << 4 | (bx) << 9 | (__u32)(offset) << 14)
-#define RULE_KIND(rule) ((rule)&0xf)
-#define RULE_SAVED_FP(rule) ((rule) >> 4 & 0x1f)
-#define RULE_SAVED_BX(rule) ((rule) >> 9 & 0x1f)
-#define RULE_OFFSET(rule) ((rule) >> 14)
-
-/* A rule holds from its offset in the file up to the next row's. */
+/* A rule holds from its row's offset in the file up to the next row's. */
 struct unwind_row {
-    __u32 offset, rule;
+    __u32 offset;
+    __u32 rule; /* an index among the file's rules */
 };
 _Static_assert(sizeof(struct unwind_row) == 8, "unwind_row has padding");
 
-/* All files' rows share one numbering. Memory for it is taken a chunk at a time. */
-#define CHUNK_ROWS (1 << 17)
+/* All files' tables share one run of words. Memory for it is taken a chunk at a time. */
+#define CHUNK_WORDS (1 << 17)
 #define CHUNKS 1024
+#define RULE_WORDS (sizeof(struct unwind_rule) / sizeof(__u64))
 
 struct unwind_chunk {
-    struct unwind_row rows[CHUNK_ROWS];
+    union unwind_word {
+        struct unwind_row row;
+        __u64 bits;
+    } words[CHUNK_WORDS];
 };
-
-/* A file that user space has heard of. The programs write only a witness into these. */
-struct known_file {
-    __u64 id;
-    __u64 table; /* its first row above how many there are; 0 while it is not loaded */
-    __s64 used;  /* when a window last had it, by the monotonic clock */
-};
-_Static_assert(sizeof(struct known_file) == 24, "known_file has padding");
-
-#define KNOWN_FILES 16384
-#define TABLE_EMPTY (1ULL << 32) /* the file has no rules; or the process has no JIT map */
-/* Its process ended before the file could be opened. The next one to run it adds its PID. */
-#define TABLE_WITNESS (1ULL << 62)

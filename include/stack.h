@@ -1,45 +1,60 @@
 /*
- * How a stack is written down: a run of 64-bit words, leaf first.
+ * How a stack is written down: 64-bit words, leaf first, each a type above a value.
  *
- * A word is a context marker (perf's PERF_CONTEXT_* values), a file ID or a frame. In the kernel
- * context a frame is an address. In the user context it is an offset into the file that was
- * named last. A caller's offset points into its call instruction, not after it.
- *
- * The leaf's own word is stored as zero and kept in the row, so that all samples of one call
- * chain share one stack.
+ * The leaf's value is stored as zero and its word is kept in the row, so that all samples of one
+ * call chain share one stack. A user caller's value points into its call instruction; a kernel
+ * caller's is its return address.
  */
 #pragma once
 
-#include <linux/perf_event.h>
-#include <linux/types.h>
+#include "hash.h"
 
 #define STACK_FRAMES 256
-/* At worst every frame changes file; the rest is for markers. */
+/* At worst every frame has a new source. */
 #define STACK_WORDS (2 * STACK_FRAMES + 8)
 
-#define FILE_TAG (1ULL << 62)
-#define FILE_UNKNOWN (FILE_TAG | 0) /* memory that is in no file; the offset is always 0 */
-#define FILE_VDSO (FILE_TAG | 1)
-/* With this bit, an ID stands for one process's generated code, and offsets are addresses. */
-#define FILE_JIT (1ULL << 61)
+enum frame_type {
+    FRAME_UNKNOWN,    /* user code that nobody can name; the value is 0 */
+    FRAME_FILE,       /* an offset in the source, which is a file */
+    FRAME_VDSO,       /* an offset in the vDSO */
+    FRAME_GENERATED,  /* an address in the source, which is a process */
+    FRAME_LANGUAGE,   /* reserved for the ID of a language's function */
+    FRAME_GUEST,      /* perf's PERF_CONTEXT_* marker for the guest's mode, negated */
+    FRAME_SOURCE,     /* no frame, but the ID of the file or process that the next ones are in */
+    FRAME_KERNEL = 15 /* the whole word is the address, as the kernel's have these bits set */
+};
 
-static inline int word_is_marker(__u64 word)
+#define FRAME_VALUE_BITS 60
+#define FRAME_VALUE_MASK ((1ULL << FRAME_VALUE_BITS) - 1)
+
+static inline __u64 frame_word(enum frame_type type, __u64 value)
 {
-    return word >= (__u64)PERF_CONTEXT_MAX;
+    return (__u64)type << FRAME_VALUE_BITS | (value & FRAME_VALUE_MASK);
 }
 
-/* Only meaningful in the user context. */
-static inline int word_is_file(__u64 word)
+static inline enum frame_type frame_word_type(__u64 word)
 {
-    return word >> 62 == 1;
+    return (enum frame_type)(word >> FRAME_VALUE_BITS);
 }
 
-static inline __u64 file_id_from_hash(__u64 hash)
+static inline __u64 frame_word_value(__u64 word)
 {
-    return FILE_TAG | hash >> 3;
+    return word & FRAME_VALUE_MASK;
 }
 
-static inline int file_is_jit(__u64 file)
+static inline int frame_type_has_source(enum frame_type type)
 {
-    return (file & FILE_JIT) != 0;
+    return type == FRAME_FILE || type == FRAME_GENERATED;
+}
+
+/* The ID of a file or process fits in a value, and is never 0. */
+static inline __u64 source_id(__u64 hash)
+{
+    return frame_word_value(hash) | 1;
+}
+
+/* The vDSO has no inode, but it has an index and an unwind table as a file does. */
+static inline __u64 vdso_id(__u64 boot)
+{
+    return source_id(hash_mix(boot, FRAME_VDSO));
 }

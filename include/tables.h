@@ -11,9 +11,8 @@
 
 #define ROW_TRUNCATED 1 /* the walk did not reach the outermost frame */
 
-struct row_key {
-    __u64 stack;  /* ID of the stack without its leaf; 0 if there is none */
-    __u64 leaf;   /* the word that was left out of it */
+/* All that tells rows apart, but for their stacks. Rows that agree on it share one copy. */
+struct labels {
     __u64 cgroup; /* ID of its path */
     __u32 pid;    /* in aggprof's PID namespace; 0 if it has none, or rows are shared */
     __u32 tid;    /* 0 unless threads are kept apart */
@@ -28,21 +27,28 @@ struct row_key {
     __u64 lock;
     char owner[COMM_BYTES];
 };
-_Static_assert(sizeof(struct row_key) == 104, "row_key has padding");
+_Static_assert(sizeof(struct labels) == 88, "labels has padding");
+
+struct labels_slot {
+    __u64 hash; /* 0 while the slot is free */
+    struct labels labels;
+};
 
 struct sum {
     __u64 count, total;
-    __u64 inverse_min,
-        max; /* of the waits that ended; the first is inverted so that it starts at 0 */
+    /* Of the waits that ended. The least is inverted, so that it too starts at 0 and only rises. */
+    __u64 inverse_min, max;
     __u64 open;
 };
 
 struct row {
-    __u64 hash; /* of the key; 0 while the slot is free */
+    __u64 hash; /* of its stack, leaf and labels; 0 while the slot is free */
     struct sum sum;
-    struct row_key key;
+    __u64 leaf;   /* see stack.h */
+    __u32 stack;  /* 1 + its slot among the side's blobs; 0 if it has none */
+    __u32 labels; /* their slot in the side */
 };
-_Static_assert(sizeof(struct row) == 152, "row has padding");
+_Static_assert(sizeof(struct row) == 64, "a row must be one cache line");
 
 /* A blob is a run of words stored once under an ID. Stacks and paths each have a table of them. */
 enum blob_table {
@@ -62,13 +68,22 @@ _Static_assert(sizeof(struct blob) == 16, "blob has padding");
 #define PATH_CUT 1     /* too long: the components nearest the root are missing */
 #define PATH_OUTSIDE 2 /* a cgroup that is not below aggprof's cgroup namespace */
 
-struct file_clues {
+enum path_kind {
+    PATH_OF_CGROUP,
+    PATH_OF_FILE,
+    PATH_OF_PROCESS, /* that runs generated code; it has no components */
+    PATH_OF_SLAB     /* a cache's name, as one component */
+};
+
+/* What it takes to open a file that was sampled. */
+struct file_origin {
     __u64 inode;      /* its ID with the change time left out */
     __u64 start, end; /* where the process had it mapped */
 };
 
-struct jit_clues {
-    __u64 started; /* the process's, in nanoseconds since boot */
+/* What it takes to find a process's JIT map. */
+struct process_origin {
+    __u64 started; /* in nanoseconds since boot */
     __u32 own_pid; /* as it sees itself */
     __u32 user;
 };
@@ -76,12 +91,12 @@ struct jit_clues {
 /* A path blob starts with this. Its components follow, last first, each ending in a zero. */
 struct path_head {
     union {
-        struct file_clues file;
-        struct jit_clues jit;
+        struct file_origin file;
+        struct process_origin process;
     };
     __u32 pid;
     __u16 bytes;
-    __u16 flags;
+    __u8 kind, flags;
 };
 _Static_assert(sizeof(struct path_head) == 32, "path_head has padding");
 
@@ -107,11 +122,11 @@ enum lost {
 };
 
 /* What is counted outside rows. There is one per side, CPU and profile. */
-struct tally {
+struct counters {
     struct sum last; /* the last slot: events for which there was no row */
     __u64 filtered;
     __u64 degraded[DEGRADED_CAUSES];
     __u64 lost[LOST_CAUSES];
     __u64 padding[7];
 };
-_Static_assert(sizeof(struct tally) == 192, "CPUs must not share a tally's cache lines");
+_Static_assert(sizeof(struct counters) == 192, "CPUs must not share cache lines");

@@ -148,7 +148,7 @@ def checks(result):
 
 
 def wait_until_capturing(process):
-    """It drops its privileges, starts the events, and only then waits for the bell."""
+    """It drops its privileges, starts the events, and only then waits for wake-ups."""
     def waiting():
         assert process.poll() is None, process.communicate()
         call = Path(f"/proc/{process.pid}/syscall").read_text().split()

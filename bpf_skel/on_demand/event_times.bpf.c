@@ -9,8 +9,7 @@ struct {
     __uint(value_size, sizeof(__u32));
 } hardware_events SEC(".maps");
 
-/* Run on the event's CPU, with its index. Leaves its times in the state, and returns whether it
- * has. */
+/* Run on the event's CPU, with its index. Returns whether it has left the times in the state. */
 SEC("raw_tp")
 int aggprof_times(struct bpf_raw_tracepoint_args *context)
 {
@@ -18,7 +17,7 @@ int aggprof_times(struct bpf_raw_tracepoint_args *context)
 
     if (bpf_perf_event_read_value(&hardware_events, (__u32)context->args[0], &value, sizeof(value)))
         return false;
-    state.reading =
-        (struct account){.running = value.running, .multiplexed = value.enabled - value.running};
+    state.event_times = (struct event_stats){.running = value.running,
+                                             .multiplexed = value.enabled - value.running};
     return true;
 }

@@ -5,21 +5,22 @@
 
 #define MOST_RANGES (1 << 17)
 
-static long survey_range(__u32 index, struct scratch **context)
+static long mapped_files_note_next(__u32 index, struct scratch **context)
 {
     struct scratch *scratch = *context;
-    struct mapping *mapping = &scratch->recent[0];
+    struct walk_state *walk = &scratch->walk;
+    struct mapping *mapping = &walk->mappings[0];
 
-    if (mapping_find(scratch->mm, scratch->registers.ip, mapping) && mapping->file)
+    if (mapping_find(walk->mm, walk->registers.ip, &walk->search, mapping) && mapping->file)
         path_note_file(scratch, mapping);
-    if (mapping->next <= scratch->registers.ip)
+    if (walk->search.next <= walk->registers.ip)
         return 1;
-    scratch->registers.ip = mapping->next;
+    walk->registers.ip = walk->search.next;
     return 0;
 }
 
 SEC("iter/task")
-int aggprof_survey(struct bpf_iter__task *context)
+int aggprof_mapped(struct bpf_iter__task *context)
 {
     struct task_struct *task = context->task;
 
@@ -30,12 +31,12 @@ int aggprof_survey(struct bpf_iter__task *context)
     if (!scratch)
         return 0;
     struct scratch *loop_context = scratch;
-    scratch->generation = 0;
+    scratch->walk.generation = 0;
     scratch->side = 0;
     scratch->pid = pid;
-    scratch->mm = (__u64)task->mm;
-    scratch->registers.ip = 0;
-    bpf_loop(MOST_RANGES, survey_range, &loop_context, 0);
+    scratch->walk.mm = (__u64)task->mm;
+    scratch->walk.registers.ip = 0;
+    bpf_loop(MOST_RANGES, mapped_files_note_next, &loop_context, 0);
     scratch_release(scratch);
     return 0;
 }

@@ -1,24 +1,25 @@
-/* Programs that are never attached. User space runs them on itself, to ask the kernel something. */
+/* User space runs these on itself: to test the VMA walk, and to identify a file that it maps. */
 #include "task.h"
 #include "unwind/mappings.h"
 
 /* The inode that the caller has mapped at `address`, or NULL. */
-static __always_inline struct inode *own_inode_find(__u64 address, struct mapping *out)
+static __always_inline struct inode *self_test_find_inode(__u64 address, struct mapping *out)
 {
     struct task_struct *task = bpf_get_current_task_btf();
+    struct vma_search search = {};
 
-    if (!mapping_find((__u64)BPF_CORE_READ(task, mm), address, out))
+    if (!mapping_find((__u64)BPF_CORE_READ(task, mm), address, &search, out))
         return NULL;
     struct file *file = AT(file, out->file);
     return BPF_CORE_READ(file, f_inode);
 }
 
 /*
- * Takes the caller's namespaces as those to report in. Then proves the VMA walk, which leans on
+ * Takes the caller's namespaces as those to report in. Then tests the VMA walk, which leans on
  * kernel internals: the arguments are an address, its file offset and the file's size.
  */
 SEC("raw_tp")
-int aggprof_enrol(struct bpf_raw_tracepoint_args *context)
+int aggprof_setup(struct bpf_raw_tracepoint_args *context)
 {
     struct task_struct *task = bpf_get_current_task_btf();
     struct pid *pid = BPF_CORE_READ(task, thread_pid);
@@ -33,7 +34,7 @@ int aggprof_enrol(struct bpf_raw_tracepoint_args *context)
     state.registers_offset -= (__u64)BPF_CORE_READ(task, stack);
     state.cgroup_root = (__u64)root;
     state.cgroup_level = BPF_CORE_READ(root, level);
-    struct inode *inode = own_inode_find(context->args[0], &mapping);
+    struct inode *inode = self_test_find_inode(context->args[0], &mapping);
     state.mappings_work = inode && context->args[0] - mapping.bias == context->args[1] &&
                           BPF_CORE_READ(inode, i_size) == context->args[2];
     return 0;
@@ -47,7 +48,7 @@ SEC("raw_tp")
 int aggprof_verify(struct bpf_raw_tracepoint_args *context)
 {
     struct mapping mapping = {};
-    struct inode *inode = own_inode_find(context->args[0], &mapping);
+    struct inode *inode = self_test_find_inode(context->args[0], &mapping);
 
     if (!inode)
         return false;

@@ -10,8 +10,8 @@
 #define ZONES_PER_NODE 8
 #define LONG_WAIT_NS 1000000
 
-static struct kmem_cache *(*const kmem_cache_of)(__u64 address) = (void *)
-    CALL_PLACEHOLDER(CALL_GET_KMEM_CACHE);
+static struct kmem_cache *(*const kfunc_get_kmem_cache)(__u64 address) = (void *)
+    KFUNC_PLACEHOLDER(KFUNC_GET_KMEM_CACHE);
 
 /* A mutex also has the spin bit while it spins, but its task may go on to sleep. */
 static __always_inline bool lock_spins(__u32 flags)
@@ -19,9 +19,9 @@ static __always_inline bool lock_spins(__u32 flags)
     return (flags & (LOCK_SPIN | LOCK_MUTEX)) == LOCK_SPIN;
 }
 
-static __always_inline enum mark_kind lock_mark_kind(bool spins)
+static __always_inline enum stamp_kind lock_stamp_kind(bool spins)
 {
-    return spins ? MARK_ENTRY | MARK_SWITCHES : MARK_ENTRY;
+    return spins ? STAMP_ENTRY | STAMP_SWITCHES : STAMP_ENTRY;
 }
 
 /* These two need no symbols: they take the lock to be one, and see if what lies around it fits. */
@@ -48,28 +48,28 @@ static __always_inline bool lock_is_zones(__u64 address)
     return within_node < ZONES_PER_NODE * size && within_node % size == 0;
 }
 
-/* Says in the key which lock an address is, if it is not one of the task's own. */
+/* Says in the labels which lock an address is, if it is not one of the task's own. */
 __noinline int lock_identify(struct scratch *scratch, __u64 address)
 {
     if (!scratch)
         return 0;
-    struct row_key *key = &scratch->key;
-    const bool spinlock = key->lock_flags == LOCK_SPIN;
-    struct kmem_cache *cache = slab_caches_have_names() ? kmem_cache_of(address) : NULL;
+    struct labels *labels = &scratch->key.labels;
+    const bool spinlock = labels->lock_flags == LOCK_SPIN;
+    struct kmem_cache *cache = slab_caches_have_names() ? kfunc_get_kmem_cache(address) : NULL;
 
     if (cache) {
         const __u64 name = (__u64)BPF_CORE_READ(cache, name);
 
-        key->lock_flags |= LOCK_IN_SLAB;
-        key->lock = slab_name_id(name_hash(HASH_SEED, name));
-        path_note_name(scratch, key->lock, name);
+        labels->lock_flags |= LOCK_IN_SLAB;
+        labels->lock = slab_name_id(keyed_name(CAPTURE_KEY.seed, name));
+        path_note_slab(scratch, labels->lock, name);
     } else if (spinlock && lock_is_run_queues(address)) {
-        key->lock_flags |= LOCK_RUN_QUEUE;
+        labels->lock_flags |= LOCK_RUN_QUEUE;
     } else if (spinlock && lock_is_zones(address)) {
-        key->lock_flags |= LOCK_ZONE;
+        labels->lock_flags |= LOCK_ZONE;
     } else if (address >= ARCH_KERNEL_IMAGE) {
-        key->lock_flags |= LOCK_STATIC;
-        key->lock = address;
+        labels->lock_flags |= LOCK_STATIC;
+        labels->lock = address;
     }
     return 0;
 }
@@ -106,20 +106,21 @@ static __always_inline __u32 lock_role(struct task_struct *task, __u64 address)
 static __always_inline void lock_describe(struct scratch *scratch, struct task_struct *task,
                                           __u64 address, __u32 flags, const __u64 *owner)
 {
-    struct row_key *key = &scratch->key;
+    struct labels *labels = &scratch->key.labels;
     const __u32 role = lock_role(task, address);
 
     task_describe(scratch, task, settings.wait_profiles[WAIT_LOCK]);
-    key->lock_flags = (flags & LOCK_TYPE_MASK) | role;
-    key->instance = wait_instance(address);
-    __builtin_memcpy(__builtin_assume_aligned(key->owner, 8), owner, COMM_BYTES);
+    labels->lock_flags = (flags & LOCK_TYPE_MASK) | role;
+    labels->instance = wait_instance(address);
+    __builtin_memcpy(__builtin_assume_aligned(labels->owner, 8), owner, COMM_BYTES);
     if (!role)
         lock_identify(scratch, address);
 
     scratch->wait.address = address;
     scratch->facts.values[TERM_ADDR] = address;
     scratch->facts.values[TERM_LOCK_TYPE] = lock_type_bit(flags);
-    scratch->facts.values[TERM_LOCK] = key->lock ? key->lock : key->lock_flags & ~LOCK_TYPE_MASK;
+    scratch->facts.values[TERM_LOCK] =
+        labels->lock ? labels->lock : labels->lock_flags & ~LOCK_TYPE_MASK;
 }
 
 SEC("tp_btf/contention_begin")
@@ -133,32 +134,31 @@ int aggprof_contend(__u64 *arguments)
     if (!state.counting || !scope_includes(task))
         return 0;
     const __u64 waiter = lock_spins(flags) ? address : waiter_of(task, WAIT_LOCK);
-    const int earlier = wait_find(waiter);
+    const int earlier = waiter_find(waiter);
     const struct wait *open = map_at(waits, earlier);
     /* A mutex begins again each time it goes from spinning to sleeping, or back. */
     if (open && (flags & LOCK_MUTEX) && open->address == address &&
-        open->mark == wait_mark(task, MARK_ENTRY))
+        open->stamp == task_stamp(task, STAMP_ENTRY))
         return 0;
     if (open)
         wait_abandon(earlier);
 
-    struct onset onset = {bpf_ktime_get_ns(), waiter, address,
-                          .mark_kind = lock_mark_kind(lock_spins(flags))};
+    struct new_wait new = {.now = bpf_ktime_get_ns(), .waiter = waiter};
     struct task_struct *owner = lock_owner(address, flags);
     __u64 owner_name[COMM_BYTES / 8] = {0};
 
     if (owner)
         BPF_CORE_READ_STR_INTO(&owner_name, owner, comm);
-    onset_sign(&onset, task,
-               sign(address, 9) + sign(flags, 10) + sign(owner_name[0], 11) +
-                   sign(owner_name[1], 12));
-    if (shortcut_begin(&onset, task))
+    wait_cache_hash(&new, task,
+                    wait_cache_term(BY_ADDRESS, address) + wait_cache_term(BY_LOCK_FLAGS, flags) +
+                        wait_cache_name(BY_OWNER, owner_name));
+    if (wait_cache_begin(&new, task, lock_stamp_kind(lock_spins(flags)), address))
         return 0;
-    struct scratch *scratch = scratch_take(onset.side, profile);
+    struct scratch *scratch = scratch_take(new.side, profile);
     if (!scratch)
         return 0;
     lock_describe(scratch, task, address, flags, owner_name);
-    wait_begin(arguments, scratch, task, &onset);
+    wait_cache_miss(arguments, scratch, task, &new, lock_stamp_kind(lock_spins(flags)));
     scratch_release(scratch);
     return 0;
 }
@@ -170,13 +170,13 @@ static __always_inline void lock_walk_late(void *context, struct scratch *scratc
     struct wait *wait = &scratch->wait;
 
     if (!(wait->degraded >> DEGRADED_NO_WALK & 1) || now - wait->began < LONG_WAIT_NS ||
-        !walk_draws(now, GRACE_STEPS))
+        !wait_stack_may_walk(now, GRACE_STEPS))
         return;
     scratch->side = wait->charged & 1;
     scratch->pid = task_visible_id(task->group_leader);
-    scratch->key = wait->key;
-    scratch->key.flags = 0;
-    walk_make(context, scratch, task, walk_site(scratch, walk_place(task)), now);
+    scratch->key = (struct row_key){.labels = wait->key.labels};
+    scratch->key.labels.flags = 0;
+    wait_stack_walk(context, scratch, task, wait_stack_site(scratch, wait_stack_place(task)), now);
     wait->key = scratch->key;
     wait->degraded = scratch->degraded;
 }
@@ -186,19 +186,19 @@ int aggprof_acquire(__u64 *arguments)
 {
     struct task_struct *task = bpf_get_current_task_btf();
     const __u64 address = arguments[0];
-    int slot = wait_find(address);
+    int slot = waiter_find(address);
     const bool spun = slot >= 0;
 
     if (!spun)
-        slot = wait_find(waiter_of(task, WAIT_LOCK));
+        slot = waiter_find(waiter_of(task, WAIT_LOCK));
     struct wait *open = map_at(waits, slot);
     if (!open || open->address != address)
         return 0; /* it began out of scope or before the capture, or that run was skipped */
 
     const __u64 now = bpf_ktime_get_ns();
-    if (open->mark != wait_mark(task, lock_mark_kind(spun)))
+    if (open->stamp != task_stamp(task, lock_stamp_kind(spun)))
         return wait_abandon(slot);
-    if (now - open->began < LONG_WAIT_NS && shortcut_end(open, slot, now))
+    if (now - open->began < LONG_WAIT_NS && wait_cache_end(open, slot, now))
         return 0;
     struct scratch *scratch = scratch_try();
     if (!scratch)

@@ -1,9 +1,10 @@
 /* The program behind every perf event: timers, software and hardware counters, breakpoints. */
+#include "profiles/callchain.h"
 #include "profiles/lost_samples.h"
 #include "select/evaluator.h"
 #include "select/scope.h"
 #include "tables/rows.h"
-#include "unwind/frames.h"
+#include "tables/sides.h"
 
 struct sample {
     __u32 profile, flags;
@@ -66,14 +67,14 @@ static __always_inline bool sample_passes(struct bpf_perf_event_data *context,
                                           const struct sample *sample, struct task_struct *task,
                                           struct facts *facts)
 {
-    facts->known = filter_terms(sample->profile);
+    facts->present = filter_terms(sample->profile);
     FACT(facts, TERM_ADDR, context->addr);
     FACT(facts, TERM_PERIOD, sample->weight);
     FACT(facts, TERM_ID, sample->id);
     FACT(facts, TERM_IP, sample_ip(context));
     FACT(facts, TERM_CONTEXT, CONTEXT_BIT(sample_context(context, sample, task)));
     facts_of_task(facts, task);
-    if (facts->known & SAMPLE_DATA_TERMS) {
+    if (facts->present & SAMPLE_DATA_TERMS) {
         struct perf_sample_data *data = BPF_CORE_READ(AT(bpf_perf_event_data_kern, context), data);
 
         FACT(facts, TERM_PHYS_ADDR, BPF_CORE_READ(data, phys_addr));
@@ -91,21 +92,20 @@ static __always_inline void sample_count(struct bpf_perf_event_data *context,
                                          struct scratch *scratch)
 {
     if (filter_terms(sample->profile) && !sample_passes(context, sample, task, &scratch->facts)) {
-        row_count_filtered(scratch->side, sample->profile);
+        counters_add_filtered(scratch->side, sample->profile);
         return;
     }
     task_describe(scratch, task, sample->profile);
     if (arch_in_user_mode(AT(pt_regs, &context->regs))) {
-        frames_add_user(scratch, task, AT(pt_regs, &context->regs));
+        callchain_add_user(scratch, task, AT(pt_regs, &context->regs));
     } else {
+        /* A guest's address is none of the host's business, so its one frame has only its mode. */
         if (sample_is_in_guest(sample, task))
-            frames_add_guest(scratch, sample_context(context, sample, task));
-        frames_add_kernel(scratch, context);
-        frames_add_user(scratch, task, task_user_registers(task));
+            frames_add(scratch, FRAME_GUEST, -sample_context(context, sample, task));
+        callchain_add(scratch, context, task);
     }
-    frames_finish(scratch);
     scratch->sum = (struct sum){.count = 1, .total = sample->weight};
-    row_count(scratch);
+    row_count_sample(scratch);
 }
 
 /* Returns 0, so that the kernel writes no sample record. */
@@ -117,12 +117,12 @@ int aggprof_sample(struct bpf_perf_event_data *context)
     const __u64 period = context->sample_period;
     struct sample sample = {
         .profile = cookie % PROFILES, .id = cookie / PROFILES, .weight = period};
-    struct absent absent = {};
+    struct lost_samples lost = {};
     __u32 side = 0;
 
     sample.flags = profile_settings(sample.profile)->flags;
     if (!(sample.flags & PROFILE_TIMER))
-        sample.weight = pulse_of_counter(context, sample.profile, sample.id, period, &absent);
+        sample.weight = lost_samples_of_counter(context, sample.profile, sample.id, period, &lost);
     const bool in_scope = sample_is_in_scope(context, &sample, task);
     if (in_scope) {
         side = side_active();
@@ -135,13 +135,13 @@ int aggprof_sample(struct bpf_perf_event_data *context)
     }
     /* Last, as the time that the sample took can make a timer miss a tick too. */
     if (sample.flags & PROFILE_TIMER)
-        pulse_of_timer(context, sample.profile, sample.id, period, &absent);
+        lost_samples_of_timer(context, sample.profile, sample.id, period, &lost);
 
-    /* Whose the absent samples were is not known, so they go with their neighbour. */
-    if (in_scope && absent.missed)
-        row_count_lost(side, sample.profile, LOST_MISSED, absent.missed);
-    if (in_scope && absent.skipped)
-        row_count_lost(side, sample.profile, absent.throttled ? LOST_THROTTLED : LOST_RECURSION,
-                       absent.skipped);
+    /* Whose the lost samples were is not known, so they go with their neighbour. */
+    if (in_scope && lost.missed)
+        counters_add_lost(side, sample.profile, LOST_MISSED, lost.missed);
+    if (in_scope && lost.skipped)
+        counters_add_lost(side, sample.profile, lost.throttled ? LOST_THROTTLED : LOST_RECURSION,
+                          lost.skipped);
     return 0;
 }

@@ -2,22 +2,18 @@
  * The programs behind tracepoint events, to which a perf_event program cannot attach. One is
  * attached once for all CPUs, and sees every hit, so it applies the period itself.
  */
+#include "profiles/callchain.h"
 #include "select/evaluator.h"
 #include "select/scope.h"
 #include "tables/rows.h"
-#include "unwind/frames.h"
+#include "tables/sides.h"
 
 /* Hits in scope since the last sample. Tracepoint programs do not nest on one CPU. */
-struct {
-    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-    __uint(max_entries, PROFILES);
-    __type(key, __u32);
-    __type(value, __u64);
-} trace_hits SEC(".maps");
+PER_CPU_ARRAY(tracepoint_hits, __u64, PROFILES);
 
-static __always_inline bool trace_is_due(__u32 profile, __u64 period)
+static __always_inline bool tracepoint_is_due(__u32 profile, __u64 period)
 {
-    __u64 *hits = period > 1 ? map_at(trace_hits, profile) : NULL;
+    __u64 *hits = period > 1 ? map_at(tracepoint_hits, profile) : NULL;
 
     if (hits && ++*hits < period)
         return false;
@@ -26,35 +22,33 @@ static __always_inline bool trace_is_due(__u32 profile, __u64 period)
     return true;
 }
 
-static __always_inline bool trace_passes(void *context, __u32 profile, struct task_struct *task,
-                                         struct facts *facts)
+static __always_inline bool tracepoint_passes(void *context, __u32 profile,
+                                              struct task_struct *task, struct facts *facts)
 {
-    facts->known = filter_terms(profile);
+    facts->present = filter_terms(profile);
     FACT(facts, TERM_PERIOD, profile_settings(profile)->period);
     FACT(facts, TERM_ID, bpf_get_attach_cookie(context) / PROFILES);
     facts_of_task(facts, task);
     return filter_passes(profile, facts);
 }
 
-static __noinline void trace_count(void *context, __u32 profile)
+static __noinline void tracepoint_count(void *context, __u32 profile)
 {
     struct task_struct *task = bpf_get_current_task_btf();
     const __u64 period = profile_settings(profile)->period;
 
-    if (!state.counting || !scope_includes(task) || !trace_is_due(profile, period))
+    if (!state.counting || !scope_includes(task) || !tracepoint_is_due(profile, period))
         return;
     struct scratch *scratch = scratch_take(side_active(), profile);
     if (!scratch)
         return;
-    if (filter_terms(profile) && !trace_passes(context, profile, task, &scratch->facts)) {
-        row_count_filtered(scratch->side, profile);
+    if (filter_terms(profile) && !tracepoint_passes(context, profile, task, &scratch->facts)) {
+        counters_add_filtered(scratch->side, profile);
     } else {
         task_describe(scratch, task, profile);
-        frames_add_kernel(scratch, context);
-        frames_add_user(scratch, task, task_user_registers(task));
-        frames_finish(scratch);
+        callchain_add(scratch, context, task);
         scratch->sum = (struct sum){.count = 1, .total = period};
-        row_count(scratch);
+        row_count_sample(scratch);
     }
     scratch_release(scratch);
 }
@@ -66,7 +60,7 @@ static __noinline void trace_count(void *context, __u32 profile)
 #define TRACE_PROGRAM(profile)                                  \
     SEC("tracepoint") int aggprof_trace##profile(void *context) \
     {                                                           \
-        trace_count(context, profile);                          \
+        tracepoint_count(context, profile);                     \
         return 1;                                               \
     }
 #define TRACE_PROGRAMS(a, b, c, d) \

@@ -1,35 +1,24 @@
 #include "profiles/wait_cache.h"
 
-/* Rows of this CPU's own, so that waits which come this often share no cache line with another. */
-static __always_inline __u32 shortcut_row(struct scratch *scratch)
+/* The rows are this CPU's own, so that waits which come this often share no cache line. */
+__noinline int wait_cache_update(struct scratch *scratch, __u64 hash)
 {
-    const int index = row_claim(scratch, true);
-    struct row *row = map_at(rows, index);
+    struct cached_wait *cached = map_at(wait_cache, hash % CACHED_WAITS);
 
-    /* A program that was preempted may have claimed it, and not yet written this. */
-    if (row)
-        row->key = scratch->key;
-    return index;
-}
-
-__noinline int shortcut_offer(struct scratch *scratch, __u64 signs)
-{
-    struct shortcut *shortcut = map_at(shortcuts, signs % SHORTCUTS);
-
-    if (!scratch || !shortcut)
+    if (!scratch || !cached)
         return 0;
-    struct row_key *key = &scratch->key;
-    const __u32 wait_state = key->state;
+    struct labels *labels = &scratch->key.labels;
+    const __u32 wait_state = labels->state;
     __u32 row = NO_ROW, ready_row = NO_ROW;
 
-    if (key->stack && (scratch->degraded >> DEGRADED_NO_WALK & 1) && !filter_terms(key->profile) &&
-        !side_use(scratch->side)->filling)
-        ready_row = row = shortcut_row(scratch);
+    if (scratch->key.stack && (scratch->degraded >> DEGRADED_NO_WALK & 1) &&
+        !filter_terms(labels->profile) && !side_use(scratch->side)->filling)
+        ready_row = row = row_claim_own(scratch);
     if (row != NO_ROW && wait_state && wait_state != STATE_RUNQUEUE) {
-        key->state = STATE_RUNQUEUE;
-        ready_row = shortcut_row(scratch);
-        key->state = wait_state;
+        labels->state = STATE_RUNQUEUE;
+        ready_row = row_claim_own(scratch);
+        labels->state = wait_state;
     }
-    *shortcut = (struct shortcut){shortcut_check(signs, row, ready_row), row, ready_row};
+    *cached = (struct cached_wait){wait_cache_check(hash, row, ready_row), row, ready_row};
     return 0;
 }

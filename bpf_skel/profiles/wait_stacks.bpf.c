@@ -9,58 +9,53 @@
 #define CPUS_PER_BUDGET 8
 #define SAVINGS_NS 4000000000LL
 
-#define PRECEDENTS 512
+#define CACHED_SITES 512
 
-struct precedent {
+/* The stack that was walked last at a site. */
+struct last_stack {
     __u64 check; /* the site and the rest, mixed, so that an interrupted update matches nothing */
     __u64 stack, leaf;
     __u32 degraded, flags;
 };
 
-struct {
-    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-    __uint(max_entries, PRECEDENTS);
-    __type(key, __u32);
-    __type(value, struct precedent);
-} precedents SEC(".maps");
+PER_CPU_ARRAY(last_stacks, struct last_stack, CACHED_SITES);
 
-__noinline bool walk_borrow(struct scratch *scratch, __u64 site, __u64 now)
+__noinline bool wait_stack_borrow(struct scratch *scratch, __u64 site, __u64 now)
 {
-    const struct precedent *latest = map_at(precedents, site % PRECEDENTS);
+    const struct last_stack *latest = map_at(last_stacks, site % CACHED_SITES);
 
-    if (!scratch || !latest || walk_is_due(now))
+    if (!scratch || !latest || wait_stack_may_walk(now, 0))
         return false;
-    const struct precedent precedent = *latest;
+    const struct last_stack last = *latest;
     /* Preemption comes at ever new sites, which must not use up what a rare sleep needs. */
-    const __s64 grace = scratch->key.state == STATE_RUNQUEUE ? GRACE_STEPS / 2 : GRACE_STEPS;
+    const __s64 grace = scratch->key.labels.state == STATE_RUNQUEUE ? GRACE_STEPS / 2 : GRACE_STEPS;
 
-    if (precedent.check == (site ^ precedent.stack ^ precedent.leaf)) {
-        scratch->key.stack = precedent.stack;
-        scratch->key.leaf = precedent.leaf;
-        scratch->key.flags = precedent.flags;
-        scratch->degraded |= precedent.degraded;
-    } else if (walk_draws(now, grace)) {
+    if (last.check == (site ^ last.stack ^ last.leaf)) {
+        scratch->key.stack = last.stack;
+        scratch->key.leaf = last.leaf;
+        scratch->key.labels.flags = last.flags;
+        scratch->degraded |= last.degraded;
+    } else if (wait_stack_may_walk(now, grace)) {
         return false;
     }
     scratch->degraded |= 1 << DEGRADED_NO_WALK;
     return true;
 }
 
-__noinline int walk_keep(struct scratch *scratch, __u64 site, __u64 started)
+__noinline int wait_stack_keep(struct scratch *scratch, __u64 site, __u64 started)
 {
-    struct precedent *latest = map_at(precedents, site % PRECEDENTS);
-    __s64 *paid = map_at(paid_until, 0);
+    struct last_stack *latest = map_at(last_stacks, site % CACHED_SITES);
+    __s64 *paid = map_at(budget_spent, 0);
 
     if (!scratch || !latest || !paid)
         return 0;
     struct row_key *key = &scratch->key;
-    frames_finish(scratch);
     if (key->stack && !blob_store(scratch, BLOBS_STACKS, key->stack, 0, scratch->length))
         key->stack = 0;
     if (!site)
         return 0;
-    *latest = (struct precedent){site ^ key->stack ^ key->leaf, key->stack, key->leaf,
-                                 scratch->degraded, key->flags};
+    *latest = (struct last_stack){site ^ key->stack ^ key->leaf, key->stack, key->leaf,
+                                  scratch->degraded, key->labels.flags};
 
     const __s64 now = (__s64)bpf_ktime_get_ns();
     const __u32 sharing =

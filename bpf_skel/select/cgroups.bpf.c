@@ -1,14 +1,9 @@
 #include "select/cgroups.h"
 
-#define REMEMBERED_CGROUPS 4096
+#define CACHED_CGROUPS 4096
 
 /* A cgroup's ID in the upper half and its matches in the lower. Cgroups cannot be renamed. */
-struct {
-    __uint(type, BPF_MAP_TYPE_ARRAY);
-    __uint(max_entries, REMEMBERED_CGROUPS);
-    __type(key, __u32);
-    __type(value, __u64);
-} cgroup_answers SEC(".maps");
+ARRAY(cgroup_cache, __u64, CACHED_CGROUPS);
 
 __noinline __u32 cgroup_paths_equal_to(__u64 hash)
 {
@@ -34,7 +29,7 @@ static long cgroup_descend(__u32 step, struct descent *descent)
     const __u32 level = state.cgroup_level + 1 + step;
     struct cgroup *cgroup = cgroup_ancestor(descent->cgroup, level);
 
-    descent->hash = name_hash(descent->hash, (__u64)BPF_CORE_READ(cgroup, kn, name));
+    descent->hash = keyed_name(descent->hash, (__u64)BPF_CORE_READ(cgroup, kn, name));
     descent->matches |= cgroup_paths_equal_to(descent->hash);
     return 0;
 }
@@ -42,21 +37,21 @@ static long cgroup_descend(__u32 step, struct descent *descent)
 __noinline __u32 cgroup_matches(__u64 cgroup)
 {
     const __u32 id = BPF_CORE_READ(AT(cgroup, cgroup), kn, id);
-    volatile __u64 *remembered = map_at(cgroup_answers, id % REMEMBERED_CGROUPS);
+    volatile __u64 *cached = map_at(cgroup_cache, id % CACHED_CGROUPS);
 
-    if (!remembered)
+    if (!cached)
         return 0;
-    const __u64 answer = *remembered;
+    const __u64 answer = *cached;
     if (answer >> 32 == id)
         return answer;
 
     const __u32 level = BPF_CORE_READ(AT(cgroup, cgroup), level);
-    struct descent descent = {.cgroup = cgroup, .hash = HASH_SEED};
+    struct descent descent = {.cgroup = cgroup, .hash = CAPTURE_KEY.seed};
     if (level >= state.cgroup_level &&
         (__u64)cgroup_ancestor(cgroup, state.cgroup_level) == state.cgroup_root) {
         descent.matches = cgroup_paths_equal_to(descent.hash);
         bpf_loop(level - state.cgroup_level, cgroup_descend, &descent, 0);
     }
-    *remembered = (__u64)id << 32 | descent.matches;
+    *cached = (__u64)id << 32 | descent.matches;
     return descent.matches;
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "globals.h"
+#include "keyed.h"
 
 /* Bit i is set if the cgroup is at or below settings.cgroup_paths[i]. */
 __u32 cgroup_matches(__u64 cgroup);
@@ -17,7 +17,7 @@ static __always_inline __u64 cgroup_of(struct task_struct *task)
 /* The ID of a cgroup's path blob. It can never equal a file's. */
 static __always_inline __u64 cgroup_path_id(__u64 id)
 {
-    return hash_mix(HASH_SEED, id) | 1ULL << 63;
+    return keyed_word(id) | 1ULL << 63;
 }
 
 static __always_inline struct cgroup *cgroup_ancestor(__u64 cgroup, __u32 level)

@@ -1,11 +1,6 @@
 #include "select/evaluator.h"
 
-struct {
-    __uint(type, BPF_MAP_TYPE_ARRAY);
-    __uint(max_entries, PROFILES);
-    __type(key, __u32);
-    __type(value, struct filter);
-} filters SEC(".maps");
+ARRAY(filters, struct filter, PROFILES);
 
 struct evaluation {
     const struct filter *filter;
@@ -34,13 +29,13 @@ static __always_inline bool entry_holds(const struct filter_entry *entry, const 
     }
 }
 
-/* Makes a test if its term is known, and notes the result; else gives the one noted before. */
+/* Makes a test if its term is present, and notes the result; else gives the one noted before. */
 static __always_inline bool filter_test(const struct filter_entry *entry, __u32 index,
                                         struct facts *facts)
 {
     const __u64 bit = 1ULL << (index % FILTER_ENTRIES);
 
-    if (facts->known >> entry->term & 1)
+    if (facts->present >> entry->term & 1)
         facts->held = entry_holds(entry, facts) ? facts->held | bit : facts->held & ~bit;
     return (facts->held & bit) != 0;
 }

@@ -13,21 +13,22 @@ static __always_inline __u32 filter_terms(__u32 profile)
     return profile_settings(profile)->terms;
 }
 
-#define FACT(facts, term, value)             \
-    do {                                     \
-        if ((facts)->known & TERM_BIT(term)) \
-            (facts)->values[term] = (value); \
+#define FACT(facts, term, value)               \
+    do {                                       \
+        if ((facts)->present & TERM_BIT(term)) \
+            (facts)->values[term] = (value);   \
     } while (0)
 
 static __always_inline __u64 task_comm_hash(struct task_struct *task)
 {
-    union hash_piece comm = {};
+    __u64 comm[COMM_BYTES / 8] = {0};
 
-    bpf_core_read_str(comm.text, COMM_BYTES, &task->comm);
-    return hash_piece(HASH_SEED, &comm);
+    bpf_core_read_str(comm, sizeof(comm), &task->comm);
+    return hash_piece(CAPTURE_KEY, CAPTURE_KEY.seed,
+                      &(union hash_piece){.words = {comm[0], comm[1]}});
 }
 
-/* Fills in those that facts->known asks for. */
+/* Fills in those that facts->present asks for. */
 static __always_inline void facts_of_task(struct facts *facts, struct task_struct *task)
 {
     FACT(facts, TERM_TIME, bpf_ktime_get_ns());

@@ -3,8 +3,7 @@
 
 #include "select/cgroups.h"
 
-SHARED_ARRAY_TYPE(scope_marks_map, __u64);
-__weak struct scope_marks_map scope_marks SEC(".maps");
+SHARED_ARRAY(scope_marks, __u64);
 
 /* Whether a process, by its PID in the first namespace, is in the chosen process trees. */
 static __always_inline bool scope_is_marked(__u32 tgid)

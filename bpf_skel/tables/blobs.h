@@ -3,7 +3,19 @@
 
 #include "scratch.h"
 
-bool blob_exists(__u32 side, enum blob_table table, __u64 id);
+SHARED_ARRAY(blob_slots, struct blob);
+
+/* The index in blob_slots that holds `id`, or else the free one where it belongs; or else -1. */
+int blob_probe(__u32 side, enum blob_table table, __u64 id);
+
+/* The index in blob_slots that holds `id`, or -1. */
+static __always_inline int blob_find(__u32 side, enum blob_table table, __u64 id)
+{
+    const int slot = blob_probe(side, table, id);
+    const struct blob *blob = map_at(blob_slots, slot);
+
+    return blob && blob->id == id ? slot : -1;
+}
 
 /*
  * Stores `length` of the scratch's words, from `first` on, unless the ID is there already.

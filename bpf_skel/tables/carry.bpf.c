@@ -2,12 +2,11 @@
 #include "locks.h"
 #include "tables/blobs.h"
 
-/* Leaves the words in the scratch, from `first` on. Returns how many; 0 if there was nothing to do.
- */
+/* Leaves the words in the scratch, from `first` on. Returns how many; 0 if none were copied. */
 static __always_inline __u32 carry_blob(struct scratch *scratch, enum blob_table table, __u64 id,
                                         __u32 first)
 {
-    if (!id || blob_exists(scratch->side, table, id))
+    if (!id || blob_find(scratch->side, table, id) >= 0)
         return 0;
     const __u32 length = blob_load(scratch, !scratch->side, table, id, first);
     if (length)
@@ -15,13 +14,13 @@ static __always_inline __u32 carry_blob(struct scratch *scratch, enum blob_table
     return length;
 }
 
-static long carry_file(__u32 index, struct scratch **context)
+static long carry_source(__u32 index, struct scratch **context)
 {
     struct scratch *scratch = *context;
     const __u64 word = scratch->stack[at_most(index, STACK_WORDS - 1)];
 
-    if (word_is_file(word))
-        carry_blob(scratch, BLOBS_PATHS, word, STACK_WORDS);
+    if (frame_word_type(word) == FRAME_SOURCE)
+        carry_blob(scratch, BLOBS_PATHS, frame_word_value(word), STACK_WORDS);
     return 0;
 }
 
@@ -32,9 +31,9 @@ __noinline int carry_wait(struct scratch *scratch)
     if (!scratch || scratch->wait.rejected)
         return 0;
     const struct row_key *key = &scratch->wait.key;
-    bpf_loop(carry_blob(scratch, BLOBS_STACKS, key->stack, 0), carry_file, &context, 0);
-    carry_blob(scratch, BLOBS_PATHS, key->cgroup, STACK_WORDS);
-    if (key->lock_flags & LOCK_IN_SLAB)
-        carry_blob(scratch, BLOBS_PATHS, key->lock, STACK_WORDS);
+    bpf_loop(carry_blob(scratch, BLOBS_STACKS, key->stack, 0), carry_source, &context, 0);
+    carry_blob(scratch, BLOBS_PATHS, key->labels.cgroup, STACK_WORDS);
+    if (key->labels.lock_flags & LOCK_IN_SLAB)
+        carry_blob(scratch, BLOBS_PATHS, key->labels.lock, STACK_WORDS);
     return 0;
 }

@@ -1,5 +1,4 @@
-/* Takes what an open wait refers to across a cut: its stack, and the paths of its files and cgroup.
- */
+/* Takes what an open wait refers to across a cut: its stack and its paths. */
 #pragma once
 
 #include "scratch.h"

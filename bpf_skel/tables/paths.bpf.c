@@ -1,8 +1,8 @@
 #include "tables/paths.h"
 #include "select/cgroups.h"
 #include "tables/blobs.h"
+#include "tables/lookups.h"
 #include "task.h"
-#include "unwind/rule_lookup.h"
 
 #define OVERLAYFS_SUPER_MAGIC 0x794c7630
 #define PATH_STEPS 256
@@ -33,6 +33,11 @@ static __always_inline bool path_store(struct scratch *scratch, __u64 id)
         return true;
     scratch->degraded |= 1 << DEGRADED_NO_PATH;
     return false;
+}
+
+static __always_inline bool path_is_noted(const struct scratch *scratch, __u64 id)
+{
+    return blob_find(scratch->side, BLOBS_PATHS, id) >= 0;
 }
 
 static long path_step_dentry(__u32 step, struct scratch **context)
@@ -72,7 +77,7 @@ static __always_inline struct path *file_user_path(struct file *file)
 
 __noinline int path_note_file(struct scratch *scratch, const struct mapping *mapping)
 {
-    if (!scratch || !mapping || blob_exists(scratch->side, BLOBS_PATHS, mapping->id))
+    if (!scratch || !mapping || path_is_noted(scratch, mapping->id))
         return 0;
 
     struct path *path = file_user_path(AT(file, mapping->file));
@@ -81,39 +86,29 @@ __noinline int path_note_file(struct scratch *scratch, const struct mapping *map
     scratch->mount = (__u64)BPF_CORE_READ(path, mnt) - bpf_core_field_offset(struct mount, mnt);
     scratch->path = (struct path_head){.file = {mapping->inode, mapping->start, mapping->end},
                                        .pid = scratch->pid,
+                                       .kind = PATH_OF_FILE,
                                        .flags = PATH_CUT};
     bpf_loop(PATH_STEPS, path_step_dentry, &context, 0);
-    if (path_store(scratch, mapping->id) && known_table(mapping->id, 0) == FILE_NOT_KNOWN)
-        bell_ring();
+    if (path_store(scratch, mapping->id) && lookup_file(mapping->id) < 0)
+        scratch->needs_wakeup = true;
     return 0;
 }
 
-__noinline int path_note_jit(struct scratch *scratch, struct mapping *mapping)
+__noinline int path_note_process(struct scratch *scratch, __u64 id)
 {
-    if (!scratch || !mapping || !scratch->pid)
+    if (!scratch || path_is_noted(scratch, id))
         return 0;
-    struct task_struct *task = AT(task_struct, scratch->task);
+    struct task_struct *task = AT(task_struct, scratch->walk.task);
     struct task_struct *process = BPF_CORE_READ(task, group_leader);
-    const __u64 started = BPF_CORE_READ(process, start_boottime);
-    const __u64 image = BPF_CORE_READ(process, self_exec_id) << 32 | scratch->pid;
-    const __u64 id =
-        file_id_from_hash(hash_mix(hash_mix(settings.boot, started), image)) | FILE_JIT;
-    const __u64 table = known_table(id, 0);
-
-    if (table != TABLE_EMPTY) {
-        mapping->id = id;
-        mapping->bias = 0;
-    }
-    if (blob_exists(scratch->side, BLOBS_PATHS, id))
-        return 0;
     struct pid *pid = BPF_CORE_READ(process, thread_pid);
     struct upid *own = pid_at_level(pid, BPF_CORE_READ(pid, level));
-    const __u32 own_pid = BPF_CORE_READ(own, nr);
-    const __u32 user = BPF_CORE_READ(process, real_cred, uid.val);
 
-    scratch->path = (struct path_head){.jit = {started, own_pid, user}, .pid = scratch->pid};
-    if (path_store(scratch, id) && table == FILE_NOT_KNOWN)
-        bell_ring();
+    scratch->path = (struct path_head){.pid = scratch->pid, .kind = PATH_OF_PROCESS};
+    scratch->path.process.started = BPF_CORE_READ(process, start_boottime);
+    scratch->path.process.own_pid = BPF_CORE_READ(own, nr);
+    scratch->path.process.user = BPF_CORE_READ(process, real_cred, uid.val);
+    if (path_store(scratch, id) && lookup_process(id) < 0)
+        scratch->needs_wakeup = true;
     return 0;
 }
 
@@ -133,22 +128,21 @@ static long path_step_cgroup(__u32 step, struct scratch **context)
 
 __noinline int path_note_cgroup(struct scratch *scratch)
 {
-    if (!scratch || !scratch->cgroup ||
-        blob_exists(scratch->side, BLOBS_PATHS, scratch->key.cgroup))
+    if (!scratch || path_is_noted(scratch, scratch->key.labels.cgroup))
         return 0;
 
     struct scratch *context = scratch;
-    scratch->path = (struct path_head){.flags = PATH_CUT | PATH_OUTSIDE};
+    scratch->path = (struct path_head){.kind = PATH_OF_CGROUP, .flags = PATH_CUT | PATH_OUTSIDE};
     bpf_loop(PATH_STEPS, path_step_cgroup, &context, 0);
-    path_store(scratch, scratch->key.cgroup);
+    path_store(scratch, scratch->key.labels.cgroup);
     return 0;
 }
 
-__noinline int path_note_name(struct scratch *scratch, __u64 id, __u64 name)
+__noinline int path_note_slab(struct scratch *scratch, __u64 id, __u64 name)
 {
-    if (!scratch || blob_exists(scratch->side, BLOBS_PATHS, id))
+    if (!scratch || path_is_noted(scratch, id))
         return 0;
-    scratch->path = (struct path_head){};
+    scratch->path = (struct path_head){.kind = PATH_OF_SLAB};
     path_append(scratch, (void *)name);
     path_store(scratch, id);
     return 0;

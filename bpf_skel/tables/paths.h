@@ -6,17 +6,14 @@
 
 #include "scratch.h"
 
-/* Also wakes user space if the file is new to it, so that it can open the file in time. */
+/* If the file or process is new to user space, these two have it woken, so that it is in time. */
 int path_note_file(struct scratch *scratch, const struct mapping *mapping);
 
-/*
- * For code that is in no file: notes its process, and gives the mapping that process's ID. Not so
- * once user space has found that it has no JIT map, as its addresses would only tell stacks apart.
- */
-int path_note_jit(struct scratch *scratch, struct mapping *mapping);
+/* For the process that was walked, when it runs code that is in no file. */
+int path_note_process(struct scratch *scratch, __u64 id);
 
 /* Notes the cgroup of the scratch's key. */
 int path_note_cgroup(struct scratch *scratch);
 
-/* Notes the string at a kernel address, as a path of one component. */
-int path_note_name(struct scratch *scratch, __u64 id, __u64 name);
+/* Notes a slab cache's name, which is at a kernel address. */
+int path_note_slab(struct scratch *scratch, __u64 id, __u64 name);

@@ -1,7 +1,7 @@
 /* A wait that has begun. It lives outside the two sides; its stack is in the side that it is on. */
 #pragma once
 
-#include "tables.h"
+#include "tables/row_key.h"
 
 struct wait {
     /*
@@ -12,12 +12,12 @@ struct wait {
     __u64 began;
     __u64 woken; /* off the CPU: when it became ready to run; else 0 */
     __u64 task;  /* a kernel address */
-    __u64 mark;  /* changes once the task has moved on; see wait_mark */
+    __u64 stamp; /* changes once the task has moved on; see TASK_STAMP */
     __u64 address;
-    __u32 row, ready_row; /* if it began by a shortcut, where it is counted; else NO_ROW */
+    __u32 row, ready_row; /* where it is counted, if the wait cache knew that; else NO_ROW */
     __u64 held;           /* the filter's results, but for the tests on its length */
     __u32 degraded;
     __u16 rejected; /* by the filter */
-    __u16 mark_kind;
+    __u16 stamp_kind;
     struct row_key key;
 };

@@ -1,8 +1,7 @@
 /* What the programs need to know of the processor's registers. */
 #pragma once
 
-#include "hash.h"
-#include "kernel_types.h"
+#include "keyed.h"
 
 /* A register's value, or if `at` is not 0, where on the stack that is. */
 struct saved {

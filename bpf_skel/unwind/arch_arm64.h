@@ -29,7 +29,7 @@ static __always_inline __u64 arch_argument(const struct pt_regs *regs, int index
 
 static __always_inline __u64 arch_entry_hash(const struct pt_regs *regs)
 {
-    return hash_mix(hash_mix(regs->system_call, regs->user.pc), regs->user.sp);
+    return keyed_mix(keyed_mix(regs->system_call, regs->user.pc), regs->user.sp);
 }
 
 static __always_inline bool arch_in_user_mode(const struct pt_regs *regs)

@@ -23,7 +23,7 @@ static __always_inline __u64 arch_argument(const struct pt_regs *regs, int index
 
 static __always_inline __u64 arch_entry_hash(const struct pt_regs *regs)
 {
-    return hash_mix(hash_mix(regs->orig_rax, regs->rip), regs->rsp);
+    return keyed_mix(keyed_mix(regs->orig_rax, regs->rip), regs->rsp);
 }
 
 static __always_inline bool arch_in_user_mode(const struct pt_regs *regs)

@@ -1,63 +1,43 @@
 #include "unwind/mappings.h"
-#include "globals.h"
-#include "stack.h"
+#include "keyed.h"
 
-/* A pointer to a maple tree node carries the node's type in its low bits. */
 #define MAPLE_NODE_MASK 0xffULL
-#define MAPLE_TYPE(entry) (((entry) >> 3) & 0xf)
-#define MAPLE_LEAF_64 1
 #define MAPLE_ARANGE_64 3
-#define MAPLE_PIVOTS 15
 #define MAPLE_ARANGE_PIVOTS 9
-#define MAPLE_HEIGHT 12 /* enough for millions of mappings */
 
 /* From 6.13 this bit of the change time says only that someone has looked at it. */
 #define CTIME_QUERIED (1U << 31)
 
-/* The entry in one node whose range holds `address`: a child node, or in a leaf the VMA. */
-__noinline __u64 maple_child(__u64 entry, __u64 address, struct mapping *out)
+__noinline __u64 mapping_descend(__u64 entry, __u64 address, struct vma_search *search)
 {
     const __u64 node = entry & ~MAPLE_NODE_MASK;
     const bool arange = MAPLE_TYPE(entry) == MAPLE_ARANGE_64;
     const __u64 count = arange ? MAPLE_ARANGE_PIVOTS : MAPLE_PIVOTS;
     __u64 slots = (__u64)&AT(maple_range_64, node)->slot;
-    __u64 pivots[MAPLE_PIVOTS];
     __u64 child = 0;
     __u64 i = 0;
 
-    if (!out)
+    if (!search)
         return 0;
+    __u64 *pivots = search->pivots;
+
     if (arange)
         slots = (__u64)&AT(maple_arange_64, node)->slot;
     /* Both kinds of node start with their pivots. */
-    if (bpf_core_read(pivots, sizeof(pivots), &AT(maple_range_64, node)->pivot))
+    if (bpf_core_read(pivots, sizeof(search->pivots), &AT(maple_range_64, node)->pivot))
         return 0;
     for (; i < MAPLE_PIVOTS; i++)
         if (i == count || pivots[i] >= address || !pivots[i])
             break;
     if (i < count && pivots[i])
-        out->next = pivots[i] + 1;
+        search->next = pivots[i] + 1;
     kernel_read(&child, sizeof(child), (void *)(slots + i * sizeof(child)));
     return child;
 }
 
-static __always_inline struct vm_area_struct *vma_find(__u64 mm, __u64 address, struct mapping *out)
-{
-    __u64 entry = (__u64)BPF_CORE_READ(AT(mm_struct, mm), mm_mt.ma_root);
-
-    for (int height = 0; height < MAPLE_HEIGHT && entry; height++) {
-        const __u64 child = maple_child(entry, address, out);
-
-        if (MAPLE_TYPE(entry) == MAPLE_LEAF_64)
-            return AT(vm_area_struct, child);
-        entry = child;
-    }
-    return NULL;
-}
-
 static __always_inline __u64 time_mix(__u64 hash, __u64 seconds, __u32 nanoseconds)
 {
-    return hash_mix(hash, seconds << 30 ^ (nanoseconds & ~CTIME_QUERIED));
+    return hash_one_way(hash, seconds << 30 ^ (nanoseconds & ~CTIME_QUERIED));
 }
 
 /* Folds in i_mtime or i_ctime, under whichever name this kernel gives it. */
@@ -72,21 +52,22 @@ static __always_inline __u64 time_mix(__u64 hash, __u64 seconds, __u32 nanosecon
                     BPF_CORE_READ(AT(inode___6_1, inode), time.tv_nsec)))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/* The index cache goes by this ID, so it is the same for every capture of one boot. */
 static __always_inline void file_identify(struct file *file, struct mapping *out)
 {
     struct inode *inode = BPF_CORE_READ(file, f_inode);
     struct super_block *sb = BPF_CORE_READ(inode, i_sb);
     struct block_device *device = BPF_CORE_READ(sb, s_bdev);
-    __u64 hash = hash_mix(settings.boot, BPF_CORE_READ(inode, i_ino));
+    __u64 hash = hash_one_way(settings.boot, BPF_CORE_READ(inode, i_ino));
 
-    hash =
-        hash_mix(hash, (__u64)BPF_CORE_READ(sb, s_dev) << 32 | BPF_CORE_READ(inode, i_generation));
+    hash = hash_one_way(hash,
+                        (__u64)BPF_CORE_READ(sb, s_dev) << 32 | BPF_CORE_READ(inode, i_generation));
     /* Images built with fixed times can follow each other on one loop device. */
     if (device)
-        hash = hash_mix(hash, BPF_CORE_READ(device, bd_disk, diskseq));
-    hash = hash_mix(hash, BPF_CORE_READ(inode, i_size));
+        hash = hash_one_way(hash, BPF_CORE_READ(device, bd_disk, diskseq));
+    hash = hash_one_way(hash, BPF_CORE_READ(inode, i_size));
     out->inode = INODE_TIME_MIX(hash, inode, i_mtime);
-    out->id = file_id_from_hash(INODE_TIME_MIX(out->inode, inode, i_ctime));
+    out->id = source_id(INODE_TIME_MIX(out->inode, inode, i_ctime));
 }
 
 /* From 6.4 the kernel counts the times that a process's mappings were locked for writing. */
@@ -102,19 +83,16 @@ __noinline __u64 mapping_generation(__u64 task, __u64 mm)
         return 0;
     struct task_struct *process = BPF_CORE_READ(AT(task_struct, task), group_leader);
     const __u64 image =
-        hash_mix(BPF_CORE_READ(process, start_time), BPF_CORE_READ(process, self_exec_id));
+        keyed_mix(BPF_CORE_READ(process, start_time), BPF_CORE_READ(process, self_exec_id));
 
-    return hash_mix(hash_mix(image, mm), changes) | 1;
+    return keyed_mix(keyed_mix(image, mm), changes) | 1;
 }
 
-__noinline bool mapping_find(__u64 mm, __u64 address, struct mapping *out)
+__noinline bool mapping_read(__u64 entry, __u64 mm, __u64 address, struct mapping *out)
 {
-    if (!out)
-        return false;
-    out->next = 0;
+    struct vm_area_struct *vma = AT(vm_area_struct, entry);
 
-    struct vm_area_struct *vma = vma_find(mm, address, out);
-    if (!vma)
+    if (!out || !vma)
         return false;
     /* Another thread may be changing the tree, so believe only a VMA that fits the question. */
     const __u64 start = BPF_CORE_READ(vma, vm_start);
@@ -128,12 +106,16 @@ __noinline bool mapping_find(__u64 mm, __u64 address, struct mapping *out)
     out->bias = start;
     out->file = (__u64)BPF_CORE_READ(vma, vm_file);
     if (out->file) {
+        out->type = FRAME_FILE;
         out->bias -= BPF_CORE_READ(vma, vm_pgoff) << settings.page_shift;
         file_identify(AT(file, out->file), out);
     } else if (start == (__u64)BPF_CORE_READ(AT(mm_struct, mm), context.vdso) && start >> 32) {
-        out->id = FILE_VDSO; /* a 32-bit process has a different one, which has no index */
+        out->type = FRAME_VDSO; /* a 32-bit process has a different one, which has no index */
+        out->id = vdso_id(settings.boot);
     } else {
-        out->id = FILE_UNKNOWN;
+        out->type = FRAME_UNKNOWN;
+        out->id = 0;
     }
+    out->hash = keyed_word(out->id);
     return true;
 }

@@ -1,8 +1,10 @@
 #include "unwind/rule_lookup.h"
+#include "tables/lookups.h"
 
 #define BISECTION_STEPS 32
 
-SHARED_ARRAY(known_files, struct known_file);
+_Static_assert(RULE_WORDS == 2 && __builtin_offsetof(struct unwind_rule, padding) == 12,
+               "the cache keeps its check in the upper half of a rule's second word");
 
 struct chunk_map {
     __uint(type, BPF_MAP_TYPE_ARRAY);
@@ -19,71 +21,66 @@ struct {
     __array(values, struct chunk_map);
 } chunks SEC(".maps");
 
-__noinline __u64 known_table(__u64 file, __u32 witness)
+static __always_inline const union unwind_word *word_at(__u32 index)
 {
-    for (__u32 attempt = 0; attempt < HASH_PROBES; attempt++) {
-        volatile struct known_file *known =
-            map_at(known_files, hash_slot(file, attempt, KNOWN_FILES));
-
-        if (!known || !known->id)
-            break;
-        if (known->id == file) {
-            const __u64 table = known->table;
-
-            if (table == TABLE_WITNESS && witness &&
-                __sync_val_compare_and_swap(&known->table, table, table | witness) == table)
-                bell_ring();
-            /* User space may be rearranging them. */
-            return known->id == file && !(table & TABLE_WITNESS) ? table : 0;
-        }
-    }
-    return FILE_NOT_KNOWN;
-}
-
-static __always_inline const struct unwind_row *row_at(__u32 index)
-{
-    void *map = map_at(chunks, index / CHUNK_ROWS);
+    void *map = map_at(chunks, index / CHUNK_WORDS);
     __u32 zero = 0;
     const struct unwind_chunk *chunk = map ? bpf_map_lookup_elem(map, &zero) : NULL;
 
-    return chunk ? &chunk->rows[index % CHUNK_ROWS] : NULL;
+    return chunk ? &chunk->words[index % CHUNK_WORDS] : NULL;
 }
 
-static long rule_bisect(__u32 step, struct scratch **context)
+static long rule_bisect(__u32 step, struct walk_state **context)
 {
-    struct bisection *search = &(*context)->bisection;
-    const __u32 half = search->count / 2;
-    const struct unwind_row *row = half ? row_at(search->first + half) : NULL;
+    struct walk_state *walk = *context;
+    const __u32 half = walk->bisection.count / 2;
+    const union unwind_word *word = half ? word_at(walk->bisection.first + half) : NULL;
 
-    if (!row)
+    if (!word)
         return 1;
-    if (row->offset <= search->offset)
-        search->first += half;
-    search->count -= half;
+    if (word->row.offset <= walk->bisection.offset)
+        walk->bisection.first += half;
+    walk->bisection.count -= half;
     return 0;
 }
 
-__noinline __u32 known_rule(struct scratch *scratch, __u64 file, __u64 offset)
+static __always_inline void rule_read(struct walk_state *walk, union unwind_table table,
+                                      __u32 offset)
 {
-    struct remembered_rules *recent = map_at(recent_rules, 0);
-    const __u64 hash = place_hash(file, offset);
+    struct walk_state *context = walk;
 
-    if (!scratch || !recent || offset >> 32)
-        return RULE_NONE;
-    const __u32 remembered = known_remembered(recent, file, offset);
-
-    if (remembered != RULE_NOT_LOADED)
-        return remembered;
-
-    const __u64 table = known_table(file, scratch->pid);
-    if (!table || table == FILE_NOT_KNOWN)
-        return RULE_NOT_LOADED;
-    struct scratch *context = scratch;
-    scratch->bisection = (struct bisection){.first = table >> 32, .count = table, .offset = offset};
+    walk->bisection.first = table.first;
+    walk->bisection.count = table.rows;
+    walk->bisection.offset = offset;
     bpf_loop(BISECTION_STEPS, rule_bisect, &context, 0);
-    const struct unwind_row *row =
-        scratch->bisection.count == 1 ? row_at(scratch->bisection.first) : NULL;
-    const __u32 rule = row && row->offset <= offset ? row->rule : RULE_NONE;
-    *(volatile __u64 *)&recent->entries[hash % REMEMBERED_RULES] = hash >> 32 << 32 | rule;
-    return rule;
+    const union unwind_word *word =
+        walk->bisection.count == 1 ? word_at(walk->bisection.first) : NULL;
+
+    if (!word || word->row.offset > offset)
+        return;
+    const __u32 first = table.first + table.rows + word->row.rule * RULE_WORDS;
+
+    for (__u32 i = 0; i < RULE_WORDS; i++) {
+        word = word_at(first + i);
+        walk->found.words[i] = word ? word->bits : 0;
+    }
+}
+
+__noinline bool rule_lookup(struct walk_state *walk, __u64 file, __u64 offset, __u64 place)
+{
+    struct rule_cache *cache = map_at(rule_caches, 0);
+
+    if (!walk || !cache)
+        return false;
+    walk->found = (union rule_words){.rule.kind = RULE_NONE};
+    if (offset >> 32)
+        return true;
+    const union unwind_table table = {.bits = lookup_unwind_table(file)};
+
+    if (!table.bits)
+        return false;
+    rule_read(walk, table, offset);
+    walk->found.rule.padding = rule_check(place, walk->found.words[0]);
+    cache->entries[place % CACHED_RULES] = walk->found;
+    return true;
 }

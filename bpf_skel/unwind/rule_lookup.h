@@ -1,45 +1,42 @@
-/* The files that user space knows of, and the unwind tables that it has loaded for them. */
+/* Finds the rule for an offset in a file: in this CPU's cache, else in the file's unwind table. */
 #pragma once
 
-#include "rules.h"
-#include "scratch.h"
+#include "unwind/walk_state.h"
 
-#define FILE_NOT_KNOWN (~0ULL)
-#define RULE_NOT_LOADED (~0U)
+#define CACHED_RULES 2048
 
-/* The file's known_file.table, or FILE_NOT_KNOWN. `witness` is the PID that runs it, or 0. */
-__u64 known_table(__u64 file, __u32 witness);
-
-/* The rule for an offset in a file, or RULE_NOT_LOADED. */
-__u32 known_rule(struct scratch *scratch, __u64 file, __u64 offset);
-
-#define REMEMBERED_RULES 2048
-
-/* Half of a place's hash above its rule. A file's rules never change, so these never go stale. */
-struct remembered_rules {
-    __u64 entries[REMEMBERED_RULES];
+/*
+ * A file's rules never change, so these never go stale. A rule's padding holds a check that mixes
+ * its place with its first word, so that an interrupted read or update matches nothing.
+ */
+struct rule_cache {
+    union rule_words entries[CACHED_RULES];
 };
 
-struct recent_rules_map {
-    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-    __uint(max_entries, 1);
-    __type(key, __u32);
-    __type(value, struct remembered_rules);
-};
+PER_CPU_ARRAY(rule_caches, struct rule_cache, 1);
 
-__weak struct recent_rules_map recent_rules SEC(".maps");
-
-static __always_inline __u64 place_hash(__u64 file, __u64 offset)
+static __always_inline __u64 rule_place(const struct mapping *mapping, __u64 offset)
 {
-    return hash_mix(file, offset) | 1ULL << 63;
+    return keyed_mix(mapping->hash, offset);
 }
 
-/* The same, if this CPU has looked it up lately. */
-static __always_inline __u32 known_remembered(const struct remembered_rules *recent, __u64 file,
-                                              __u64 offset)
+/* Never 0, which an empty entry has. */
+static __always_inline __u32 rule_check(__u64 place, __u64 first_word)
 {
-    const __u64 hash = place_hash(file, offset);
-    const __u64 entry = *(const volatile __u64 *)&recent->entries[hash % REMEMBERED_RULES];
-
-    return (entry ^ hash) >> 32 ? RULE_NOT_LOADED : entry;
+    return ((place ^ first_word) >> 32 ^ first_word) | 1U << 31;
 }
+
+/* These two leave the rule in the walk. This one returns false if it is not in the cache. */
+static __always_inline bool rule_lookup_cached(struct walk_state *walk,
+                                               const struct rule_cache *cache, __u64 place)
+{
+    const union rule_words *entry = &cache->entries[place % CACHED_RULES];
+    const __u64 first = LOAD_ONCE(entry->words[0]), second = LOAD_ONCE(entry->words[1]);
+
+    walk->found.words[0] = first;
+    walk->found.words[1] = second;
+    return second >> 32 == rule_check(place, first);
+}
+
+/* Returns false, and leaves RULE_NONE, if the file's table is not loaded. */
+bool rule_lookup(struct walk_state *walk, __u64 file, __u64 offset, __u64 place);

@@ -8,7 +8,7 @@ import pytest
 from harness import (IN_GUEST, aggprof, assert_close, dump, functions, profile, record, run, tool,
                      totals, workload)
 
-PLUMBING = re.compile(r"bpf_|trace|rwsem|^_*down_|_raw_|spin_lock|mutex_lock|slowpath|unknown")
+TRACING_OR_LOCKING = re.compile(r"bpf_|trace|rwsem|^_*down_|_raw_|spin_lock|mutex_lock|slowpath|unknown")
 
 
 def fight(kind, seconds=1.5, threads=4):
@@ -32,7 +32,7 @@ def test_by_default_a_fight_over_mmap_shows_mmap_lock_and_who_wanted_it(out):
     assert {("rwsem:W", "vm_mmap_pgoff"), ("rwsem:R", "__mm_populate")} <= {
         (row["lock_type"], row["caller"]) for row in rows}
     assert not [name for name in totals(out, "caller", name="lock")
-                if name and PLUMBING.search(name)]
+                if name and TRACING_OR_LOCKING.search(name)]
 
     for row in (row for row in locks(out)["rows"] if not row["open"]):
         assert row["min"] * row["count"] <= row["total"] <= row["max"] * row["count"]

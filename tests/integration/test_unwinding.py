@@ -12,6 +12,7 @@ from harness import (BUILD, ROOT, compile_c, dump, finish, functions, held_objec
                      profile, record, release, run, tool, totals, whole_share, workload)
 
 CALL = "syscalls:sys_enter_getppid"
+RULE_OFFSET = 1
 BUILDS = ["gcc -O0", "gcc -O2", "gcc -Os", "gcc -O3 -fno-plt", "clang -O1", "clang -O2"]
 
 
@@ -103,7 +104,7 @@ def test_the_unwind_rows_of_libc_agree_with_readelf():
     libc = re.search(r"=> (\S*libc\.so\S*)", run("ldd", "/bin/sh").stdout)[1]
     rows = [tuple(map(int, line.split())) for line in
             run(BUILD / "probes/rules", libc).stdout.splitlines()]
-    addresses, kinds = [row[0] for row in rows], {"rsp": 1, "rbp": 2, "rbx": 3}
+    addresses, bases = [row[0] for row in rows], {"rsp": 0, "rbp": 1, "rbx": 2}
     compared = 0
     for block in run("readelf", "--debug-dump=frames-interp,no-follow-links", libc).stdout.split(
             "\n\n"):
@@ -113,11 +114,11 @@ def test_the_unwind_rows_of_libc_agree_with_readelf():
         for address, state in {int(state["LOC"], 16): state for state in states}.items():
             register, _, offset = state["CFA"].partition("+")
             saved = [state.get(name, "u") for name in ("rbp", "rbx")]
-            if (register in kinds and state["ra"] == "c-8" and address < int(end[1], 16)
-                    and all(re.fullmatch(r"u|c-\d\d?", each) for each in saved)):
+            if (register in bases and state["ra"] == "c-8" and address < int(end[1], 16)
+                    and all(re.fullmatch(r"u|c-\d+", each) for each in saved)):
                 assert rows[bisect.bisect(addresses, address) - 1][1:] == (
-                    kinds[register], int(offset) // 8,
-                    *(0 if each == "u" else int(each[2:]) // 8 for each in saved)), state
+                    RULE_OFFSET, bases[register], int(offset),
+                    *(0 if each == "u" else int(each[1:]) for each in saved)), state
                 compared += 1
     assert compared > 10_000
 

@@ -45,14 +45,14 @@ int main(int argc, char **argv)
                                 &event->filter, BPF_ANY);
             continue;
         }
-        struct facts facts = {.known = ~0ULL};
+        struct facts facts = {.present = ~0ULL};
         char *at = line;
         for (int term = 0; term < TERMS; term++)
             facts.values[term] = strtoull(at, &at, 10);
-        struct facts early = facts, late = {.known = TERM_BIT(TERM_WEIGHT)};
+        struct facts early = facts, late = {.present = TERM_BIT(TERM_WEIGHT)};
         const bool at_once = evaluate(object, &facts);
 
-        early.known = ~late.known;
+        early.present = ~late.present;
         early.held = ~0ULL;
         late.values[TERM_WEIGHT] = early.values[TERM_WEIGHT];
         early.values[TERM_WEIGHT] = 0;

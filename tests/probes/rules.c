@@ -1,4 +1,4 @@
-/* rules FILE: prints its unwind rows as "address kind offset saved-rbp saved-rbx". */
+/* rules FILE: prints its unwind rows as "address kind base offset saved-rbp saved-rbx". */
 #include "elf/binary.h"
 
 #include <inttypes.h>
@@ -12,14 +12,16 @@ int main(int argc, char **argv)
     binary_read(builder,
                 (struct image){g_mapped_file_get_contents(file), g_mapped_file_get_length(file)});
     const struct index *index = index_open(builder_finish(builder, 1), 1);
-    const struct unwind_row *rows = index->sections[SECTION_RULES];
-    for (size_t i = 0; i < index->header->bytes[SECTION_RULES] / sizeof(*rows); i++) {
+    const struct unwind_row *rows = index->sections[SECTION_UNWIND_ROWS];
+    const struct unwind_rule *rules = index->sections[SECTION_RULES];
+    for (size_t i = 0; i < index->header->bytes[SECTION_UNWIND_ROWS] / sizeof(*rows); i++) {
         const struct segment *segment = index_segment_at_offset(index, rows[i].offset);
-        const uint32_t rule = rows[i].rule;
+        const struct unwind_rule *rule = &rules[rows[i].rule];
 
         if (segment)
-            printf("%" PRIu64 " %u %u %u %u\n", rows[i].offset - segment->offset + segment->address,
-                   RULE_KIND(rule), RULE_OFFSET(rule), RULE_SAVED_FP(rule), RULE_SAVED_BX(rule));
+            printf("%" PRIu64 " %u %u %d %d %d\n",
+                   rows[i].offset - segment->offset + segment->address, rule->kind, rule->base,
+                   rule->offset, rule->fp, rule->bx);
     }
     return 0;
 }

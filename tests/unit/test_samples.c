@@ -1,6 +1,6 @@
 #include "base/units.h"
-#include "summary/snapshot.h"
 #include "summary/context.h"
+#include "summary/snapshot.h"
 #include "unit.h"
 
 TEST(time_without_a_counter_is_turned_into_samples_at_the_rate_that_was_seen)

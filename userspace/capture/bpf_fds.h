@@ -1,6 +1,6 @@
 /*
- * A capture's maps, programs and links, as descriptors by name. A holding that has a pin keeps each
- * of them there too, so that they outlive the process and another can take them up.
+ * A capture's maps, programs and links, as descriptors by name. Once there is a pin, each
+ * of them is kept there too, so that they outlive the process and another can take them up.
  */
 #pragma once
 
@@ -22,6 +22,6 @@ void bpf_fds_drop(struct bpf_fds *fds, const char *name);
 /* The names that start with `prefix`. They last until they are dropped. */
 GPtrArray *bpf_fds_names(const struct bpf_fds *fds, const char *prefix);
 
-/* The pin must outlive the holding. */
+/* The pin must outlive `fds`. */
 bool bpf_fds_pin(struct bpf_fds *fds, const struct pin *pin, GError **error);
 bool bpf_fds_adopt(struct bpf_fds *fds, const struct pin *pin, GError **error);

@@ -1,6 +1,9 @@
+#include "capture/capture.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "capture/handle.h"
+#include "capture/load.h"
+#include "capture/map_memory.h"
 #include "capture/perf_events.h"
 #include "capture/program.h"
 #include "capture/scope.h"
@@ -8,6 +11,7 @@
 #include "capture/sides.h"
 #include "capture/unwind_tables.h"
 #include "capture/wait_hooks.h"
+#include "records.h"
 
 #include <bpf/bpf.h>
 #include <sys/mman.h>
@@ -15,25 +19,6 @@
 #include <unistd.h>
 
 #define PAGE ((size_t)getpagesize())
-
-void *capture_map(int map, size_t offset, size_t size, int protection)
-{
-    const size_t lead = offset % PAGE;
-    char *memory = mmap(NULL, lead + size, protection, MAP_SHARED, map, (off_t)(offset - lead));
-
-    if (memory == MAP_FAILED)
-        return NULL;
-    madvise(memory, lead + size, MADV_DONTFORK);
-    return memory + lead;
-}
-
-void capture_unmap(void *memory, size_t size)
-{
-    const size_t lead = (uintptr_t)memory % PAGE;
-
-    if (memory)
-        munmap((char *)memory - lead, lead + size);
-}
 
 static struct capture *capture_new(void)
 {
@@ -49,16 +34,28 @@ static struct capture *capture_new(void)
     return capture;
 }
 
+/* Fails with errno set. */
+static bool capture_map_memory(struct capture *capture)
+{
+    const struct hash_key key = capture->about.settings.key;
+    const int both = PROT_READ | PROT_WRITE;
+
+    capture->state = map_memory_open(MAP(capture, bss), 0, sizeof(struct state), both);
+    capture->wakeups_read = map_memory_open(MAP(capture, wakeups), 0, PAGE, both);
+    capture->wakeups_written = map_memory_open(MAP(capture, wakeups), PAGE, PAGE, PROT_READ);
+    if (!capture->state || !capture->wakeups_read || !capture->wakeups_written)
+        return false;
+    if (!record_table_open(&capture->files, MAP(capture, file_records), sizeof(struct file_record),
+                           FILE_RECORDS, key))
+        return false;
+    return record_table_open(&capture->processes, MAP(capture, process_records),
+                             sizeof(struct process_record), PROCESS_RECORDS, key);
+}
+
 static bool capture_share_memory(struct capture *capture, GError **error)
 {
-    capture->state =
-        capture_map(MAP(capture, bss), 0, sizeof(struct state), PROT_READ | PROT_WRITE);
-    capture->bell_read = capture_map(MAP(capture, bell), 0, PAGE, PROT_READ | PROT_WRITE);
-    capture->bell_written = capture_map(MAP(capture, bell), PAGE, PAGE, PROT_READ);
-    if (!capture->state || !capture->bell_read || !capture->bell_written)
-        return fail(error, "cannot map the BPF maps: %s", g_strerror(errno));
-    capture->known = known_open(capture, error);
-    return capture->known;
+    return capture_map_memory(capture) ||
+           fail(error, "cannot map the BPF maps: %s", g_strerror(errno));
 }
 
 struct capture *capture_load(const struct request *request, GError **error)
@@ -73,10 +70,13 @@ struct capture *capture_load(const struct request *request, GError **error)
                                           .window = request->window,
                                           .scope = request_scope(request)};
     capture->command = request->exec_pid != 0;
-    if (!capture_load_programs(capture, request, &room, error) ||
-        !capture_share_memory(capture, error) || !query_enrol(capture, error))
+    if (!load_programs(capture, request, &room, error))
         return NULL;
-    known_set_room(capture, room);
+    if (!capture_share_memory(capture, error))
+        return NULL;
+    if (!self_test_run(capture, error))
+        return NULL;
+    unwind_tables_set_room(capture, room);
     return g_steal_pointer(&capture);
 }
 
@@ -109,10 +109,11 @@ bool capture_pin(struct capture *capture, const struct pin *pin, GError **error)
 
 void capture_close(struct capture *capture)
 {
-    capture_unmap(capture->state, sizeof(struct state));
-    capture_unmap(capture->bell_read, PAGE);
-    capture_unmap(capture->bell_written, PAGE);
-    g_clear_pointer(&capture->known, known_free);
+    map_memory_close(capture->state, sizeof(struct state));
+    map_memory_close(capture->wakeups_read, PAGE);
+    map_memory_close(capture->wakeups_written, PAGE);
+    record_table_close(&capture->files);
+    record_table_close(&capture->processes);
     g_clear_pointer(&capture->about.events, g_ptr_array_unref);
     g_free(capture->about.scope);
     bpf_fds_free(capture->fds);
@@ -122,6 +123,18 @@ void capture_close(struct capture *capture)
 const struct description *capture_description(const struct capture *capture)
 {
     return &capture->about;
+}
+
+bool capture_finds_files(const struct capture *capture, GError **error)
+{
+    return capture->state->mappings_work ||
+           fail(error, "samples will have no user frames: this kernel keeps its memory maps in a "
+                       "form that aggprof does not know; upgrade aggprof");
+}
+
+struct file_matcher capture_file_matcher(const struct capture *capture)
+{
+    return (struct file_matcher){PROGRAM(capture, verify), self_test_match_file};
 }
 
 static bool capture_pass_filters(const struct capture *capture, GError **error)
@@ -137,20 +150,25 @@ static bool capture_pass_filters(const struct capture *capture, GError **error)
 
 bool capture_attach(struct capture *capture, const struct request *request, GError **error)
 {
-    return capture_pass_filters(capture, error) && counters_open(capture, error) &&
-           scope_attach(capture, request, error) && hooks_attach(capture, error);
+    if (!capture_pass_filters(capture, error))
+        return false;
+    if (!perf_events_open(capture, error))
+        return false;
+    if (!scope_attach(capture, request, error))
+        return false;
+    return wait_hooks_attach(capture, error);
 }
 
-bool capture_survey(struct capture *capture, GError **error)
+bool capture_note_mapped_files(struct capture *capture, GError **error)
 {
-    return program_visit_tasks(PROGRAM(capture, survey), error);
+    return program_visit_tasks(PROGRAM(capture, mapped), error);
 }
 
 bool capture_start(struct capture *capture, GError **error)
 {
     sides_begin(capture);
     capture->state->counting = true;
-    return hooks_enter_sleepers(capture, error);
+    return wait_hooks_enter_sleepers(capture, error);
 }
 
 uint64_t capture_map_bytes(const struct capture *capture)

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "capture/pin.h"
-#include "summary/snapshot.h"
 #include "events/request.h"
+#include "summary/sampled_file.h"
 
 typedef struct capture capture_t;
 
@@ -29,12 +29,7 @@ bool capture_finds_files(const struct capture *capture, GError **error);
 bool capture_attach(struct capture *capture, const struct request *request, GError **error);
 bool capture_start(struct capture *capture, GError **error);
 
-/* Readable when the programs have met a new file or a table is filling, until it is answered. */
-int capture_bell(const struct capture *capture);
-void capture_answer_bell(struct capture *capture);
-bool capture_is_filling(const struct capture *capture);
-
-/* Before the start: makes the active side sight every file that a process in scope has mapped. */
-bool capture_survey(struct capture *capture, GError **error);
+/* Before the start: notes every file that a process in scope has mapped, in the active side. */
+bool capture_note_mapped_files(struct capture *capture, GError **error);
 
 struct file_matcher capture_file_matcher(const struct capture *capture);

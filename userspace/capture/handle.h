@@ -1,40 +1,25 @@
-/* What the files of this directory share about a capture. */
+/* What a capture is made of, for the files of this folder. To all others it is opaque. */
 #pragma once
 
 #include "capture/bpf_fds.h"
-#include "capture/capture.h"
 #include "capture/description.h"
+#include "capture/record_table.h"
 #include "control.h"
 #include "programs.skel.h"
 
 struct capture {
     struct description about;
-    bool command;
+    bool command; /* its scope is one command */
     struct bpf_fds *fds;
+
+    /* All of these are the kernel's memory, mapped. */
     struct state *state;
-    unsigned long *bell_read;
-    unsigned long *bell_written;
-    struct known *known;
+    unsigned long *wakeups_read, *wakeups_written;
+    struct record_table files, processes;
 };
 
-/* A capture that is being made: its programs are open, and not yet loaded. */
-struct draft {
-    const struct request *request;
-    struct programs *programs;
-    struct settings settings;
-};
-
-/* Descriptors, by names that the compiler checks against the skeleton. -1 for a program not loaded.
- */
-#define HELD(capture, kind, member, name) \
+/* Descriptors, by names that the compiler checks against the skeleton; -1 if it is not loaded. */
+#define HANDLE_FD(capture, kind, member, name) \
     ((void)offsetof(struct programs, member), bpf_fds_get((capture)->fds, kind "_" #name))
-#define MAP(capture, name) HELD(capture, "map", maps.name, name)
-#define PROGRAM(capture, name) HELD(capture, "program", progs.aggprof_##name, name)
-
-/* Loads the programs and maps into the holding. `room` is what that leaves for unwind tables. */
-bool capture_load_programs(struct capture *capture, const struct request *request, uint64_t *room,
-                           GError **error);
-
-/* Maps part of a map's memory. Children do not inherit it. Returns NULL with errno set. */
-void *capture_map(int map, size_t offset, size_t size, int protection);
-void capture_unmap(void *memory, size_t size);
+#define MAP(capture, name) HANDLE_FD(capture, "map", maps.name, name)
+#define PROGRAM(capture, name) HANDLE_FD(capture, "program", progs.aggprof_##name, name)

@@ -1,23 +1,19 @@
-/* Sets the programs up for a request, and loads them. */
+#include "capture/load.h"
 #include "base/error.h"
 #include "capture/handle.h"
-#include "capture/skeleton.h"
 #include "capture/perf_events.h"
 #include "capture/scope.h"
 #include "capture/sizes.h"
 #include "capture/wait_hooks.h"
 #include "host/host.h"
 #include "host/privileges.h"
-#include "rules.h"
+#include "records.h"
 
 #include <fcntl.h>
 #include <sys/random.h>
 #include <unistd.h>
 
 #define PAGE ((size_t)getpagesize())
-
-typedef struct programs programs_t;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(programs_t, programs__destroy)
 
 static int libbpf_say(G_GNUC_UNUSED enum libbpf_print_level level, const char *format,
                       va_list arguments)
@@ -46,47 +42,57 @@ static uint64_t maps_bytes(const struct bpf_object *object, uint32_t cpus)
     return bytes;
 }
 
-static bool draft_size(struct draft *draft, GError **error)
+static bool load_size_maps(struct skeleton *skeleton, GError **error)
 {
-    const struct programs *programs = draft->programs;
-    struct layout *layout = &draft->settings.layout;
+    const struct programs *programs = skeleton->programs;
+    struct layout *layout = &skeleton->settings.layout;
 
-    bpf_map__set_max_entries(programs->maps.known_files, KNOWN_FILES);
-    if (!sizes_choose(draft->request, draft->settings.online_cpus,
+    bpf_map__set_max_entries(programs->maps.file_records, FILE_RECORDS);
+    bpf_map__set_max_entries(programs->maps.process_records, PROCESS_RECORDS);
+    if (!sizes_choose(skeleton->request, skeleton->settings.online_cpus,
                       maps_bytes(programs->obj, layout->cpus), layout, error))
         return false;
     bpf_map__set_max_entries(programs->maps.rows, SIDES * (layout->rows + layout->reserved));
+    bpf_map__set_max_entries(programs->maps.label_slots,
+                             SIDES * (layout->labels + layout->reserved));
     bpf_map__set_max_entries(programs->maps.blob_slots, SIDES * layout->slots);
     bpf_map__set_max_entries(programs->maps.blob_words, SIDES * layout->words);
-    bpf_map__set_max_entries(programs->maps.tallies, SIDES * layout->cpus * layout->profiles);
+    bpf_map__set_max_entries(programs->maps.counters, SIDES * layout->cpus * layout->profiles);
     return true;
 }
 
-static bool draft_configure(struct draft *draft, GError **error)
+static bool load_choose_secrets(struct settings *settings, GError **error)
 {
+    const ssize_t bytes = sizeof(settings->wait_multipliers);
+
+    if (getrandom(settings->wait_multipliers, bytes, GRND_INSECURE) != bytes ||
+        getrandom(&settings->instance_secret, sizeof(settings->instance_secret), GRND_INSECURE) < 0)
+        return fail(error, "cannot get random numbers: %s", g_strerror(errno));
+    for (int i = 0; i < WAIT_HASH_TERMS; i++)
+        settings->wait_multipliers[i] |= 1;
+    return true;
+}
+
+static bool load_choose_settings(struct skeleton *skeleton, GError **error)
+{
+    const struct request *request = skeleton->request;
+    struct settings *settings = &skeleton->settings;
     const int cpus = libbpf_num_possible_cpus();
     struct utsname kernel;
 
     if (cpus < 0)
         return fail(error, "cannot count the CPUs: %s; mount /sys", g_strerror(-cpus));
     uname(&kernel);
-    draft->settings = draft->request->settings;
-    draft->settings.layout = (struct layout){.cpus = cpus, .profiles = draft->request->events->len};
-    draft->settings.online_cpus = sysconf(_SC_NPROCESSORS_ONLN);
-    draft->settings.page_shift = g_bit_nth_lsf(PAGE, -1);
-    draft->settings.per_lock = draft->request->per_lock;
-    (void)!getrandom(&draft->settings.secret, sizeof(draft->settings.secret), GRND_INSECURE);
-    draft->settings.boot = host_boot_hash();
-    draft->settings.per_thread = draft->request->per_thread;
-    draft->settings.share_young = draft->request->share_young;
-    draft->settings.user_memory = host_user_memory_is_safe(&kernel, NULL);
-    scope_configure(draft);
-    counters_configure(draft);
-    hooks_configure(draft);
-    if (!draft_size(draft, error))
-        return false;
-    draft->programs->rodata->settings = draft->settings;
-    return true;
+    *settings = request->settings;
+    settings->layout = (struct layout){.cpus = cpus, .profiles = request->events->len};
+    settings->online_cpus = sysconf(_SC_NPROCESSORS_ONLN);
+    settings->page_shift = g_bit_nth_lsf(PAGE, -1);
+    settings->per_lock = request->per_lock;
+    settings->boot = host_boot_hash();
+    settings->per_thread = request->per_thread;
+    settings->share_young = request->share_young;
+    settings->user_memory = host_user_memory_is_safe(&kernel, NULL);
+    return load_choose_secrets(settings, error);
 }
 
 static bool load_explain(int cause, GError **error)
@@ -100,7 +106,7 @@ static bool load_explain(int cause, GError **error)
                                   : "run it with AGGPROF_DEBUG=1 to see the kernel's reason");
 }
 
-static bool object_hold(struct bpf_fds *fds, const char *kind, const char *name, int fd)
+static bool load_keep_fd(struct bpf_fds *fds, const char *kind, const char *name, int fd)
 {
     g_autofree char *whole = g_strconcat(kind, "_", name, NULL);
 
@@ -108,50 +114,64 @@ static bool object_hold(struct bpf_fds *fds, const char *kind, const char *name,
 }
 
 /* After this the skeleton is not needed, and a capture is the same however it was come by. */
-static bool objects_hold(struct bpf_fds *fds, const struct bpf_object *object, GError **error)
+static bool load_keep_fds(struct bpf_fds *fds, const struct bpf_object *object)
 {
     struct bpf_program *program;
     const struct bpf_map *map;
-    bool held = true;
 
     bpf_object__for_each_map(map, object)
     {
         const char *section = strrchr(bpf_map__name(map), '.');
 
-        held = held && object_hold(fds, "map", section ? section + 1 : bpf_map__name(map),
-                                   bpf_map__fd(map));
+        if (!load_keep_fd(fds, "map", section ? section + 1 : bpf_map__name(map), bpf_map__fd(map)))
+            return false;
     }
     bpf_object__for_each_program(program, object)
     {
-        if (bpf_program__autoload(program))
-            held =
-                held && object_hold(fds, "program", bpf_program__name(program) + strlen("aggprof_"),
-                                    bpf_program__fd(program));
+        const char *name = bpf_program__name(program) + strlen("aggprof_");
+
+        if (bpf_program__autoload(program) &&
+            !load_keep_fd(fds, "program", name, bpf_program__fd(program)))
+            return false;
     }
-    return held || fail(error, "cannot keep the BPF programs: %s; raise the limit on open files",
-                        g_strerror(errno));
+    return true;
 }
 
-bool capture_load_programs(struct capture *capture, const struct request *request, uint64_t *room,
-                           GError **error)
+struct skeleton *load_configure(const struct request *request, GError **error)
 {
     if (!privileges_suffice(error) || !host_has_btf(error))
-        return false;
+        return NULL;
     libbpf_set_print(g_getenv("AGGPROF_DEBUG") ? libbpf_say : NULL);
-    g_autofree void *image = NULL;
-    g_autoptr(programs_t) programs = object_open(&image);
-    struct draft draft = {.request = request, .programs = programs};
+    g_autoptr(skeleton_t) skeleton = skeleton_open(request);
 
-    if (!programs)
-        return load_explain(errno, error);
-    if (!draft_configure(&draft, error))
+    if (!skeleton) {
+        load_explain(errno, error);
+        return NULL;
+    }
+    if (!load_choose_settings(skeleton, error))
+        return NULL;
+    scope_configure(skeleton);
+    perf_events_configure(skeleton);
+    wait_hooks_configure(skeleton);
+    return load_size_maps(skeleton, error) ? g_steal_pointer(&skeleton) : NULL;
+}
+
+bool load_programs(struct capture *capture, const struct request *request, uint64_t *room,
+                   GError **error)
+{
+    g_autoptr(skeleton_t) skeleton = load_configure(request, error);
+
+    if (!skeleton)
         return false;
-    const int result = programs__load(programs);
-    const uint64_t cap = request_memory(request, draft.settings.online_cpus);
+    const struct bpf_object *object = skeleton->programs->obj;
+    const uint64_t cap = request_memory(request, skeleton->settings.online_cpus);
+    const int result = skeleton_load(skeleton);
 
     if (result)
         return load_explain(-result, error);
-    capture->about.settings = draft.settings;
-    *room = cap - MIN(maps_bytes(programs->obj, draft.settings.layout.cpus), cap);
-    return objects_hold(capture->fds, programs->obj, error);
+    capture->about.settings = skeleton->settings;
+    *room = cap - MIN(maps_bytes(object, skeleton->settings.layout.cpus), cap);
+    return load_keep_fds(capture->fds, object) ||
+           fail(error, "cannot keep the BPF programs: %s; raise the limit on open files",
+                g_strerror(errno));
 }

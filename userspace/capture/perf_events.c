@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "capture/handle.h"
 #include "capture/program.h"
+#include "capture/skeleton.h"
 #include "events/catalog.h"
 #include "events/pmu.h"
 #include "host/host.h"
@@ -28,17 +29,17 @@ static char *program_name(const char *prefix, const struct event *event, uint32_
                                            : g_strconcat(prefix, "sample", NULL);
 }
 
-static int counter_program(const struct capture *capture, uint32_t profile)
+static int perf_event_program(const struct capture *capture, uint32_t profile)
 {
     g_autofree char *name = program_name("program_", event_of(capture, profile), profile);
 
     return bpf_fds_get(capture->fds, name);
 }
 
-void counters_configure(struct draft *draft)
+void perf_events_configure(struct skeleton *skeleton)
 {
-    const struct programs *programs = draft->programs;
-    const GPtrArray *events = draft->request->events;
+    const struct programs *programs = skeleton->programs;
+    const GPtrArray *events = skeleton->request->events;
     struct bpf_program *program;
 
     bpf_object__for_each_program(program, programs->obj)
@@ -56,7 +57,8 @@ void counters_configure(struct draft *draft)
         if (event->kind == EVENT_HARDWARE) {
             bpf_program__set_autoload(programs->progs.aggprof_times, true);
             bpf_map__set_max_entries(programs->maps.hardware_events,
-                                     (profile + 1) * EVENT_SOURCES * draft->settings.layout.cpus);
+                                     (profile + 1) * EVENT_SOURCES *
+                                         skeleton->settings.layout.cpus);
         }
     }
 }
@@ -113,8 +115,8 @@ static int perf_open(const struct event *event, int source, pid_t pid, int cpu)
 }
 
 /* The link alone keeps the event. `place` counts by profile, then source, then CPU. */
-static bool counter_open(struct capture *capture, uint32_t profile, int source, uint32_t cpu,
-                         const char *name, GError **error)
+static bool perf_event_attach(struct capture *capture, uint32_t profile, int source, uint32_t cpu,
+                              const char *name, GError **error)
 {
     const struct event *event = event_of(capture, profile);
     const uint32_t place =
@@ -127,7 +129,7 @@ static bool counter_open(struct capture *capture, uint32_t profile, int source, 
     ioctl(fd, PERF_EVENT_IOC_ID, &id);
     LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = id * PROFILES + profile);
     const int link =
-        bpf_link_create(counter_program(capture, profile), fd, BPF_PERF_EVENT, &options);
+        bpf_link_create(perf_event_program(capture, profile), fd, BPF_PERF_EVENT, &options);
 
     /* A tracepoint's event only holds its program, which runs whether or not the event is on. */
     if (link >= 0 && event->kind != EVENT_TRACEPOINT)
@@ -148,13 +150,12 @@ static bool bpf_fds_has_any(const struct bpf_fds *fds, const char *prefix)
     return names->len;
 }
 
-/* An event does not survive its CPU going offline, so its name says which life of the CPU it is of.
- */
-static bool counter_renew(struct capture *capture, uint32_t profile, int source, uint32_t cpu,
-                          uint64_t life, GError **error)
+/* An event does not survive its CPU going offline, so its name has the CPU's generation. */
+static bool perf_event_renew(struct capture *capture, uint32_t profile, int source, uint32_t cpu,
+                             uint64_t generation, GError **error)
 {
-    g_autofree char *prefix = g_strdup_printf("counter_%u_%d_%u_", profile, source, cpu);
-    g_autofree char *name = g_strdup_printf("%s%" PRIu64, prefix, life);
+    g_autofree char *prefix = g_strdup_printf("event_%u_%d_%u_", profile, source, cpu);
+    g_autofree char *name = g_strdup_printf("%s%" PRIu64, prefix, generation);
 
     if (bpf_fds_get(capture->fds, name) >= 0)
         return true;
@@ -164,17 +165,17 @@ static bool counter_renew(struct capture *capture, uint32_t profile, int source,
     for (guint i = 0; dead && i < dead->len; i++)
         bpf_fds_drop(capture->fds, dead->pdata[i]);
     const bool was_raised = privilege_raise(CAP_SYS_ADMIN, true);
-    const bool opened = counter_open(capture, profile, source, cpu, name, error);
+    const bool opened = perf_event_attach(capture, profile, source, cpu, name, error);
 
     privilege_raise(CAP_SYS_ADMIN, was_raised);
     return opened;
 }
 
-static bool profile_open(struct capture *capture, uint32_t profile, const uint64_t *lives,
+static bool profile_open(struct capture *capture, uint32_t profile, const uint64_t *generations,
                          GError **error)
 {
     const struct event *event = event_of(capture, profile);
-    g_autofree char *prefix = g_strdup_printf("counter_%u_", profile);
+    g_autofree char *prefix = g_strdup_printf("event_%u_", profile);
 
     /* A timer is opened by its period, which the kernel would throttle and not refuse. */
     if (!bpf_fds_has_any(capture->fds, prefix) && !rate_is_allowed(event, error))
@@ -182,29 +183,29 @@ static bool profile_open(struct capture *capture, uint32_t profile, const uint64
     for (uint32_t cpu = 0; cpu < capture->about.settings.layout.cpus; cpu++) {
         if (event->kind == EVENT_TRACEPOINT && bpf_fds_has_any(capture->fds, prefix))
             break;
-        for (int source = 0; lives[cpu] && source < event->source_count; source++)
+        for (int source = 0; generations[cpu] && source < event->source_count; source++)
             if (source_has_cpu(&event->sources[source], cpu) &&
-                !counter_renew(capture, profile, source, cpu, lives[cpu], error))
+                !perf_event_renew(capture, profile, source, cpu, generations[cpu], error))
                 return false;
     }
     return event->kind == EVENT_WAITS || bpf_fds_has_any(capture->fds, prefix) ||
            open_explain(event, ENODEV, error);
 }
 
-bool counters_open(struct capture *capture, GError **error)
+bool perf_events_open(struct capture *capture, GError **error)
 {
     const uint32_t cpus = capture->about.settings.layout.cpus;
-    g_autofree uint64_t *lives = g_new(uint64_t, cpus);
+    g_autofree uint64_t *generations = g_new(uint64_t, cpus);
 
     for (uint32_t cpu = 0; cpu < cpus; cpu++)
-        lives[cpu] = host_cpu_life(cpu);
+        generations[cpu] = host_cpu_generation(cpu);
     for (uint32_t profile = 0; profile < capture->about.events->len; profile++)
-        if (!profile_open(capture, profile, lives, error))
+        if (!profile_open(capture, profile, generations, error))
             return false;
     return true;
 }
 
-bool counters_need_admin(void)
+bool perf_events_need_admin(void)
 {
     g_autoptr(event_t) timer = event_parse("cpu/period=1000000/", PMU_DIRECTORY, NULL);
     const bool was_raised = privilege_raise(CAP_SYS_ADMIN, false);
@@ -215,28 +216,28 @@ bool counters_need_admin(void)
     return refused && host_sysctl("perf_event_paranoid", 0) > 2;
 }
 
-void counters_account(const struct capture *capture, struct account *accounts)
+void perf_events_read_stats(const struct capture *capture, struct event_stats *stats)
 {
     const uint32_t cpus = capture->about.settings.layout.cpus;
 
-    memset(accounts, 0, PROFILES * sizeof(*accounts));
+    memset(stats, 0, PROFILES * sizeof(*stats));
     for (uint32_t profile = 0; profile < capture->about.events->len; profile++) {
         const struct event *event = event_of(capture, profile);
 
         if (event->kind == EVENT_TRACEPOINT)
-            accounts[profile].skipped =
-                program_info(counter_program(capture, profile)).recursion_misses;
+            stats[profile].skipped =
+                program_info(perf_event_program(capture, profile)).recursion_misses;
         for (uint32_t i = 0; event->kind == EVENT_HARDWARE && i < event->source_count * cpus; i++) {
             if (program_run_on(i % cpus, PROGRAM(capture, times),
                                profile * EVENT_SOURCES * cpus + i) != 1)
                 continue;
-            accounts[profile].running += capture->state->reading.running;
-            accounts[profile].multiplexed += capture->state->reading.multiplexed;
+            stats[profile].running += capture->state->event_times.running;
+            stats[profile].multiplexed += capture->state->event_times.multiplexed;
         }
     }
 }
 
-GPtrArray *counters_available(void)
+GPtrArray *perf_events_available(void)
 {
     GPtrArray *names = catalog_names(false);
 

@@ -1,22 +1,22 @@
-/* The perf events that run the programs: one for each profile on each CPU, or one per tracepoint.
- */
+/* The perf events that run the programs: one per profile and CPU, or one per tracepoint. */
 #pragma once
 
-#include "capture/capture.h"
+#include "events/request.h"
 
-struct draft;
+struct capture;
+struct skeleton;
 
 /* Before loading: chooses the programs that the events need. */
-void counters_configure(struct draft *draft);
+void perf_events_configure(struct skeleton *skeleton);
 
 /* Opens those that are not open: all of them at first, and later those of CPUs that came online. */
-bool counters_open(struct capture *capture, GError **error);
+bool perf_events_open(struct capture *capture, GError **error);
 
 /* Whether that takes CAP_SYS_ADMIN here, as it does on Debian by default. */
-bool counters_need_admin(void);
+bool perf_events_need_admin(void);
 
-/* Fills in an account for each profile, since the capture began. */
-void counters_account(const struct capture *capture, struct account *accounts);
+/* Fills in the statistics of each profile, since the capture began. */
+void perf_events_read_stats(const struct capture *capture, struct event_stats *stats);
 
 /* The named events and PMU aliases that this host lets us open for sampling. Nothing is counted. */
-GPtrArray *counters_available(void);
+GPtrArray *perf_events_available(void);

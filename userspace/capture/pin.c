@@ -59,12 +59,13 @@ static bool pin_is_ours(const struct pin *pin, GError **error)
 
 static bool pin_lock(const struct pin *pin, GError **error)
 {
+    const bool locked = !flock(pin->directory, LOCK_EX | LOCK_NB);
     struct stat status;
 
     /* One that has no links left was removed by the process that had the lock. */
-    return (!flock(pin->directory, LOCK_EX | LOCK_NB) && !fstat(pin->directory, &status) &&
-            status.st_nlink) ||
-           fail_busy(error,
+    if (locked && !fstat(pin->directory, &status) && status.st_nlink)
+        return true;
+    return fail_busy(error,
                      "cannot lock the pin %s: another aggprof is using it; nothing is lost, so "
                      "try again when that one has ended",
                      pin->path);
@@ -85,10 +86,13 @@ struct pin *pin_open(const char *path, enum pin_access access, GError **error)
                    path, directory_problem(errno));
         return NULL;
     }
-    return (access == PIN_LOOK || pin_is_possible(path, error)) && pin_is_ours(pin, error) &&
-                   (access == PIN_LOOK || pin_lock(pin, error))
-               ? g_steal_pointer(&pin)
-               : NULL;
+    if (access != PIN_LOOK && !pin_is_possible(path, error))
+        return NULL;
+    if (!pin_is_ours(pin, error))
+        return NULL;
+    if (access != PIN_LOOK && !pin_lock(pin, error))
+        return NULL;
+    return g_steal_pointer(&pin);
 }
 
 void pin_close(struct pin *pin)

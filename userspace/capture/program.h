@@ -6,8 +6,7 @@
 #include <linux/bpf.h>
 #include <stdint.h>
 
-/* To the tracepoint that it was loaded for. The holding gets the link. A program of -1 is left out.
- */
+/* To the tracepoint that it was loaded for. `fds` gets the link. A program of -1 is left out. */
 bool program_attach(struct bpf_fds *fds, int program, const char *tracepoint, GError **error);
 
 /* Runs an iterator to its end, and returns what it wrote; NULL with errno set. */
@@ -19,5 +18,5 @@ bool program_visit_tasks(int program, GError **error);
 int program_run(int program, uint64_t first, uint64_t second, uint64_t third);
 int program_run_on(uint32_t cpu, int program, uint64_t argument);
 
-/* The kernel's own accounts of it. */
+/* The kernel's own statistics of it. */
 struct bpf_prog_info program_info(int program);

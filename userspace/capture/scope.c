@@ -2,16 +2,17 @@
 #include "base/error.h"
 #include "capture/handle.h"
 #include "capture/program.h"
+#include "capture/skeleton.h"
 
 #include <bpf/bpf.h>
 
-void scope_configure(struct draft *draft)
+void scope_configure(struct skeleton *skeleton)
 {
-    const struct request *request = draft->request;
-    const struct programs *programs = draft->programs;
+    const struct request *request = skeleton->request;
+    const struct programs *programs = skeleton->programs;
     const bool tree = request_has_tree(request);
 
-    draft->settings.scope_tree = tree;
+    skeleton->settings.scope_tree = tree;
     bpf_map__set_max_entries(programs->maps.scope_marks, tree ? PID_LIMIT / 64 : 1);
     bpf_map__set_max_entries(programs->maps.scope_roots, MAX(request->pids->len, 1));
     bpf_program__set_autoload(programs->progs.aggprof_fork, tree);
@@ -37,7 +38,9 @@ static bool scope_seed(struct capture *capture, const GArray *pids, GError **err
 bool scope_attach(struct capture *capture, const struct request *request, GError **error)
 {
     capture->state->exec_pid = request->exec_pid;
-    return program_attach(capture->fds, PROGRAM(capture, fork), "sched_process_fork", error) &&
-           program_attach(capture->fds, PROGRAM(capture, exec), "sched_process_exec", error) &&
-           (!request->pids->len || scope_seed(capture, request->pids, error));
+    if (!program_attach(capture->fds, PROGRAM(capture, fork), "sched_process_fork", error))
+        return false;
+    if (!program_attach(capture->fds, PROGRAM(capture, exec), "sched_process_exec", error))
+        return false;
+    return !request->pids->len || scope_seed(capture, request->pids, error);
 }

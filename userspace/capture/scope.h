@@ -1,12 +1,13 @@
 /* Tells the programs which process trees to count. */
 #pragma once
 
-#include "capture/capture.h"
+#include "events/request.h"
 
-struct draft;
+struct capture;
+struct skeleton;
 
 /* Before loading. */
-void scope_configure(struct draft *draft);
+void scope_configure(struct skeleton *skeleton);
 
 /* After loading: follows forks from now on, and marks the descendants that exist already. */
 bool scope_attach(struct capture *capture, const struct request *request, GError **error);

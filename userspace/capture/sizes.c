@@ -15,27 +15,30 @@
 /* Unwind tables get whatever is left, which is at least one part in this many if that can be. */
 #define SHARE_FOR_UNWINDING 3
 
+#define ROWS_PER_LABELS 4
 #define WORDS_PER_STACK 24
 #define WORDS_PER_PATH 16
 
 struct sizes {
-    uint64_t rows, stack_words, paths;
+    uint64_t rows, labels, stack_words, paths;
 };
 
-static const struct sizes usual_least = {1024, 64 * KIB, 4096};
-static const struct sizes very_least = {64, 4 * STACK_WORDS, 128};
+static const struct sizes usual_least = {1024, 4096, 64 * KIB, 4096};
+static const struct sizes very_least = {64, 64, 4 * STACK_WORDS, 128};
 
 uint64_t sizes_bytes(const struct layout *layout)
 {
     return SIDES * (((uint64_t)layout->rows + layout->reserved) * sizeof(struct row) +
+                    ((uint64_t)layout->labels + layout->reserved) * sizeof(struct labels_slot) +
                     (uint64_t)layout->slots * sizeof(struct blob) +
                     (uint64_t)layout->words * sizeof(uint64_t) +
-                    (uint64_t)layout->cpus * layout->profiles * sizeof(struct tally));
+                    (uint64_t)layout->cpus * layout->profiles * sizeof(struct counters));
 }
 
 static void layout_fill(struct layout *layout, const struct sizes *sizes)
 {
     layout->rows = sizes->rows;
+    layout->labels = MIN(sizes->labels, sizes->rows);
     layout->reserved = 256 + sizes->rows / 8;
     layout->blobs[BLOBS_STACKS] = (struct blob_layout){0, sizes->rows, 0, sizes->stack_words};
     layout->blobs[BLOBS_PATHS] = (struct blob_layout){sizes->rows, sizes->paths, sizes->stack_words,
@@ -67,6 +70,15 @@ static uint64_t rows_wanted(const struct request *request, uint32_t cpus)
     return CLAMP(samples * cpus * 3 / 2, usual_least.rows, MOST_ROWS);
 }
 
+/* Many rows share their labels, unless the request may give each its own. */
+static uint64_t labels_wanted(const struct request *request, uint64_t rows)
+{
+    if (request->max_rows || request->per_thread || request->per_lock ||
+        (request->unattended && !request->share_young))
+        return rows;
+    return MIN(rows, MAX(usual_least.labels, rows / ROWS_PER_LABELS));
+}
+
 static bool shrink(uint64_t *size, uint64_t least)
 {
     if (*size <= least)
@@ -83,12 +95,14 @@ bool sizes_choose(const struct request *request, uint32_t online_cpus, uint64_t 
 
     sizes.rows =
         request->max_rows ? (uint64_t)request->max_rows : rows_wanted(request, online_cpus);
+    sizes.labels = labels_wanted(request, sizes.rows);
     sizes.stack_words = MAX(usual_least.stack_words, sizes.rows * WORDS_PER_STACK);
     for (bool shrunk = true; shrunk;) {
         layout_fill(layout, &sizes);
         if (sizes_bytes(layout) + other_bytes <= cap - cap / SHARE_FOR_UNWINDING)
             return true;
         shrunk = !request->max_rows && shrink(&sizes.rows, very_least.rows);
+        shrunk |= shrink(&sizes.labels, very_least.labels);
         shrunk |= shrink(&sizes.stack_words, very_least.stack_words);
         if (sizes.paths > sizes.rows || !shrunk)
             shrunk |= shrink(&sizes.paths, very_least.paths);

@@ -4,8 +4,10 @@
 #include "control.h"
 #include "events/request.h"
 
-/* Completes a layout that has its CPUs and profiles. `other_bytes` is what the maps that are not in
- * a layout take. Fails with a usage error. */
+/*
+ * Completes a layout that has its CPUs and profiles. `other_bytes` is what the maps that are not in
+ * a layout take. Fails with a usage error.
+ */
 bool sizes_choose(const struct request *request, uint32_t online_cpus, uint64_t other_bytes,
                   struct layout *layout, GError **error);
 

@@ -1,13 +1,32 @@
 /*
- * Opens the skeleton so that libbpf never looks through the BTF of the kernel's modules. That takes
- * CAP_SYS_ADMIN, and libbpf does it for each type or function that the kernel itself lacks.
+ * The programs and maps before and as they are loaded. Loading must not make libbpf look through
+ * the BTF of the kernel's modules, which takes CAP_SYS_ADMIN, and which it does for each type or
+ * function that the kernel itself lacks.
  */
 #pragma once
 
 #include "control.h"
+#include "events/request.h"
 #include "programs.skel.h"
 
-#include <glib.h>
+enum {
+    SKELETON_SECTIONS = 6
+};
 
-/* `*image` must outlive the result, and is the caller's to free. NULL with errno set. */
-struct programs *object_open(void **image);
+typedef struct skeleton {
+    struct programs *programs;
+    const struct request *request;
+    struct settings settings; /* the programs get these as they are loaded */
+
+    /* The rest is skeleton.c's own. */
+    struct btf *kernel_btf;
+    int handlers[SKELETON_SECTIONS];
+} skeleton_t;
+
+/* NULL with errno set. libbpf's handlers are global, so only one can be open at a time. */
+struct skeleton *skeleton_open(const struct request *request);
+void skeleton_close(struct skeleton *skeleton);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(skeleton_t, skeleton_close)
+
+/* Returns 0 or a negative errno. */
+int skeleton_load(struct skeleton *skeleton);

@@ -1,252 +1,65 @@
 #include "capture/unwind_tables.h"
-#include "base/error.h"
 #include "base/files.h"
 #include "base/times.h"
 #include "base/units.h"
+#include "capture/file_records.h"
 #include "capture/handle.h"
+#include "capture/map_memory.h"
 #include "capture/sides.h"
-#include "hash.h"
-#include "stack.h"
 
 #include <bpf/bpf.h>
 #include <sys/mman.h>
 
-#define FILES_BYTES (KNOWN_FILES * sizeof(struct known_file))
-#define MOST_TABLES (KNOWN_FILES / 4)
+/* Pruning keeps the files that have tables, and must leave their records uncrowded. */
+#define MOST_TABLES (FILE_RECORDS / 4)
 #define UNUSED_FOR (10 * MINUTE)
 
-struct loaded {
-    uint64_t id;
-    uint32_t first, count;
+/* The words that one table takes. */
+struct extent {
+    uint32_t first, words;
     int64_t used;
 };
 
-struct known {
-    struct known_file *files;
-    uint32_t file_count;
-    GHashTable *tables; /* of struct loaded, by ID */
-    GList *by_row;      /* the same, in the order of their rows */
-};
-
-static int loaded_compare(const void *a, const void *b)
+static int extent_compare(const void *a, const void *b)
 {
-    const struct loaded *left = a, *right = b;
+    const struct extent *left = a, *right = b;
 
-    return left->first != right->first ? (left->first > right->first) - (left->first < right->first)
-                                       : !!left->count - !!right->count;
+    return (left->first > right->first) - (left->first < right->first);
 }
 
-static void known_take_up(struct known *known, const struct known_file *file)
+/* Those of all loaded tables, in order. The records are the only account of them. */
+static GArray *extents_list(const struct capture *capture)
 {
-    const uint32_t count = (uint32_t)file->table;
-    const struct loaded loaded = {file->id, count ? file->table >> 32 : 0, count, file->used};
+    GArray *extents = g_array_new(FALSE, FALSE, sizeof(struct extent));
 
-    known->file_count++;
-    if (!file->table || (file->table & TABLE_WITNESS) || file_is_jit(file->id))
-        return;
-    struct loaded *kept = g_memdup2(&loaded, sizeof(loaded));
+    for (uint32_t i = 0; i < FILE_RECORDS; i++) {
+        const struct file_record *record = record_table_at(&capture->files, i);
 
-    g_hash_table_insert(known->tables, &kept->id, kept);
-    known->by_row = g_list_prepend(known->by_row, kept);
-}
+        if (record && record->unwind.bits) {
+            const struct extent extent = {record->unwind.first, record->unwind_words, record->used};
 
-struct known *known_open(struct capture *capture, GError **error)
-{
-    struct known_file *files =
-        capture_map(MAP(capture, known_files), 0, FILES_BYTES, PROT_READ | PROT_WRITE);
-
-    if (!files) {
-        (void)fail(error, "cannot map the BPF maps: %s", g_strerror(errno));
-        return NULL;
+            g_array_append_val(extents, extent);
+        }
     }
-    struct known *known = g_new0(struct known, 1);
-
-    known->files = files;
-    known->tables = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
-    for (uint32_t i = 0; i < KNOWN_FILES; i++)
-        if (files[i].id && !g_hash_table_contains(known->tables, &files[i].id))
-            known_take_up(known, &files[i]);
-    known->by_row = g_list_sort(known->by_row, loaded_compare);
-    return known;
+    g_array_sort(extents, extent_compare);
+    return extents;
 }
 
-void known_set_room(struct capture *capture, uint64_t room)
+void unwind_tables_set_room(struct capture *capture, uint64_t room)
 {
     capture->state->chunk_limit = MIN(room / (sizeof(struct unwind_chunk) + 8 * KIB), CHUNKS);
 }
 
-void known_free(struct known *known)
+bool unwind_table_is_loaded(const struct capture *capture, uint64_t file)
 {
-    capture_unmap(known->files, FILES_BYTES);
-    g_list_free(known->by_row);
-    g_hash_table_unref(known->tables);
-    g_free(known);
-}
+    const struct file_record *record = record_table_find(&capture->files, file);
 
-/* The slot that has the ID, or the free one where it belongs; or NULL. */
-static struct known_file *known_slot(const struct known *known, uint64_t id)
-{
-    for (uint32_t attempt = 0; attempt < HASH_PROBES; attempt++) {
-        struct known_file *slot = &known->files[hash_slot(id, attempt, KNOWN_FILES)];
-
-        if (slot->id == id || !slot->id)
-            return slot;
-    }
-    return NULL;
-}
-
-static void known_publish(struct known *known, uint64_t id, uint64_t table)
-{
-    struct known_file *slot = known_slot(known, id);
-
-    if (slot) {
-        const struct loaded *loaded = g_hash_table_lookup(known->tables, &id);
-
-        known->file_count += !slot->id;
-        slot->used = loaded ? loaded->used : 0;
-        __atomic_store_n(&slot->table, table, __ATOMIC_RELEASE);
-        __atomic_store_n(&slot->id, id, __ATOMIC_RELEASE);
-    }
-}
-
-static uint64_t loaded_table(const struct loaded *loaded)
-{
-    return loaded->count ? (uint64_t)loaded->first << 32 | loaded->count : TABLE_EMPTY;
-}
-
-/* Leaves only the files that have tables. The others will each ring the bell once more. */
-static void known_rebuild(struct known *known)
-{
-    for (uint32_t i = 0; i < KNOWN_FILES; i++)
-        __atomic_store_n(&known->files[i].id, 0, __ATOMIC_RELEASE);
-    known->file_count = 0;
-    for (const GList *each = known->by_row; each; each = each->next)
-        known_publish(known, ((const struct loaded *)each->data)->id, loaded_table(each->data));
-}
-
-bool capture_know_file(struct capture *capture, uint64_t id)
-{
-    struct known *known = capture->known;
-    struct loaded *loaded = g_hash_table_lookup(known->tables, &id);
-    struct known_file *slot = known_slot(known, id);
-
-    if (loaded)
-        loaded->used = time_now(CLOCK_MONOTONIC);
-    if (loaded && slot)
-        slot->used = loaded->used;
-    if (slot && slot->id)
-        return false;
-    if (known->file_count >= KNOWN_FILES / 2)
-        known_rebuild(known);
-    known_publish(known, id, loaded ? loaded_table(loaded) : 0);
-    return true;
-}
-
-bool capture_has_table(const struct capture *capture, uint64_t id)
-{
-    return g_hash_table_contains(capture->known->tables, &id);
-}
-
-void capture_note_map(struct capture *capture, uint64_t id, bool found)
-{
-    const struct known_file *slot = known_slot(capture->known, id);
-    const bool was_missing = slot && slot->id && slot->table == TABLE_EMPTY;
-
-    known_publish(capture->known, id, found ? 0 : TABLE_EMPTY);
-    if (found && was_missing)
-        __atomic_fetch_add(&capture->state->jit_maps_found, 1, __ATOMIC_SEQ_CST);
-}
-
-void capture_seek_witness(struct capture *capture, uint64_t id)
-{
-    known_publish(capture->known, id, TABLE_WITNESS);
-}
-
-uint32_t capture_take_witness(struct capture *capture, uint64_t id)
-{
-    const struct known_file *slot = known_slot(capture->known, id);
-    const uint64_t table = slot && slot->id ? __atomic_load_n(&slot->table, __ATOMIC_ACQUIRE) : 0;
-
-    if (table <= TABLE_WITNESS)
-        return 0;
-    known_publish(capture->known, id, 0);
-    return (uint32_t)table;
+    return record && record->unwind.bits;
 }
 
 static char *chunk_name(uint32_t index)
 {
     return g_strdup_printf("map_chunk%u", index);
-}
-
-static void chunks_free_empty(struct capture *capture)
-{
-    struct known *known = capture->known;
-    bool used[CHUNKS + 1] = {false};
-
-    for (const GList *each = known->by_row; each; each = each->next) {
-        const struct loaded *loaded = each->data;
-
-        for (uint32_t row = loaded->first; row < loaded->first + loaded->count;
-             row += CHUNK_ROWS - row % CHUNK_ROWS)
-            used[row / CHUNK_ROWS] = true;
-    }
-    for (uint32_t i = 0; i < capture->state->chunk_limit; i++) {
-        g_autofree char *name = chunk_name(i);
-
-        if (!used[i] && bpf_fds_get(capture->fds, name) >= 0) {
-            bpf_fds_drop(capture->fds, name);
-            bpf_map_delete_elem(MAP(capture, chunks), &i);
-        }
-    }
-}
-
-/* Returns whether there were any. The vDSO is never sighted, and stays. */
-static bool tables_evict(struct capture *capture, int64_t unused_since)
-{
-    struct known *known = capture->known;
-    const guint before = g_hash_table_size(known->tables);
-
-    for (GList *each = known->by_row, *next; each; each = next) {
-        const struct loaded *loaded = each->data;
-
-        next = each->next;
-        if (loaded->used < unused_since && loaded->id != FILE_VDSO) {
-            known->by_row = g_list_delete_link(known->by_row, each);
-            g_hash_table_remove(known->tables, &loaded->id);
-        }
-    }
-    if (g_hash_table_size(known->tables) == before)
-        return false;
-    known_rebuild(known);
-    sides_await_programs(capture, NULL); /* one may be in the middle of those rows */
-    return true;
-}
-
-void capture_evict_unused(struct capture *capture)
-{
-    __s64 *times = capture->state->sweeps_of_tables;
-
-    times[0] = times[1];
-    times[1] = time_now(CLOCK_MONOTONIC);
-    if (tables_evict(capture, MIN(times[1] - UNUSED_FOR, times[0])))
-        chunks_free_empty(capture);
-}
-
-/* The first gap that is large enough. `after` is then the table that follows it. */
-static bool rows_find(const struct capture *capture, size_t count, uint32_t *first, GList **after)
-{
-    const struct known *known = capture->known;
-
-    *first = 0;
-    for (*after = known->by_row; *after; *after = (*after)->next) {
-        const struct loaded *loaded = (*after)->data;
-
-        if (loaded->first - *first >= count)
-            break;
-        *first = loaded->first + loaded->count;
-    }
-    return g_hash_table_size(known->tables) < MOST_TABLES &&
-           *first + count <= (uint64_t)capture->state->chunk_limit * CHUNK_ROWS;
 }
 
 static int chunk_fd(const struct capture *capture, uint32_t index)
@@ -284,45 +97,132 @@ static void chunks_add(struct capture *capture, uint32_t first, uint32_t last)
     }
 }
 
-static bool rows_write(struct capture *capture, uint32_t first, const struct unwind_row *rows,
-                       size_t count)
+static void chunks_free_empty(struct capture *capture)
 {
-    if (count)
-        chunks_add(capture, first / CHUNK_ROWS, (first + count - 1) / CHUNK_ROWS);
+    g_autoptr(GArray) extents = extents_list(capture);
+    bool used[CHUNKS + 1] = {false};
+
+    for (guint i = 0; i < extents->len; i++) {
+        const struct extent *extent = &g_array_index(extents, struct extent, i);
+
+        for (uint32_t word = extent->first; word < extent->first + extent->words;
+             word += CHUNK_WORDS - word % CHUNK_WORDS)
+            used[word / CHUNK_WORDS] = true;
+    }
+    for (uint32_t i = 0; i < capture->state->chunk_limit; i++) {
+        g_autofree char *name = chunk_name(i);
+
+        if (!used[i] && bpf_fds_get(capture->fds, name) >= 0) {
+            bpf_fds_drop(capture->fds, name);
+            bpf_map_delete_elem(MAP(capture, chunks), &i);
+        }
+    }
+}
+
+/* Returns whether there were any. */
+static bool tables_evict(struct capture *capture, int64_t unused_since)
+{
+    g_autoptr(GArray) extents = extents_list(capture);
+    bool any = false;
+
+    for (guint i = 0; i < extents->len; i++)
+        any |= g_array_index(extents, struct extent, i).used < unused_since;
+    if (!any)
+        return false;
+    file_records_prune(capture, unused_since);
+    sides_await_programs(capture, NULL); /* one may be in the middle of such a table */
+    return true;
+}
+
+void unwind_tables_evict_unused(struct capture *capture)
+{
+    __s64 *times = capture->state->evictions;
+
+    times[0] = times[1];
+    times[1] = time_now(CLOCK_MONOTONIC);
+    if (tables_evict(capture, MIN(times[1] - UNUSED_FOR, times[0])))
+        chunks_free_empty(capture);
+}
+
+/* The first gap that is large enough. */
+static bool gap_find(const struct capture *capture, uint64_t words, uint32_t *first)
+{
+    g_autoptr(GArray) extents = extents_list(capture);
+
+    *first = 0;
+    for (guint i = 0; i < extents->len; i++) {
+        const struct extent *extent = &g_array_index(extents, struct extent, i);
+
+        if (!extent->words)
+            continue;
+        if (extent->first >= *first + words)
+            break;
+        *first = MAX(*first, extent->first + extent->words);
+    }
+    return extents->len < MOST_TABLES &&
+           *first + words <= (uint64_t)capture->state->chunk_limit * CHUNK_WORDS;
+}
+
+/* Use is noted at cuts, so a table that was not noted at the last one went a window unused. */
+static bool gap_make(struct capture *capture, uint64_t words, uint32_t *first)
+{
+    if (words > (uint64_t)capture->state->chunk_limit * CHUNK_WORDS)
+        return false;
+    if (gap_find(capture, words, first))
+        return true;
+    return tables_evict(capture, capture->state->evictions[0]) && gap_find(capture, words, first);
+}
+
+static bool words_write(struct capture *capture, uint32_t first, const void *from, size_t count)
+{
+    const union unwind_word *words = from;
+
     for (size_t done = 0, part; done < count; done += part) {
         const uint32_t at = first + done;
-        const int fd = chunk_fd(capture, at / CHUNK_ROWS);
-        struct unwind_chunk *chunk =
-            mmap(NULL, sizeof(*chunk), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+        struct unwind_chunk *chunk = map_memory_open(chunk_fd(capture, at / CHUNK_WORDS), 0,
+                                                     sizeof(*chunk), PROT_READ | PROT_WRITE);
 
-        if (chunk == MAP_FAILED)
+        if (!chunk)
             return false;
-        part = MIN(count - done, CHUNK_ROWS - at % CHUNK_ROWS);
-        memcpy(&chunk->rows[at % CHUNK_ROWS], rows + done, part * sizeof(*rows));
-        munmap(chunk, sizeof(*chunk));
+        part = MIN(count - done, CHUNK_WORDS - at % CHUNK_WORDS);
+        memcpy(&chunk->words[at % CHUNK_WORDS], words + done, part * sizeof(*words));
+        map_memory_close(chunk, sizeof(*chunk));
     }
     return true;
 }
 
-void capture_load_table(struct capture *capture, uint64_t id, const struct unwind_row *rows,
-                        size_t count)
+/* A row must not lead into another file's table. */
+static bool source_is_sound(const struct unwind_source *source)
 {
-    struct known *known = capture->known;
-    struct loaded loaded = {id, 0, count, time_now(CLOCK_MONOTONIC)};
-    GList *after;
+    for (size_t i = 0; i < source->row_count; i++)
+        if (source->rows[i].rule >= source->rule_count)
+            return false;
+    return true;
+}
 
-    if (capture_has_table(capture, id) ||
-        count > (uint64_t)capture->state->chunk_limit * CHUNK_ROWS)
+void unwind_table_load(struct capture *capture, uint64_t file, const struct unwind_source *source)
+{
+    const size_t rows = source->row_count, rule_words = rows ? source->rule_count * RULE_WORDS : 0;
+    union unwind_table table = {.rows = rows};
+
+    if (unwind_table_is_loaded(capture, file) || !source_is_sound(source))
         return;
-    /* Use is noted at cuts, so a table that was not noted at the last one went a window unused. */
-    if (!rows_find(capture, count, &loaded.first, &after) &&
-        !(tables_evict(capture, capture->state->sweeps_of_tables[0]) &&
-          rows_find(capture, count, &loaded.first, &after)))
+    if (!gap_make(capture, rows + rule_words, &table.first))
         return;
-    if (!rows_write(capture, loaded.first, rows, count))
+    if (rows)
+        chunks_add(capture, table.first / CHUNK_WORDS,
+                   (table.first + rows + rule_words - 1) / CHUNK_WORDS);
+    if (!words_write(capture, table.first, source->rows, rows))
         return;
-    struct loaded *kept = g_memdup2(&loaded, sizeof(loaded));
-    g_hash_table_insert(known->tables, &kept->id, kept);
-    known->by_row = g_list_insert_before(known->by_row, after, kept);
-    known_publish(known, id, loaded_table(kept));
+    if (!words_write(capture, table.first + rows, source->rules, rule_words))
+        return;
+    struct file_record *record = file_record_get(capture, file);
+
+    if (!record)
+        return;
+    record->unwind_words = rows + rule_words;
+    record->used = time_now(CLOCK_MONOTONIC);
+    /* Pairs with lookup_unwind_table, so that a program which finds the table finds all of it. */
+    __atomic_store_n(&record->unwind.bits, (rows ? table : UNWIND_TABLE_EMPTY).bits,
+                     __ATOMIC_RELEASE);
 }

@@ -4,13 +4,14 @@
 #include "base/units.h"
 #include "capture/handle.h"
 #include "capture/program.h"
+#include "capture/skeleton.h"
+#include "host/host.h"
 
 #include <unistd.h>
 
-/* Buckets are chosen by hash, so they must be mostly empty for none to overflow. */
-#define SLOTS_PER_THREAD 4
 #define SLOTS_FOR_LOCKS 2048
-#define SLOTS_FOR_SLEEPERS 8192
+#define SLOTS_PER_THREAD 4 /* that the host has at the start, as more may come */
+#define SLOTS_FOR_SLEEPERS 16384
 #define SHARE_OF_MEMORY 4
 
 static bool kind_is_on(const struct settings *settings, enum wait_kind kind)
@@ -27,66 +28,91 @@ static uint64_t threads_on_host(void)
     return slash ? g_ascii_strtoull(slash + 1, NULL, 10) : 0;
 }
 
-static void hooks_size(struct draft *draft, uint32_t sleeper_kinds)
+/* No more than this can ever be in use, however many threads are started. */
+static uint64_t slots_at_most(uint32_t kinds)
 {
-    struct programs *programs = draft->programs;
-    struct layout *layout = &draft->settings.layout;
-    const bool locks = kind_is_on(&draft->settings, WAIT_LOCK);
-    const uint64_t wanted =
-        (locks ? SLOTS_FOR_LOCKS + 128 * draft->settings.online_cpus : 0) +
-        sleeper_kinds * MAX(SLOTS_FOR_SLEEPERS, SLOTS_PER_THREAD * threads_on_host());
-    const uint64_t affordable = request_memory(draft->request, draft->settings.online_cpus) /
-                                SHARE_OF_MEMORY / bpf_map__value_size(programs->maps.waits);
+    const uint64_t threads =
+        MIN(host_sysctl("threads-max", PID_LIMIT), host_sysctl("pid_max", PID_LIMIT));
 
-    layout->wait_buckets = wanted ? MAX(MIN(wanted, affordable) / WAIT_BUCKET, 1) : 0;
-    if (wanted) {
-        bpf_map__set_max_entries(programs->maps.waiters, layout->cpus + layout->wait_buckets);
-        bpf_map__set_max_entries(programs->maps.waits,
-                                 (layout->cpus + layout->wait_buckets) * WAIT_BUCKET);
-    }
+    return kinds * threads * 5 / 4;
 }
 
-void hooks_configure(struct draft *draft)
+/* The table gets its share of whatever --max-memory adds to the default, so that raising it helps.
+ */
+static uint64_t slots_choose(const struct skeleton *skeleton, bool locks, uint32_t sleeper_kinds)
 {
-    struct programs *programs = draft->programs;
-    const GPtrArray *events = draft->request->events;
+    const struct programs *programs = skeleton->programs;
+    const uint32_t cpus = skeleton->settings.online_cpus;
+    const uint64_t memory = request_memory(skeleton->request, cpus);
+    const uint64_t added = memory - MIN(request_memory(&(struct request){0}, cpus), memory);
+    const uint64_t slot_bytes = bpf_map__value_size(programs->maps.waits) +
+                                bpf_map__value_size(programs->maps.waiters) / WAIT_BUCKET;
+    const uint64_t usual =
+        (locks ? SLOTS_FOR_LOCKS + 128 * cpus : 0) +
+        sleeper_kinds * MAX(SLOTS_FOR_SLEEPERS, SLOTS_PER_THREAD * threads_on_host());
+    const uint64_t raised =
+        MIN(usual + added / SHARE_OF_MEMORY / slot_bytes, slots_at_most(locks + sleeper_kinds));
 
-    memset(draft->settings.wait_profiles, PROFILES, sizeof(draft->settings.wait_profiles));
+    return MIN(MAX(usual, raised), memory / SHARE_OF_MEMORY / slot_bytes);
+}
+
+static void wait_hooks_size(struct skeleton *skeleton, bool locks, uint32_t sleeper_kinds)
+{
+    struct programs *programs = skeleton->programs;
+    struct layout *layout = &skeleton->settings.layout;
+
+    layout->wait_buckets = MAX(slots_choose(skeleton, locks, sleeper_kinds) / WAIT_BUCKET, 1);
+    bpf_map__set_max_entries(programs->maps.waiters, layout->cpus + layout->wait_buckets);
+    bpf_map__set_max_entries(programs->maps.waits,
+                             (layout->cpus + layout->wait_buckets) * WAIT_BUCKET);
+}
+
+void wait_hooks_configure(struct skeleton *skeleton)
+{
+    struct programs *programs = skeleton->programs;
+    const GPtrArray *events = skeleton->request->events;
+
+    memset(skeleton->settings.wait_profiles, PROFILES, sizeof(skeleton->settings.wait_profiles));
     for (guint i = 0; i < events->len; i++) {
         const struct event *event = events->pdata[i];
 
         if (event->kind == EVENT_WAITS)
-            draft->settings.wait_profiles[event->waits] = i;
+            skeleton->settings.wait_profiles[event->waits] = i;
     }
-    const bool locks = kind_is_on(&draft->settings, WAIT_LOCK);
+    const bool locks = kind_is_on(&skeleton->settings, WAIT_LOCK);
     const uint32_t sleeper_kinds =
-        kind_is_on(&draft->settings, WAIT_OFFCPU) + kind_is_on(&draft->settings, WAIT_FUTEX);
+        kind_is_on(&skeleton->settings, WAIT_OFFCPU) + kind_is_on(&skeleton->settings, WAIT_FUTEX);
     bpf_program__set_autoload(programs->progs.aggprof_contend, locks);
     bpf_program__set_autoload(programs->progs.aggprof_acquire, locks);
     bpf_program__set_autoload(programs->progs.aggprof_switch, sleeper_kinds);
-    bpf_program__set_autoload(programs->progs.aggprof_asleep, sleeper_kinds);
+    bpf_program__set_autoload(programs->progs.aggprof_sleepers, sleeper_kinds);
     bpf_program__set_autoload(programs->progs.aggprof_waking,
-                              kind_is_on(&draft->settings, WAIT_OFFCPU));
+                              kind_is_on(&skeleton->settings, WAIT_OFFCPU));
     bpf_program__set_autoload(programs->progs.aggprof_sweep, locks || sleeper_kinds);
-    hooks_size(draft, sleeper_kinds);
+    if (locks || sleeper_kinds)
+        wait_hooks_size(skeleton, locks, sleeper_kinds);
 }
 
-bool hooks_attach(struct capture *capture, GError **error)
+bool wait_hooks_attach(struct capture *capture, GError **error)
 {
     struct bpf_fds *fds = capture->fds;
 
-    return program_attach(fds, PROGRAM(capture, acquire), "contention_end", error) &&
-           program_attach(fds, PROGRAM(capture, contend), "contention_begin", error) &&
-           program_attach(fds, PROGRAM(capture, waking), "sched_waking", error) &&
-           program_attach(fds, PROGRAM(capture, switch), "sched_switch", error);
+    /* Ends before beginnings, so that no wait is left open. */
+    if (!program_attach(fds, PROGRAM(capture, acquire), "contention_end", error))
+        return false;
+    if (!program_attach(fds, PROGRAM(capture, contend), "contention_begin", error))
+        return false;
+    if (!program_attach(fds, PROGRAM(capture, waking), "sched_waking", error))
+        return false;
+    return program_attach(fds, PROGRAM(capture, switch), "sched_switch", error);
 }
 
-bool hooks_enter_sleepers(struct capture *capture, GError **error)
+bool wait_hooks_enter_sleepers(struct capture *capture, GError **error)
 {
-    return PROGRAM(capture, asleep) < 0 || program_visit_tasks(PROGRAM(capture, asleep), error);
+    return PROGRAM(capture, sleepers) < 0 || program_visit_tasks(PROGRAM(capture, sleepers), error);
 }
 
-bool hooks_sweep(struct capture *capture, uint32_t retired, bool *raced, GError **error)
+bool wait_hooks_sweep(struct capture *capture, uint32_t retired, bool *raced, GError **error)
 {
     const struct layout *layout = &capture->about.settings.layout;
     const uint32_t slots =
@@ -108,13 +134,13 @@ bool hooks_sweep(struct capture *capture, uint32_t retired, bool *raced, GError 
 }
 
 /* A skipped end shows later, as a wait that never ended. */
-void hooks_account(const struct capture *capture, struct account *accounts)
+void wait_hooks_read_stats(const struct capture *capture, struct event_stats *stats)
 {
     const struct settings *settings = &capture->about.settings;
 
     for (enum wait_kind kind = 0; kind < WAIT_KINDS; kind++)
         if (kind_is_on(settings, kind))
-            accounts[settings->wait_profiles[kind]].skipped =
+            stats[settings->wait_profiles[kind]].skipped =
                 program_info(kind == WAIT_LOCK ? PROGRAM(capture, contend)
                                                : PROGRAM(capture, switch))
                     .recursion_misses;

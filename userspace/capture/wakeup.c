@@ -1,15 +1,17 @@
-/* The listening end of the programs' wake-ups. */
+#include "capture/wakeup.h"
 #include "capture/handle.h"
 
-int capture_bell(const struct capture *capture)
+int wakeup_fd(const struct capture *capture)
 {
-    return MAP(capture, bell);
+    return MAP(capture, wakeups);
 }
 
-/* The ring's records carry nothing. Whatever the news is, it is in the tables. */
-void capture_answer_bell(struct capture *capture)
+void wakeup_acknowledge(struct capture *capture)
 {
-    __atomic_store_n(capture->bell_read, __atomic_load_n(capture->bell_written, __ATOMIC_ACQUIRE),
-                     __ATOMIC_RELEASE);
-    __atomic_store_n(&capture->state->bell_rung, 0, __ATOMIC_SEQ_CST);
+    /* The records carry nothing. These two pair with the kernel's ring buffer code. */
+    __atomic_store_n(capture->wakeups_read,
+                     __atomic_load_n(capture->wakeups_written, __ATOMIC_ACQUIRE), __ATOMIC_RELEASE);
+    /* The swap and the fence pair with the swap in wakeup_send. */
+    __atomic_exchange_n(&capture->state->wakeup_pending, 0, __ATOMIC_SEQ_CST);
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
 }

@@ -7,7 +7,6 @@
 #include "cli/capture_options.h"
 #include "cli/commands.h"
 #include "cli/store_options.h"
-#include "elf/kallsyms.h"
 #include "events/lock_names.h"
 #include "events/tracepoint.h"
 #include "host/host.h"
@@ -57,7 +56,7 @@ TRY(try_lockdown)
 TRY(try_least_privilege)
 {
     return trial->capture &&
-           (!counters_need_admin() ||
+           (!perf_events_need_admin() ||
             fail(error,
                  "a daemon keeps CAP_SYS_ADMIN in reserve, for CPUs that come online: with "
                  "kernel.perf_event_paranoid above 2, opening an event takes it; set that to 2"));
@@ -93,7 +92,7 @@ TRY(try_user_stacks)
 
 TRY(try_kernel_names)
 {
-    return kallsyms_is_readable(error);
+    return host_kallsyms_is_readable(error);
 }
 
 TRY(try_mapped_files)
@@ -216,7 +215,7 @@ static const struct {
 static int check_run(void *options, G_GNUC_UNUSED const struct invocation *invocation)
 {
     struct check_result results[G_N_ELEMENTS(checks)];
-    g_autoptr(GPtrArray) events = counters_available();
+    g_autoptr(GPtrArray) events = perf_events_available();
     struct trial trial = {.options = options, .events = events};
     bool usable = true;
 

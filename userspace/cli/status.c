@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/times.h"
+#include "capture/capture.h"
 #include "capture/description.h"
 #include "capture/sides.h"
 #include "cli/capture_options.h"

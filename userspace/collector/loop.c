@@ -5,10 +5,10 @@
 #include "capture/perf_events.h"
 #include "capture/sides.h"
 #include "capture/unwind_tables.h"
+#include "capture/wakeup.h"
 #include "collector/pid_watch.h"
 #include "collector/signals.h"
 #include "collector/table_loader.h"
-#include "elf/kallsyms.h"
 #include "host/cgroup.h"
 #include "host/host.h"
 #include "host/privileges.h"
@@ -39,7 +39,7 @@ static void loop_warn(const struct capture *capture, const struct request *reque
     uname(&kernel);
     if (capture_finds_files(capture, &warnings[0]))
         host_user_memory_is_safe(&kernel, &warnings[1]);
-    kallsyms_is_readable(&warnings[2]);
+    host_kallsyms_is_readable(&warnings[2]);
     for (guint i = 0; i < request->cgroups->len; i++)
         if (!cgroup_exists(request->cgroups->pdata[i], NULL))
             error_say("the cgroup %s does not exist now, and will be counted once it does",
@@ -77,9 +77,9 @@ static void loop_rest(struct loop *loop)
     malloc_trim(0);
 }
 
-static void loop_answer_bell(struct loop *loop)
+static void loop_handle_wakeup(struct loop *loop)
 {
-    capture_answer_bell(loop->loader.capture);
+    wakeup_acknowledge(loop->loader.capture);
     g_autoptr(snapshot_t) active = sides_snapshot(loop->loader.capture, true, NULL);
     if (active)
         table_loader_want(&loop->loader, active, true);
@@ -134,10 +134,10 @@ static bool loop_begin(struct loop *loop, const struct request *request, const s
 
     loop_warn(capture, request);
     /* Before the first window, so that even a short one has names and whole stacks. */
-    if (!capture_survey(capture, error))
+    if (!capture_note_mapped_files(capture, error))
         return false;
     table_loader_want_kernel(&loop->loader);
-    loop_answer_bell(loop);
+    loop_handle_wakeup(loop);
     table_loader_advance(&loop->loader, time_now(CLOCK_MONOTONIC) + INDEXING_PATIENCE);
     loop_rest(loop);
     if (!capture_start(capture, error))
@@ -160,7 +160,7 @@ struct loop *loop_start(struct request *request, const struct cache_options *cac
         return NULL;
     if (adopts && !sides_recover(loop->loader.capture, error))
         return NULL;
-    if (counters_need_admin())
+    if (perf_events_need_admin())
         privileges |= PRIVILEGE(CAP_SYS_ADMIN);
     if (!loop_open_indexer(loop, cache, &privileges, error))
         return NULL;
@@ -188,24 +188,24 @@ enum wake loop_wait(struct loop *loop, int64_t deadline, int watched,
     enum {
         SIGNALS,
         WATCHED,
-        BELL,
+        WAKEUP,
         JOBS,
         DESCRIPTORS
     };
     struct pollfd fds[DESCRIPTORS] = {[SIGNALS] = {loop->signals, POLLIN, 0},
                                       [WATCHED] = {watched, POLLIN, 0},
-                                      [BELL] = {capture_bell(loop->loader.capture), POLLIN, 0},
+                                      [WAKEUP] = {wakeup_fd(loop->loader.capture), POLLIN, 0},
                                       [JOBS] = {jobs_fd(jobs), POLLIN, 0}};
 
     for (;;) {
         const bool filling =
-            capture_is_filling(loop->loader.capture) && !sides_have_retired(loop->loader.capture);
+            sides_are_filling(loop->loader.capture) && !sides_have_retired(loop->loader.capture);
         const int64_t early = filling ? loop->last_cut + BETWEEN_EARLY_CUTS : INT64_MAX;
         const int64_t chores = table_loader_deadline(&loop->loader);
 
         time_poll(fds, DESCRIPTORS, MIN(deadline, MIN(early, chores)));
-        if (fds[BELL].revents)
-            loop_answer_bell(loop);
+        if (fds[WAKEUP].revents)
+            loop_handle_wakeup(loop);
         table_loader_advance(&loop->loader, 0);
         indexer_release(loop->loader.indexer);
 
@@ -250,7 +250,7 @@ static void loop_cover_cpus(struct loop *loop)
 {
     g_autoptr(GError) error = NULL;
 
-    if (!counters_open(loop->loader.capture, &error) && !loop->cpus_failing)
+    if (!perf_events_open(loop->loader.capture, &error) && !loop->cpus_failing)
         error_say("a CPU that came online is not sampled: %s", error->message);
     loop->cpus_failing = error != NULL;
 }
@@ -264,7 +264,7 @@ static bool loop_deliver(struct loop *loop, struct sink sink, int64_t deadline, 
     table_loader_want_kernel(&loop->loader);
     table_loader_want(&loop->loader, retired, false);
     table_loader_advance(&loop->loader, deadline);
-    capture_evict_unused(loop->loader.capture);
+    unwind_tables_evict_unused(loop->loader.capture);
 
     g_autoptr(summary_t) summary = summarize(retired, loop->loader.indexer);
     loop_charge(loop, summary);

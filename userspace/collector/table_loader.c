@@ -1,8 +1,9 @@
 #include "collector/table_loader.h"
 
 #include "base/times.h"
+#include "capture/file_records.h"
+#include "capture/process_records.h"
 #include "capture/unwind_tables.h"
-#include "stack.h"
 
 /*
  * A JIT map in a private /tmp vanishes with its process, perhaps before the next cut. Most code is
@@ -12,6 +13,11 @@
 #define LAST_REREAD (32 * SECOND)
 #define MOST_REREADS 64
 
+struct awaited {
+    uint64_t id;
+    bool is_process;
+};
+
 struct reread {
     struct sampled_file sampled;
     int64_t due, interval;
@@ -19,7 +25,7 @@ struct reread {
 
 void table_loader_init(struct table_loader *loader)
 {
-    *loader = (struct table_loader){.awaited = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
+    *loader = (struct table_loader){.awaited = g_array_new(FALSE, FALSE, sizeof(struct awaited)),
                                     .rereads = g_array_new(FALSE, FALSE, sizeof(struct reread))};
 }
 
@@ -31,23 +37,40 @@ void table_loader_clear(struct table_loader *loader)
     g_array_unref(loader->rereads);
 }
 
-static void table_loader_await(struct table_loader *loader, uint64_t id)
+static void table_loader_await(struct table_loader *loader, uint64_t id, bool is_process)
 {
-    if (!capture_has_table(loader->capture, id))
-        g_array_append_val(loader->awaited, id);
+    const struct awaited awaited = {id, is_process};
+
+    if (is_process || !unwind_table_is_loaded(loader->capture, id))
+        g_array_append_val(loader->awaited, awaited);
 }
 
 static void table_loader_want_map(struct table_loader *loader, const struct sampled_file *sampled,
-                                  bool is_new, bool at_cut)
+                                  bool at_cut)
 {
+    const bool is_new = process_record_note(loader->capture, sampled->id);
     struct reread reread = {*sampled, time_now(CLOCK_MONOTONIC) + FIRST_REREAD, FIRST_REREAD};
 
     reread.sampled.path = NULL;
     if (at_cut) {
         indexer_want_file(loader->indexer, sampled);
-        table_loader_await(loader, sampled->id);
+        table_loader_await(loader, sampled->id, true);
     } else if (is_new && loader->rereads->len < MOST_REREADS) {
         g_array_append_val(loader->rereads, reread);
+    }
+}
+
+static void table_loader_want_file(struct table_loader *loader, struct sampled_file *sampled,
+                                   bool at_cut)
+{
+    const bool is_new = file_record_note(loader->capture, sampled->id);
+    const uint32_t later_pid = file_record_take_pid(loader->capture, sampled->id);
+
+    if (later_pid)
+        sampled->pid = later_pid;
+    if (is_new || later_pid || at_cut) {
+        indexer_want_file(loader->indexer, sampled);
+        table_loader_await(loader, sampled->id, false);
     }
 }
 
@@ -57,24 +80,21 @@ void table_loader_want(struct table_loader *loader, const struct snapshot *snaps
 
     for (guint i = 0; i < files->len; i++) {
         struct sampled_file *sampled = &g_array_index(files, struct sampled_file, i);
-        const bool is_new = capture_know_file(loader->capture, sampled->id);
-        const uint32_t witness = capture_take_witness(loader->capture, sampled->id);
 
-        if (witness)
-            sampled->pid = witness;
-        if (file_is_jit(sampled->id)) {
-            table_loader_want_map(loader, sampled, is_new, !only_new);
-        } else if (is_new || witness || !only_new) {
-            indexer_want_file(loader->indexer, sampled);
-            table_loader_await(loader, sampled->id);
-        }
+        if (sampled->is_process)
+            table_loader_want_map(loader, sampled, !only_new);
+        else
+            table_loader_want_file(loader, sampled, !only_new);
     }
 }
 
 void table_loader_want_kernel(struct table_loader *loader)
 {
+    const uint64_t vdso = indexer_vdso_id(loader->indexer);
+
     indexer_want_kernel(loader->indexer);
-    table_loader_await(loader, FILE_VDSO);
+    file_record_note(loader->capture, vdso);
+    table_loader_await(loader, vdso, false);
 }
 
 int64_t table_loader_deadline(const struct table_loader *loader)
@@ -106,17 +126,30 @@ static void table_loader_reread(struct table_loader *loader)
     }
 }
 
-static void table_loader_deliver(struct table_loader *loader, uint64_t id)
+static struct unwind_source unwind_source_of(const struct index *index)
 {
-    const struct index *index = indexer_file(loader->indexer, id);
+    const uint64_t *bytes = index->header->bytes;
 
-    if (file_is_jit(id))
-        capture_note_map(loader->capture, id, index != NULL);
-    else if (index)
-        capture_load_table(loader->capture, id, index->sections[SECTION_RULES],
-                           index->header->bytes[SECTION_RULES] / sizeof(struct unwind_row));
-    else if (indexer_wants_witness(loader->indexer, id))
-        capture_seek_witness(loader->capture, id);
+    return (struct unwind_source){.rows = index->sections[SECTION_UNWIND_ROWS],
+                                  .row_count =
+                                      bytes[SECTION_UNWIND_ROWS] / sizeof(struct unwind_row),
+                                  .rules = index->sections[SECTION_RULES],
+                                  .rule_count = bytes[SECTION_RULES] / sizeof(struct unwind_rule)};
+}
+
+static void table_loader_deliver(struct table_loader *loader, const struct awaited *awaited)
+{
+    const struct index *index = indexer_file(loader->indexer, awaited->id);
+
+    if (awaited->is_process) {
+        process_record_set_jit_map(loader->capture, awaited->id, index != NULL);
+    } else if (index) {
+        const struct unwind_source source = unwind_source_of(index);
+
+        unwind_table_load(loader->capture, awaited->id, &source);
+    } else if (indexer_wants_process(loader->indexer, awaited->id)) {
+        file_record_request_pid(loader->capture, awaited->id);
+    }
 }
 
 void table_loader_advance(struct table_loader *loader, int64_t deadline)
@@ -124,10 +157,10 @@ void table_loader_advance(struct table_loader *loader, int64_t deadline)
     table_loader_reread(loader);
     jobs_wait(indexer_jobs(loader->indexer), deadline);
     for (guint i = loader->awaited->len; i-- > 0;) {
-        const uint64_t id = g_array_index(loader->awaited, uint64_t, i);
+        const struct awaited *awaited = &g_array_index(loader->awaited, struct awaited, i);
 
-        if (!indexer_is_indexing(loader->indexer, id)) {
-            table_loader_deliver(loader, id);
+        if (!indexer_is_indexing(loader->indexer, awaited->id)) {
+            table_loader_deliver(loader, awaited);
             g_array_remove_index_fast(loader->awaited, i);
         }
     }

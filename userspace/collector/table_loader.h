@@ -1,25 +1,26 @@
 /*
- * Keeps a capture supplied: each file that it meets gets an index, and from that its unwind table.
- * A process that generates code has its JIT map read.
+ * Has each file that a capture meets indexed, and loads its unwind table from that index. A process
+ * that generates code has its JIT map read.
  */
 #pragma once
 
 #include "capture/capture.h"
 #include "index/indexer.h"
+#include "summary/snapshot.h"
 
 struct table_loader {
     struct capture *capture;
     struct indexer *indexer;
-    GArray *awaited; /* IDs that the programs are to hear of, once their indexing has ended */
+    GArray *awaited; /* what the programs are to hear of, once its indexing has ended */
     GArray *rereads;
 };
 
-/* The caller then sets the capture and the library, which the supply takes over. */
+/* The caller then sets the capture and the indexer, which the loader takes over. */
 void table_loader_init(struct table_loader *loader);
 void table_loader_clear(struct table_loader *loader);
 
 /*
- * Asks for what the snapshot's files lack. At a cut that includes the known ones, as their index
+ * Asks for what the snapshot's files lack. At a cut that includes the earlier ones, as their index
  * may have failed or left the cache, or there may have been no room for their table.
  */
 void table_loader_want(struct table_loader *loader, const struct snapshot *snapshot, bool only_new);

@@ -1,9 +1,11 @@
 #include "elf/builder.h"
+#include "hash.h"
 
 #include <libiberty/demangle.h>
 
 #define MOST_SEGMENTS 4096
 #define SEGMENTS_WITH_RULES 16
+#define MOST_RULES 65536
 
 struct candidate {
     struct symbol symbol;
@@ -11,11 +13,41 @@ struct candidate {
 };
 
 struct builder {
-    GArray *segments, *candidates, *functions, *locking, *rules;
+    GArray *segments, *candidates, *functions, *locking, *rows, *rules;
+    GHashTable *rule_indexes; /* by a copy of the rule */
     GString *names;
     uint32_t build_id;
     uint64_t stamp;
 };
+
+static guint rule_hash(const void *rule)
+{
+    uint64_t words[RULE_WORDS], hash = 0;
+
+    memcpy(words, rule, sizeof(words));
+    for (size_t i = 0; i < RULE_WORDS; i++)
+        hash = hash_mix(hash, words[i]);
+    return hash;
+}
+
+static gboolean rule_equal(const void *a, const void *b)
+{
+    return !memcmp(a, b, sizeof(struct unwind_rule));
+}
+
+static uint32_t rule_intern(struct builder *builder, struct unwind_rule rule)
+{
+    void *index;
+
+    if (g_hash_table_lookup_extended(builder->rule_indexes, &rule, NULL, &index))
+        return GPOINTER_TO_UINT(index);
+    if (builder->rules->len == MOST_RULES)
+        return RULE_INDEX_UNSURE;
+    g_hash_table_insert(builder->rule_indexes, g_memdup2(&rule, sizeof(rule)),
+                        GUINT_TO_POINTER(builder->rules->len));
+    g_array_append_val(builder->rules, rule);
+    return builder->rules->len - 1;
+}
 
 struct builder *builder_new(void)
 {
@@ -25,8 +57,12 @@ struct builder *builder_new(void)
     builder->candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
     builder->functions = g_array_new(FALSE, FALSE, sizeof(struct symbol));
     builder->locking = g_array_new(FALSE, FALSE, sizeof(struct symbol));
-    builder->rules = g_array_new(FALSE, FALSE, sizeof(struct unwind_row));
+    builder->rows = g_array_new(FALSE, FALSE, sizeof(struct unwind_row));
+    builder->rules = g_array_new(FALSE, FALSE, sizeof(struct unwind_rule));
+    builder->rule_indexes = g_hash_table_new_full(rule_hash, rule_equal, g_free, NULL);
     builder->names = g_string_new_len("", 1);
+    rule_intern(builder, (struct unwind_rule){.kind = RULE_NONE});
+    rule_intern(builder, (struct unwind_rule){.kind = RULE_UNSURE});
     return builder;
 }
 
@@ -36,7 +72,9 @@ void builder_free(struct builder *builder)
     g_array_unref(builder->candidates);
     g_array_unref(builder->functions);
     g_array_unref(builder->locking);
+    g_array_unref(builder->rows);
     g_array_unref(builder->rules);
+    g_hash_table_unref(builder->rule_indexes);
     g_string_free(builder->names, TRUE);
     g_free(builder);
 }
@@ -86,49 +124,51 @@ void builder_add_range(struct builder *builder, enum section section, uint64_t a
                            range);
 }
 
-void builder_add_rule(struct builder *builder, uint64_t address, uint32_t rule)
+void builder_add_rule(struct builder *builder, uint64_t address, struct unwind_rule rule)
 {
     for (guint i = 0; i < MIN(builder->segments->len, SEGMENTS_WITH_RULES); i++) {
         const struct segment *segment = &g_array_index(builder->segments, struct segment, i);
         const uint64_t offset = address - segment->address + segment->offset;
 
         if (address - segment->address <= segment->size && offset <= UINT32_MAX) {
-            g_array_append_vals(builder->rules, &(struct unwind_row){offset, rule}, 1);
+            const struct unwind_row row = {offset, rule_intern(builder, rule)};
+
+            g_array_append_val(builder->rows, row);
             return;
         }
     }
 }
 
-static int rule_compare(const void *a, const void *b)
+static int row_compare(const void *a, const void *b)
 {
     const struct unwind_row *left = a, *right = b;
 
     if (left->offset != right->offset)
         return left->offset < right->offset ? -1 : 1;
-    return (left->rule == RULE_NONE) - (right->rule == RULE_NONE);
+    return (left->rule == RULE_INDEX_NONE) - (right->rule == RULE_INDEX_NONE);
 }
 
 /* Keeps the first row at each offset, and only those that change the rule. */
-static void rules_tidy(GArray *rules)
+static void rows_tidy(GArray *array)
 {
-    struct unwind_row *rows = (struct unwind_row *)rules->data, last = {0};
+    struct unwind_row *rows = (struct unwind_row *)array->data, last = {0};
     guint kept = 0;
 
-    g_array_sort(rules, rule_compare);
-    for (guint i = 0; i < rules->len; i++) {
+    g_array_sort(array, row_compare);
+    for (guint i = 0; i < array->len; i++) {
         if (i && rows[i].offset == last.offset)
             continue;
         last = rows[i];
         if (!kept || rows[kept - 1].rule != last.rule)
             rows[kept++] = last;
     }
-    g_array_set_size(rules, kept);
+    g_array_set_size(array, kept);
 }
 
-GArray *builder_rules(struct builder *builder)
+GArray *builder_unwind_rows(struct builder *builder)
 {
-    rules_tidy(builder->rules);
-    return builder->rules;
+    rows_tidy(builder->rows);
+    return builder->rows;
 }
 
 static int symbol_compare(const void *a, const void *b)
@@ -211,13 +251,14 @@ GBytes *builder_finish(struct builder *builder, uint64_t id)
     GByteArray *out = g_byte_array_new();
 
     g_array_sort(builder->functions, symbol_compare);
-    rules_tidy(builder->rules);
+    rows_tidy(builder->rows);
     g_array_sort(builder->locking, symbol_compare);
     g_byte_array_append(out, (const uint8_t *)&header, sizeof(header));
     section_append_array(out, SECTION_SEGMENTS, builder->segments);
     section_append_array(out, SECTION_SYMBOLS, symbols);
     section_append_array(out, SECTION_FUNCTIONS, builder->functions);
     section_append_array(out, SECTION_LOCKING, builder->locking);
+    section_append_array(out, SECTION_UNWIND_ROWS, builder->rows);
     section_append_array(out, SECTION_RULES, builder->rules);
     section_append(out, SECTION_NAMES, builder->names->str, builder->names->len);
     return g_byte_array_free_to_bytes(out);

@@ -27,12 +27,17 @@ void builder_add_symbol(struct builder *builder, uint64_t address, uint64_t size
 void builder_add_range(struct builder *builder, enum section section, uint64_t address,
                        uint64_t size);
 
-/* From `address` on. Its segment must have been added. A RULE_NONE yields to another at its
- * address. */
-void builder_add_rule(struct builder *builder, uint64_t address, uint32_t rule);
+/* From `address` on, whose segment must have been added. RULE_NONE yields to another rule there. */
+void builder_add_rule(struct builder *builder, uint64_t address, struct unwind_rule rule);
 
-/* The rules so far, in order, for the caller to change: an array of struct unwind_row. */
-GArray *builder_rules(struct builder *builder);
+/* Every file's rules start with these two, which are nothing but their kind. */
+enum {
+    RULE_INDEX_NONE,
+    RULE_INDEX_UNSURE
+};
+
+/* The rows so far, in order, for the caller to change: an array of struct unwind_row. */
+GArray *builder_unwind_rows(struct builder *builder);
 
 /* C++ and both of Rust's schemes; NULL for any other name. The caller frees it. */
 char *name_demangled(const char *name);

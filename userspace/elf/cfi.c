@@ -26,7 +26,8 @@ struct location {
 
 struct frame_state {
     enum rule_kind kind; /* how the CFA is found */
-    int64_t offset;      /* in bytes */
+    enum rule_base base;
+    int64_t offset; /* in bytes */
     struct location registers[REGISTERS];
 };
 
@@ -37,39 +38,50 @@ struct machine {
     int depth;
 };
 
-static uint32_t saved_where(struct location location)
+static int16_t saved_where(struct location location)
 {
     if (location.how == UNCHANGED)
         return SAVED_UNCHANGED;
     const bool fits = location.how == BELOW_CFA && location.offset < 0 &&
-                      location.offset % WORD == 0 && location.offset > -SAVED_UNKNOWN * WORD;
-    return fits ? (uint32_t)(-location.offset / WORD) : SAVED_UNKNOWN;
+                      location.offset % WORD == 0 && location.offset > SAVED_UNKNOWN;
+    return (int16_t)(fits ? location.offset : SAVED_UNKNOWN);
 }
 
-static uint32_t state_rule(const struct frame_state *state, const struct cie *cie)
+static bool state_fits_a_rule(const struct frame_state *state)
+{
+    if (state->kind == RULE_UNSURE || saved_where(state->registers[RETURN_ADDRESS]) != -WORD)
+        return false;
+    if (state->offset != (int32_t)state->offset ||
+        (state->kind != RULE_PLT && state->offset % WORD))
+        return false;
+    if (state->kind == RULE_REALIGNED)
+        return state->offset <= 0 && state->registers[RBP].how == AT_FP;
+    return state->offset >= 0;
+}
+
+static struct unwind_rule state_rule(const struct frame_state *state, const struct cie *cie)
 {
     const struct location *registers = state->registers;
-    const bool realigned = state->kind == RULE_REALIGNED;
-    const int64_t unit = state->kind == RULE_PLT ? 1 : WORD;
 
     if (cie->signal)
-        return RULE_SIGNAL;
+        return (struct unwind_rule){.kind = RULE_SIGNAL};
     if (registers[RETURN_ADDRESS].how == UNDEFINED)
-        return RULE_OUTERMOST;
-    if (state->kind == RULE_UNSURE || saved_where(registers[RETURN_ADDRESS]) != 1 ||
-        state->offset < 0 || state->offset % unit || state->offset / unit >= RULE_OFFSET_LIMIT ||
-        (realigned && registers[RBP].how != AT_FP))
-        return RULE_UNSURE;
-    return RULE(state->kind, realigned ? SAVED_UNCHANGED : saved_where(registers[RBP]),
-                saved_where(registers[RBX]), state->offset / unit);
+        return (struct unwind_rule){.kind = RULE_OUTERMOST};
+    if (!state_fits_a_rule(state))
+        return (struct unwind_rule){.kind = RULE_UNSURE};
+    return (struct unwind_rule){.kind = state->kind,
+                                .base = state->base,
+                                .offset = (int32_t)state->offset,
+                                .return_address = saved_where(registers[RETURN_ADDRESS]),
+                                .fp = state->kind == RULE_REALIGNED ? SAVED_UNCHANGED
+                                                                    : saved_where(registers[RBP]),
+                                .bx = saved_where(registers[RBX])};
 }
 
-static enum rule_kind kind_of_register(uint64_t number)
+static void cfa_register_set(struct frame_state *state, uint64_t number)
 {
-    return number == RSP   ? RULE_SP
-           : number == RBP ? RULE_FP
-           : number == RBX ? RULE_BX
-                           : RULE_UNSURE;
+    state->kind = number == RSP || number == RBP || number == RBX ? RULE_OFFSET : RULE_UNSURE;
+    state->base = number == RBP ? BASE_FP : number == RBX ? BASE_BX : BASE_SP;
 }
 
 static struct cursor block_take(struct cursor *cursor)
@@ -96,15 +108,13 @@ static void cfa_expression_read(struct frame_state *state, struct cursor express
 
     state->kind = RULE_UNSURE;
     state->offset = cursor_sleb128(&expression);
-    if (base == DW_OP_breg0 + RBP && state->offset > INT32_MIN &&
-        REST_IS(expression, DW_OP_deref)) {
+    state->base = base == DW_OP_breg0 + RBP ? BASE_FP : BASE_SP;
+    if (base == DW_OP_breg0 + RBP && REST_IS(expression, DW_OP_deref))
         state->kind = RULE_REALIGNED;
-        state->offset = -state->offset;
-    }
     if (base != DW_OP_breg0 + RSP)
         return;
     if (REST_IS(expression, DW_OP_deref, DW_OP_plus_uconst, WORD))
-        state->kind = RULE_SP_STORED;
+        state->kind = RULE_STORED;
     for (uint8_t pushed = 0; pushed < 16 && state->kind == RULE_UNSURE && state->offset == WORD;
          pushed++) {
         if (REST_IS(expression, DW_OP_breg0 + RETURN_ADDRESS, 0, DW_OP_lit15, DW_OP_and,
@@ -144,13 +154,7 @@ static void register_step(struct machine *machine, uint8_t opcode, uint64_t numb
         machine->now.registers[number] = location;
 }
 
-static bool kind_has_register(enum rule_kind kind)
-{
-    return kind == RULE_SP || kind == RULE_FP || kind == RULE_BX;
-}
-
-/* Runs one instruction. Returns how far it moves on in the code, in units of the CIE's alignment.
- */
+/* Runs one instruction. Returns how far it moves on in the code, in the CIE's units. */
 static uint64_t machine_step(struct machine *machine, struct cursor *code)
 {
     const uint8_t byte = cursor_unsigned(code, 1);
@@ -183,7 +187,7 @@ static uint64_t machine_step(struct machine *machine, struct cursor *code)
     case DW_CFA_def_cfa:
     case DW_CFA_def_cfa_sf:
     case DW_CFA_def_cfa_register:
-        now->kind = kind_of_register(cursor_uleb128(code));
+        cfa_register_set(now, cursor_uleb128(code));
         if (opcode != DW_CFA_def_cfa_register)
             now->offset = opcode == DW_CFA_def_cfa ? (int64_t)cursor_uleb128(code)
                                                    : scaled(machine, cursor_sleb128(code));
@@ -192,7 +196,7 @@ static uint64_t machine_step(struct machine *machine, struct cursor *code)
     case DW_CFA_def_cfa_offset_sf:
         now->offset = opcode == DW_CFA_def_cfa_offset ? (int64_t)cursor_uleb128(code)
                                                       : scaled(machine, cursor_sleb128(code));
-        now->kind = kind_has_register(now->kind) ? now->kind : RULE_UNSURE;
+        now->kind = now->kind == RULE_OFFSET ? RULE_OFFSET : RULE_UNSURE;
         break;
     case DW_CFA_def_cfa_expression:
         cfa_expression_read(now, block_take(code));
@@ -239,6 +243,7 @@ void cfi_run(struct builder *builder, const struct cie *cie, struct cursor instr
     }
     if (at < length)
         builder_add_rule(builder, start + at,
-                         instructions.failed ? RULE_UNSURE : state_rule(&machine.now, cie));
-    builder_add_rule(builder, start + length, RULE_NONE);
+                         instructions.failed ? (struct unwind_rule){.kind = RULE_UNSURE}
+                                             : state_rule(&machine.now, cie));
+    builder_add_rule(builder, start + length, (struct unwind_rule){.kind = RULE_NONE});
 }

@@ -24,22 +24,22 @@ void gaps_judge(struct builder *builder, Elf *elf)
 
     if (!section_find(elf, ".text", &text))
         return;
-    builder_add_rule(builder, text.header.sh_addr, RULE_NONE);
-    GArray *rules = builder_rules(builder);
-    struct unwind_row *rows = (struct unwind_row *)rules->data;
+    builder_add_rule(builder, text.header.sh_addr, (struct unwind_rule){.kind = RULE_NONE});
+    GArray *table = builder_unwind_rows(builder);
+    struct unwind_row *rows = (struct unwind_row *)table->data;
     const uint64_t first = text.header.sh_offset, last = first + text.data->d_size;
 
-    for (guint i = 0; i < rules->len; i++) {
+    for (guint i = 0; i < table->len; i++) {
         const uint64_t start = MAX(rows[i].offset, first);
-        const uint64_t end = i + 1 < rules->len ? MIN(rows[i + 1].offset, last) : last;
+        const uint64_t end = i + 1 < table->len ? MIN(rows[i + 1].offset, last) : last;
 
-        if (rows[i].rule == RULE_NONE && end >= start + SHORTEST_GAP) {
+        if (rows[i].rule == RULE_INDEX_NONE && end >= start + SHORTEST_GAP) {
             bytes += end - start;
             frames +=
                 frames_set_up((const uint8_t *)text.data->d_buf + (start - first), end - start);
         }
     }
-    for (guint i = 0; frames < bytes / BYTES_PER_FRAME && i < rules->len; i++)
-        if (rows[i].rule == RULE_NONE)
-            rows[i].rule = RULE_UNSURE;
+    for (guint i = 0; frames < bytes / BYTES_PER_FRAME && i < table->len; i++)
+        if (rows[i].rule == RULE_INDEX_NONE)
+            rows[i].rule = RULE_INDEX_UNSURE;
 }

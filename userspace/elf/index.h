@@ -11,7 +11,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define INDEX_MAGIC UINT64_C(0x3678646966727061) /* changes with the layout */
+#define INDEX_MAGIC UINT64_C(0x3778646966727061) /* changes with the layout */
 
 #define KERNEL_FILE "[kernel]"
 
@@ -30,11 +30,12 @@ struct symbol {
 
 enum section {
     SECTION_SEGMENTS,
-    SECTION_SYMBOLS,   /* by address */
-    SECTION_FUNCTIONS, /* by address: nameless symbols, from the unwind table */
-    SECTION_LOCKING,   /* the same, for the sections where the kernel locks and sleeps */
-    SECTION_RULES,     /* struct unwind_row, by offset */
-    SECTION_NAMES,     /* a name is an offset into these; 0 is the empty one */
+    SECTION_SYMBOLS,     /* by address */
+    SECTION_FUNCTIONS,   /* by address: nameless symbols, from the unwind table */
+    SECTION_LOCKING,     /* the same, for the sections where the kernel locks and sleeps */
+    SECTION_UNWIND_ROWS, /* struct unwind_row, by offset */
+    SECTION_RULES,       /* struct unwind_rule, for those rows to refer to */
+    SECTION_NAMES,       /* a name is an offset into these; 0 is the empty one */
     SECTIONS
 };
 

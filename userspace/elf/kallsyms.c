@@ -1,13 +1,10 @@
 #include "elf/kallsyms.h"
-#include "base/error.h"
 #include "elf/cursor.h"
 #include "elf/sections.h"
 
 #define PAGE_BYTES 4096
 #define FEW_VARIABLES 1000
 #define LARGEST_VARIABLE (1 << 20)
-/* Per-CPU variables come first, and some of those really are at zero. */
-#define LINES_TO_AN_ADDRESS 64
 
 struct line {
     uint64_t address;
@@ -15,22 +12,6 @@ struct line {
     const char *module; /* NULL in the kernel itself; equal names are the same pointer */
     bool exported, variable;
 };
-
-bool kallsyms_is_readable(GError **error)
-{
-    FILE *kallsyms = fopen(KALLSYMS_PATH, "re");
-    char text[1024];
-    bool shown = false;
-
-    for (int i = 0;
-         kallsyms && !shown && i < LINES_TO_AN_ADDRESS && fgets(text, sizeof(text), kallsyms); i++)
-        shown = g_ascii_strtoull(text, NULL, 16) != 0;
-    if (kallsyms)
-        fclose(kallsyms);
-    return shown ||
-           fail(error, "kernel functions will have no names: " KALLSYMS_PATH " shows no "
-                       "addresses; add CAP_SYSLOG, and set kernel.kptr_restrict to 0 or 1");
-}
 
 void kallsyms_read_build_id(struct builder *builder)
 {

@@ -6,49 +6,6 @@
 
 #include <stdio.h>
 
-static const struct {
-    const char *name;
-    uint32_t type;
-} types[] = {
-    {"semaphore", 0},
-    {"spinlock", LOCK_SPIN},
-    {"rwlock:R", LOCK_SPIN | LOCK_READ},
-    {"rwlock:W", LOCK_SPIN | LOCK_WRITE},
-    {"rwsem:R", LOCK_READ},
-    {"rwsem:W", LOCK_WRITE},
-    {"rt-mutex", LOCK_RT},
-    {"rwlock-rt:R", LOCK_RT | LOCK_READ},
-    {"rwlock-rt:W", LOCK_RT | LOCK_WRITE},
-    {"pcpu-sem:R", LOCK_PERCPU | LOCK_READ},
-    {"pcpu-sem:W", LOCK_PERCPU | LOCK_WRITE},
-    {"mutex", LOCK_MUTEX},
-    {"mutex", LOCK_MUTEX | LOCK_SPIN},
-};
-
-static const struct {
-    const char *name;
-    uint32_t flag;
-} roles[] = {{"mmap_lock", LOCK_MMAP},
-             {"siglock", LOCK_SIGLOCK},
-             {"rq_lock", LOCK_RUN_QUEUE},
-             {"zone_lock", LOCK_ZONE}};
-
-const char *lock_type_name(uint32_t flags)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
-        if (types[i].type == (flags & LOCK_TYPE_MASK))
-            return types[i].name;
-    return "unknown";
-}
-
-const char *lock_role_name(uint32_t flags)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(roles); i++)
-        if (flags & roles[i].flag)
-            return roles[i].name;
-    return NULL;
-}
-
 bool lock_type_members(const char *name, uint64_t *members, GError **error)
 {
     const size_t length = strlen(name);
@@ -61,14 +18,14 @@ bool lock_type_members(const char *name, uint64_t *members, GError **error)
             *members |= lock_type_bit(type);
     }
     if (!*members)
-        spelling_find(name, "lock type", types, sizeof(*types), G_N_ELEMENTS(types) - 1, error);
+        spelling_find(name, "lock type", lock_types, sizeof(*lock_types), LOCK_TYPES - 1, error);
     return *members;
 }
 
 /* How many of the kernel's variables have this name, and the address of one. */
 static int variable_find(const char *name, uint64_t *address)
 {
-    FILE *kallsyms = fopen("/proc/kallsyms", "re");
+    FILE *kallsyms = fopen(KALLSYMS_PATH, "re");
     char line[1024];
     int found = 0;
 
@@ -116,24 +73,25 @@ static bool static_lock_fact(const char *name, uint64_t *fact, GError **error)
     if (found)
         return fail_usage(error, "the kernel has %d variables named %s; filter on addr instead",
                           found, parts[0]);
-    return locks_have_symbols(error) &&
-           fail_usage(error,
+    if (!locks_have_symbols(error))
+        return false;
+    return fail_usage(error,
                       "unknown lock '%s'; give mmap_lock, siglock, rq_lock, zone_lock, &CACHE or a "
                       "static lock's symbol",
                       name);
 }
 
-bool lock_fact(const char *name, uint64_t *fact, GError **error)
+bool lock_fact(const char *name, struct hash_key key, uint64_t *fact, GError **error)
 {
     *fact = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(roles); i++) {
-        if (!g_ascii_strcasecmp(roles[i].name, name)) {
-            *fact = roles[i].flag;
+    for (size_t i = 0; i < LOCK_ROLES; i++) {
+        if (!g_ascii_strcasecmp(lock_roles[i].name, name)) {
+            *fact = lock_roles[i].flags;
             return true;
         }
     }
     if (*name != '&')
         return !*name || static_lock_fact(name, fact, error);
-    *fact = slab_name_id(name_hash(HASH_SEED, name + 1));
+    *fact = slab_name_id(hash_name(key, key.seed, name + 1));
     return locks_have_slab_names(error);
 }

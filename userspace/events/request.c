@@ -6,6 +6,9 @@
 #include "host/host.h"
 #include "summary/summary.h"
 
+#include <errno.h>
+#include <sys/random.h>
+
 #define DEFAULT_EVENTS "cpu,lock"
 #define MEMORY_BASE (64 * MIB)
 #define MEMORY_PER_CPU (2 * MIB)
@@ -175,15 +178,29 @@ static uint64_t request_fingerprint(const struct request *request)
     }
     for (guint i = 0; i < request->pids->len; i++)
         hash = hash_mix(hash, g_array_index(request->pids, int32_t, i));
+    struct settings unkeyed = {.key = HASH_FIXED_KEY};
+
+    for (guint i = 0; i < request->cgroups->len; i++)
+        cgroup_add_path(&unkeyed, request->cgroups->pdata[i], NULL);
     for (uint32_t i = 0; i < CGROUP_PATHS; i++)
-        hash = hash_mix(hash, request->settings.cgroup_paths[i]);
+        hash = hash_mix(hash, unkeyed.cgroup_paths[i]);
     return hash;
+}
+
+static bool key_choose(struct hash_key *key, GError **error)
+{
+    if (!key->multiplier && getrandom(key, sizeof(*key), GRND_INSECURE) < 0)
+        return fail(error, "cannot get random numbers: %s", g_strerror(errno));
+    key->multiplier |= 1;
+    return true;
 }
 
 bool request_complete(struct request *request, int64_t default_frequency, GError **error)
 {
     if (!request->window)
         request->window = MINUTE;
+    if (!key_choose(&request->settings.key, error))
+        return false;
     if (!events_default(request, error) || !events_distinguish(request->events, error))
         return false;
     for (guint i = 0; i < request->events->len; i++) {

@@ -84,12 +84,12 @@ static bool membership_set(struct filter_entry *entry, uint64_t members)
     return true;
 }
 
-static uint64_t comm_hash(const char *text)
+static uint64_t comm_hash(const char *text, struct hash_key key)
 {
     char comm[COMM_BYTES];
 
     g_strlcpy(comm, text, sizeof(comm)); /* as much as the kernel keeps */
-    return name_hash(HASH_SEED, comm);
+    return hash_name(key, key.seed, comm);
 }
 
 /* On a kernel that can tell a guest's kernel from its programs, `guest` still means all of it. */
@@ -111,7 +111,7 @@ bool term_compile(const struct term_spec *term, const char *value, struct filter
     entry->part = term->part;
     switch (term->values) {
     case VALUES_COMM:
-        entry->value = comm_hash(value);
+        entry->value = comm_hash(value, settings->key);
         return true;
     case VALUES_CGROUP:
         found = cgroup_add_path(settings, value, error);
@@ -122,9 +122,12 @@ bool term_compile(const struct term_spec *term, const char *value, struct filter
     case VALUES_LOCK_TYPE:
         return lock_type_members(value, &number, error) && membership_set(entry, number);
     case VALUES_LOCK:
-        return lock_fact(value, &number, error) && value_place(term, number, entry, error);
+        if (!lock_fact(value, settings->key, &number, error))
+            return false;
+        return value_place(term, number, entry, error);
     default:
-        return quantity_read(term, value, &number, error) &&
-               value_place(term, number, entry, error);
+        if (!quantity_read(term, value, &number, error))
+            return false;
+        return value_place(term, number, entry, error);
     }
 }

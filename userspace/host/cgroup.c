@@ -48,14 +48,14 @@ bool cgroup_exists(const char *typed, GError **error)
     return cgroup_resolve(typed, true, &path, error);
 }
 
-static uint64_t cgroup_hash(const char *path)
+static uint64_t cgroup_hash(const char *path, struct hash_key key)
 {
     g_auto(GStrv) components = g_strsplit(path, "/", -1);
-    uint64_t hash = HASH_SEED;
+    uint64_t hash = key.seed;
 
     for (char **component = components; *component; component++)
         if (**component)
-            hash = name_hash(hash, *component);
+            hash = hash_name(key, hash, *component);
     return hash;
 }
 
@@ -65,7 +65,7 @@ int cgroup_add_path(struct settings *settings, const char *typed, GError **error
 
     if (!cgroup_resolve(typed, false, &path, error))
         return -1;
-    const uint64_t hash = cgroup_hash(path);
+    const uint64_t hash = cgroup_hash(path, settings->key);
     for (int i = 0; i < CGROUP_PATHS; i++) {
         if (!settings->cgroup_paths[i] || settings->cgroup_paths[i] == hash) {
             settings->cgroup_paths[i] = hash;

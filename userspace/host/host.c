@@ -5,10 +5,13 @@
 
 #include <bpf/btf.h>
 #include <errno.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #define CPU_PATH "/sys/devices/system/cpu/cpu%u"
 #define BOOT_ID_BYTES 16
+/* Per-CPU variables come first, and some of those really are at zero. */
+#define LINES_TO_AN_ADDRESS 64
 #define RELEASE(major, minor, patch) ((major)*100000000ULL + (minor)*100000ULL + (patch))
 
 static uint64_t version_parse(const char *text)
@@ -100,8 +103,24 @@ int64_t host_sysctl(const char *name, int64_t otherwise)
     return text ? g_ascii_strtoll(text, NULL, 10) : otherwise;
 }
 
+bool host_kallsyms_is_readable(GError **error)
+{
+    FILE *kallsyms = fopen(KALLSYMS_PATH, "re");
+    char text[1024];
+    bool shown = false;
+
+    for (int i = 0;
+         kallsyms && !shown && i < LINES_TO_AN_ADDRESS && fgets(text, sizeof(text), kallsyms); i++)
+        shown = g_ascii_strtoull(text, NULL, 16) != 0;
+    if (kallsyms)
+        fclose(kallsyms);
+    return shown ||
+           fail(error, "kernel functions will have no names: " KALLSYMS_PATH " shows no "
+                       "addresses; add CAP_SYSLOG, and set kernel.kptr_restrict to 0 or 1");
+}
+
 /* The kernel removes this directory when the CPU goes, and makes a new one when it comes back. */
-uint64_t host_cpu_life(uint32_t cpu)
+uint64_t host_cpu_generation(uint32_t cpu)
 {
     g_autofree char *topology = g_strdup_printf(CPU_PATH "/topology", cpu);
     g_autofree char *online = g_strdup_printf(CPU_PATH "/online", cpu);

@@ -7,11 +7,13 @@
 #include <sys/utsname.h>
 
 #define BTF_PATH "/sys/kernel/btf/vmlinux"
+#define KALLSYMS_PATH "/proc/kallsyms"
 
 /* Each fails with the cause and the remedy. */
 bool host_kernel_is_supported(GError **error);
 bool host_has_btf(GError **error);
 bool host_is_not_locked_down(GError **error);
+bool host_kallsyms_is_readable(GError **error);
 
 /*
  * Some releases can deadlock when a program reads user memory from an interrupt. That cannot be
@@ -29,7 +31,7 @@ bool host_fills_sample_data(void);
 int64_t host_sysctl(const char *name, int64_t otherwise);
 
 /* A number that changes each time the CPU comes online; 0 while it is offline. */
-uint64_t host_cpu_life(uint32_t cpu);
+uint64_t host_cpu_generation(uint32_t cpu);
 
 /* The 16 bytes of the boot ID, and a hash of them. */
 void host_boot_id(uint8_t *id);

@@ -4,6 +4,7 @@
 #include "elf/kallsyms.h"
 #include "elf/perf_map.h"
 #include "hash.h"
+#include "host/host.h"
 #include "index/locate.h"
 #include "index/sandbox.h"
 

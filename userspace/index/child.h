@@ -5,8 +5,9 @@
 #pragma once
 
 #include "base/memory.h"
-#include "summary/snapshot.h"
+#include "summary/sampled_file.h"
 
+#include <glib.h>
 #include <sys/types.h>
 
 enum subject {

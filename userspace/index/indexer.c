@@ -1,8 +1,7 @@
 #include "index/indexer.h"
 #include "base/error.h"
 #include "base/times.h"
-#include "capture/bpf_functions.h"
-#include "hash.h"
+#include "host/modules.h"
 #include "stack.h"
 
 #define FIRST_RETRY (100 * MILLISECOND)
@@ -16,7 +15,7 @@
 /* A file that is wanted, and is not in the cache. */
 struct record {
     uint64_t id;
-    bool pending;
+    bool pending, is_process;
     uint32_t misses; /* in a row */
     int64_t retry_at, patience;
     GBytes *held;
@@ -60,7 +59,7 @@ static void record_fail(struct record *record, enum outcome outcome)
     record->pending = false;
     record->misses = outcome == OUTCOME_MISSING ? record->misses + 1 : 0;
     if (outcome == OUTCOME_UNCHANGED ||
-        (record->misses && (record->misses <= QUICK_RETRIES || file_is_jit(record->id))))
+        (record->misses && (record->misses <= QUICK_RETRIES || record->is_process)))
         return;
     record->patience = outcome == OUTCOME_STUCK
                            ? LAST_RETRY
@@ -197,6 +196,7 @@ static void indexer_want(struct indexer *indexer, enum subject subject,
     if (!record && g_hash_table_size(indexer->records) < MOST_RECORDS) {
         record = g_new0(struct record, 1);
         record->id = sampled->id;
+        record->is_process = sampled->is_process;
         g_hash_table_insert(indexer->records, &record->id, record);
     }
     if (record && !record->pending && time_now(CLOCK_MONOTONIC) >= record->retry_at) {
@@ -207,37 +207,36 @@ static void indexer_want(struct indexer *indexer, enum subject subject,
 
 void indexer_want_file(struct indexer *indexer, const struct sampled_file *sampled)
 {
-    indexer_want(indexer, file_is_jit(sampled->id) ? SUBJECT_JIT : SUBJECT_FILE, sampled);
+    indexer_want(indexer, sampled->is_process ? SUBJECT_JIT : SUBJECT_FILE, sampled);
 }
 
-static uint64_t vdso_id(const struct indexer *indexer)
+uint64_t indexer_vdso_id(const struct indexer *indexer)
 {
-    return hash_mix(indexer->boot, FILE_VDSO);
+    return vdso_id(indexer->boot);
 }
 
 void indexer_want_kernel(struct indexer *indexer)
 {
-    if (indexer->expects_cache && !indexer_get(indexer, vdso_id(indexer)) &&
-        !indexer_is_indexing(indexer, FILE_VDSO))
+    if (indexer->expects_cache && !indexer_get(indexer, indexer_vdso_id(indexer)) &&
+        !indexer_is_indexing(indexer, indexer_vdso_id(indexer)))
         error_say(
             "the cache %s has been emptied, or is too small (--cache-size). It is filled again, "
             "but programs that are gone by now go without names",
             cache_path(indexer->cache));
     indexer_expect_cache(indexer);
-    indexer->kernel = hash_mix(indexer->boot, ~generated_newest_module());
+    indexer->kernel = hash_mix(indexer->boot, ~modules_newest());
     indexer_want(indexer, SUBJECT_KERNEL, &(struct sampled_file){.id = indexer->kernel});
-    indexer_want(indexer, SUBJECT_VDSO, &(struct sampled_file){.id = vdso_id(indexer)});
+    indexer_want(indexer, SUBJECT_VDSO, &(struct sampled_file){.id = indexer_vdso_id(indexer)});
 }
 
 const struct index *indexer_file(struct indexer *indexer, uint64_t file)
 {
-    return indexer_get(indexer, file == FILE_VDSO ? vdso_id(indexer) : file);
+    return indexer_get(indexer, file);
 }
 
 bool indexer_is_indexing(const struct indexer *indexer, uint64_t file)
 {
-    const uint64_t id = file == FILE_VDSO ? vdso_id(indexer) : file;
-    const struct record *record = g_hash_table_lookup(indexer->records, &id);
+    const struct record *record = g_hash_table_lookup(indexer->records, &file);
 
     return record && record->pending;
 }
@@ -249,7 +248,7 @@ bool indexer_was_missing(const struct indexer *indexer, uint64_t file)
     return record && record->misses;
 }
 
-bool indexer_wants_witness(const struct indexer *indexer, uint64_t file)
+bool indexer_wants_process(const struct indexer *indexer, uint64_t file)
 {
     const struct record *record = g_hash_table_lookup(indexer->records, &file);
 

@@ -32,7 +32,9 @@ struct jobs *indexer_jobs(const struct indexer *indexer);
 void indexer_want_file(struct indexer *indexer, const struct sampled_file *sampled);
 void indexer_want_kernel(struct indexer *indexer);
 
-/* NULL if there is no index yet. `file` is a file ID from a stack. */
+uint64_t indexer_vdso_id(const struct indexer *indexer);
+
+/* NULL if there is no index yet. `file` is the ID of a file, a process or the vDSO. */
 const struct index *indexer_file(struct indexer *indexer, uint64_t file);
 const struct index *indexer_kernel(struct indexer *indexer);
 
@@ -40,7 +42,7 @@ bool indexer_is_indexing(const struct indexer *indexer, uint64_t file);
 
 /* Whether the last job did not find its file; and whether to try at once with another process. */
 bool indexer_was_missing(const struct indexer *indexer, uint64_t file);
-bool indexer_wants_witness(const struct indexer *indexer, uint64_t file);
+bool indexer_wants_process(const struct indexer *indexer, uint64_t file);
 
 /* Unmaps every index that has been handed out, so that none stays resident between cuts. */
 void indexer_release(struct indexer *indexer);

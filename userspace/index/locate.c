@@ -101,7 +101,7 @@ static int64_t process_start(uint32_t pid)
 /* Anyone can write to /tmp, and a map can be left there by an earlier process with the same PID. */
 bool locate_jit_map(const struct sampled_file *sampled, struct opened *out)
 {
-    const struct jit_clues *process = &sampled->jit;
+    const struct process_origin *process = &sampled->process;
     g_autofree char *name = g_strdup_printf("perf-%u.map", process->own_pid);
     auto_close int directory = place_find(sampled->pid, "/tmp", RESOLVE_NO_MAGICLINKS);
     const int64_t started = process_start(sampled->pid);

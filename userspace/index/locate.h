@@ -1,8 +1,8 @@
 /* Opens and maps a sampled file and its debug files. This takes privileges, and parses nothing. */
 #pragma once
 
-#include "summary/snapshot.h"
 #include "elf/binary.h"
+#include "summary/sampled_file.h"
 
 #include <sys/stat.h>
 

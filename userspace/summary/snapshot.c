@@ -1,24 +1,22 @@
 #include "summary/snapshot.h"
-#include "hash.h"
-#include "stack.h"
 
-struct tally snapshot_tally(const struct snapshot *snapshot, uint32_t profile)
+struct counters snapshot_counters(const struct snapshot *snapshot, uint32_t profile)
 {
-    struct tally sum = {0};
+    struct counters sum = {0};
 
     for (uint32_t cpu = 0; cpu < snapshot->layout.cpus; cpu++) {
-        const struct tally *tally = &snapshot->tallies[cpu * snapshot->layout.profiles + profile];
+        const struct counters *own = &snapshot->counters[cpu * snapshot->layout.profiles + profile];
 
-        sum.last.count += tally->last.count;
-        sum.last.total += tally->last.total;
-        sum.last.open += tally->last.open;
-        sum.last.inverse_min = MAX(sum.last.inverse_min, tally->last.inverse_min);
-        sum.last.max = MAX(sum.last.max, tally->last.max);
-        sum.filtered += tally->filtered;
+        sum.last.count += own->last.count;
+        sum.last.total += own->last.total;
+        sum.last.open += own->last.open;
+        sum.last.inverse_min = MAX(sum.last.inverse_min, own->last.inverse_min);
+        sum.last.max = MAX(sum.last.max, own->last.max);
+        sum.filtered += own->filtered;
         for (int cause = 0; cause < DEGRADED_CAUSES; cause++)
-            sum.degraded[cause] += tally->degraded[cause];
+            sum.degraded[cause] += own->degraded[cause];
         for (int cause = 0; cause < LOST_CAUSES; cause++)
-            sum.lost[cause] += tally->lost[cause];
+            sum.lost[cause] += own->lost[cause];
     }
     sum.lost[LOST_RECURSION] +=
         snapshot->side.after[profile].skipped - snapshot->side.before[profile].skipped;
@@ -27,8 +25,8 @@ struct tally snapshot_tally(const struct snapshot *snapshot, uint32_t profile)
 
 uint64_t snapshot_multiplexed(const struct snapshot *snapshot, uint32_t profile, uint64_t samples)
 {
-    const struct account *before = &snapshot->side.before[profile],
-                         *after = &snapshot->side.after[profile];
+    const struct event_stats *before = &snapshot->side.before[profile],
+                             *after = &snapshot->side.after[profile];
     /* A CPU that goes offline takes its times with it. */
     const uint64_t running = after->running - MIN(before->running, after->running);
     const uint64_t multiplexed = after->multiplexed - MIN(before->multiplexed, after->multiplexed);
@@ -41,28 +39,29 @@ uint64_t snapshot_multiplexed(const struct snapshot *snapshot, uint32_t profile,
 static const uint64_t *blob_words(const struct snapshot *snapshot, const struct blob *blob,
                                   uint32_t *length)
 {
-    *length = __atomic_load_n(&blob->length, __ATOMIC_ACQUIRE);
+    *length = __atomic_load_n(&blob->length, __ATOMIC_ACQUIRE); /* pairs with blob_publish */
     return *length ? snapshot->words + blob->start : NULL;
 }
 
-static const uint64_t *blob_find(const struct snapshot *snapshot, enum blob_table table,
-                                 uint64_t id, uint32_t *length)
+const uint64_t *snapshot_stack(const struct snapshot *snapshot, const struct row *row,
+                               uint32_t *length)
 {
-    const struct blob_layout *layout = &snapshot->layout.blobs[table];
-
-    for (uint32_t attempt = 0; attempt < HASH_PROBES; attempt++) {
-        const struct blob *blob =
-            &snapshot->slots[layout->first_slot + hash_slot(id, attempt, layout->slots)];
-
-        if (blob->id == id || !blob->id)
-            return blob_words(snapshot, blob, length);
-    }
-    return NULL;
+    return row->stack ? blob_words(snapshot, &snapshot->slots[row->stack - 1], length) : NULL;
 }
 
-const uint64_t *snapshot_stack(const struct snapshot *snapshot, uint64_t id, uint32_t *length)
+static const struct path_head *path_find(const struct snapshot *snapshot, uint64_t id)
 {
-    return blob_find(snapshot, BLOBS_STACKS, id, length);
+    const struct blob_layout *layout = &snapshot->layout.blobs[BLOBS_PATHS];
+    uint32_t length;
+
+    for (uint32_t attempt = 0; attempt < HASH_PROBES; attempt++) {
+        const uint32_t slot = hash_slot(snapshot->key, id, attempt, layout->slots);
+        const struct blob *blob = &snapshot->slots[layout->first_slot + slot];
+
+        if (blob->id == id || !blob->id)
+            return (const void *)blob_words(snapshot, blob, &length);
+    }
+    return NULL;
 }
 
 static char *path_text(const struct path_head *head)
@@ -83,8 +82,7 @@ static char *path_text(const struct path_head *head)
 
 char *snapshot_path(const struct snapshot *snapshot, uint64_t id)
 {
-    uint32_t length;
-    const struct path_head *head = (const void *)blob_find(snapshot, BLOBS_PATHS, id, &length);
+    const struct path_head *head = path_find(snapshot, id);
 
     return head ? path_text(head) : NULL;
 }
@@ -105,12 +103,31 @@ GArray *snapshot_files(const struct snapshot *snapshot)
         const struct blob *blob = &snapshot->slots[layout->first_slot + i];
         const struct path_head *head = (const void *)blob_words(snapshot, blob, &length);
 
-        if (head && word_is_file(blob->id)) {
-            const struct sampled_file sampled = {blob->id, head->file, head->jit, head->pid,
-                                                 path_text(head)};
+        if (head && (head->kind == PATH_OF_FILE || head->kind == PATH_OF_PROCESS)) {
+            const struct sampled_file sampled = {blob->id,   head->kind == PATH_OF_PROCESS,
+                                                 head->file, head->process,
+                                                 head->pid,  path_text(head)};
 
             g_array_append_val(files, sampled);
         }
     }
     return files;
+}
+
+static int function_compare(const void *a, const void *b)
+{
+    const struct bpf_function *left = a, *right = b;
+
+    return (left->start >= right->start + right->size) - (left->start + left->size <= right->start);
+}
+
+const struct bpf_function *snapshot_bpf_function(const struct snapshot *snapshot, uint64_t address)
+{
+    const struct bpf_function place = {.start = address, .size = 1};
+    GArray *functions = snapshot->bpf_functions;
+    guint found;
+
+    if (!functions || !g_array_binary_search(functions, &place, function_compare, &found))
+        return NULL;
+    return &g_array_index(functions, struct bpf_function, found);
 }

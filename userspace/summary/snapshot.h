@@ -1,58 +1,57 @@
 /*
- * One side's tables, as the kernel wrote them: what capture hands on to be named. They are mapped
- * only while a snapshot is open, so between cuts they add nothing to the resident set.
+ * One window's tables as the kernel wrote them, before anything in them has a name. It is plain
+ * data: a capture fills it in and owns all that it points to, and symbolize/ makes a summary of it.
  */
 #pragma once
 
 #include "control.h"
-#include "events/event.h"
+#include "summary/sampled_file.h"
 
-/* A file that a sample was in, and where to look for it. */
-struct sampled_file {
-    uint64_t id;
-    struct file_clues file;
-    struct jit_clues jit; /* in place of those, if the ID is of generated code */
-    uint32_t pid;
-    char *path; /* in that process's mount namespace */
+#include <glib.h>
+
+struct snapshot_profile {
+    const char *name, *event;
+    const char *filter; /* NULL without one */
+    uint64_t period;    /* what one sample stands for; 0 if that varies */
+    bool measures_time;
+    bool from_tracepoint; /* its stacks start in the code that delivers one */
+    bool has_waits;
+    enum wait_kind waits;
 };
 
-/* Asks the kernel whether a file that we have mapped is the one that it saw. */
-struct file_matcher {
-    int fd;
-    bool (*matches)(int fd, const void *mapped, const struct sampled_file *sampled);
-};
-
-typedef struct snapshot {
+struct snapshot {
     uint8_t boot[16];
     uint64_t capture;
     struct side side;
     bool command;      /* the scope is one command */
     const char *scope; /* else in words; empty for the whole machine */
-    const GPtrArray *events;
+    struct snapshot_profile profiles[PROFILES];
     struct layout layout;
+    struct hash_key key;
 
     struct row *rows; /* layout.rows + layout.reserved of them; a free one has no hash */
+    struct labels_slot *labels;
     struct blob *slots;
     uint64_t *words;
-    struct tally *tallies;
-    GArray *generated; /* see generated.h; only the retired side has it */
-} snapshot_t;
+    struct counters *counters;
+    GArray *bpf_functions; /* of struct bpf_function, by address; NULL on the active side */
+};
 
-void snapshot_close(struct snapshot *snapshot);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(snapshot_t, snapshot_close)
+/* A profile's counters, summed over the CPUs, with the skipped runs that the kernel counted. */
+struct counters snapshot_counters(const struct snapshot *snapshot, uint32_t profile);
 
-/* A profile's tallies, summed over the CPUs, with the skipped runs that the kernel counted. */
-struct tally snapshot_tally(const struct snapshot *snapshot, uint32_t profile);
-
-/* How many samples a profile would have had while others used its counter, given how many it had.
- */
+/* How many samples a profile missed while others used its counter, given how many it had. */
 uint64_t snapshot_multiplexed(const struct snapshot *snapshot, uint32_t profile, uint64_t samples);
 
-/* A stack's words, or NULL. */
-const uint64_t *snapshot_stack(const struct snapshot *snapshot, uint64_t id, uint32_t *length);
+/* The words of a row's stack, as include/stack.h describes them; or NULL. */
+const uint64_t *snapshot_stack(const struct snapshot *snapshot, const struct row *row,
+                               uint32_t *length);
 
 /* The path of a file or cgroup, or NULL. The caller frees it. */
 char *snapshot_path(const struct snapshot *snapshot, uint64_t id);
 
 /* Every file so far, as an array of struct sampled_file. It is safe on the active side. */
 GArray *snapshot_files(const struct snapshot *snapshot);
+
+/* The BPF function at an address, or NULL. Its name is empty if it came during the window. */
+const struct bpf_function *snapshot_bpf_function(const struct snapshot *snapshot, uint64_t address);

@@ -1,5 +1,5 @@
 #include "symbolize/namer.h"
-#include "capture/bpf_functions.h"
+#include "host/modules.h"
 #include "stack.h"
 #include "summary/context.h"
 
@@ -10,18 +10,16 @@
 #define BPF_FILE "[bpf]"
 #define JIT_FILE "[jit]"
 
-/* A frame before it is named. */
+/* A frame before it is named; see include/stack.h. */
 struct place {
-    uint64_t context;
-    uint64_t file;  /* in the user context */
-    uint64_t value; /* an offset in that file, else an address */
+    uint64_t word;
+    uint64_t source; /* 0 for a type that has none */
 };
 
-/* A stack without its leaf's word. */
+/* A stack without its leaf's value. */
 struct chain {
-    uint64_t id;
     uint32_t callers;
-    struct place leaf;
+    uint64_t leaf_source;
 };
 
 struct namer {
@@ -30,7 +28,7 @@ struct namer {
     struct dictionary *dictionary;
     struct table places;
     GArray *frames;     /* for each place */
-    GHashTable *chains; /* by stack ID */
+    GHashTable *chains; /* by their slots */
     GHashTable *paths;  /* strings, by ID */
 };
 
@@ -44,7 +42,7 @@ struct namer *namer_new(const struct snapshot *snapshot, struct indexer *indexer
     namer->dictionary = dictionary;
     table_init(&namer->places, TABLE_WIDTH(struct place));
     namer->frames = g_array_new(FALSE, TRUE, sizeof(uint32_t));
-    namer->chains = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    namer->chains = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     namer->paths = g_hash_table_new(NULL, NULL);
     return namer;
 }
@@ -63,8 +61,7 @@ uint32_t namer_path(struct namer *namer, uint64_t id)
     uint32_t string = GPOINTER_TO_UINT(g_hash_table_lookup(namer->paths, GSIZE_TO_POINTER(id)));
 
     if (!string) {
-        g_autofree char *path =
-            id == FILE_VDSO ? g_strdup(VDSO_FILE) : snapshot_path(namer->snapshot, id);
+        g_autofree char *path = snapshot_path(namer->snapshot, id);
 
         string = dictionary_add_string(namer->dictionary, path ? path : UNKNOWN_NAME);
         g_hash_table_insert(namer->paths, GSIZE_TO_POINTER(id), GUINT_TO_POINTER(string));
@@ -97,7 +94,7 @@ static void frame_name_as(struct namer *namer, struct frame *frame, const char *
 /* No kernel address goes into a summary, only its distance from the start of its code. */
 static void frame_name_kernel(struct namer *namer, struct frame *frame, uint64_t address)
 {
-    const struct generated_code *code = generated_function(namer->snapshot, address);
+    const struct bpf_function *code = snapshot_bpf_function(namer->snapshot, address);
     const struct index *index = code ? NULL : indexer_kernel(namer->indexer);
     const struct segment *segment = index ? index_segment_at_address(index, address) : NULL;
     const struct symbol *symbol = segment ? index_lookup(index, SECTION_SYMBOLS, address) : NULL;
@@ -105,7 +102,7 @@ static void frame_name_kernel(struct namer *namer, struct frame *frame, uint64_t
 
     if (code && *code->name) {
         frame_name_from(namer, frame, code->name, BPF_FILE, NULL);
-    } else if (symbol && (!module || generated_module_lasted(namer->snapshot, module))) {
+    } else if (symbol && (!module || modules_had(module, namer->snapshot->side.newest_module))) {
         frame_name_from(namer, frame, index_name(index, symbol->name),
                         module ? module : KERNEL_FILE, module ? NULL : index);
         frame->address = address - segment->address;
@@ -114,7 +111,8 @@ static void frame_name_kernel(struct namer *namer, struct frame *frame, uint64_t
     }
 }
 
-static void frame_name_jit(struct namer *namer, struct frame *frame, uint64_t id, uint64_t address)
+static void frame_name_generated(struct namer *namer, struct frame *frame, uint64_t id,
+                                 uint64_t address)
 {
     const struct index *index = indexer_file(namer->indexer, id);
     const struct symbol *symbol = index ? index_lookup(index, SECTION_SYMBOLS, address) : NULL;
@@ -125,14 +123,13 @@ static void frame_name_jit(struct namer *namer, struct frame *frame, uint64_t id
         frame_name_as(namer, frame, UNKNOWN_NAME, UNKNOWN_NAME);
 }
 
-static void frame_name_user(struct namer *namer, struct frame *frame, uint64_t file,
+static void frame_name_file(struct namer *namer, struct frame *frame, uint64_t file, uint32_t path,
                             uint64_t offset)
 {
     const struct index *index = indexer_file(namer->indexer, file);
     const struct segment *segment = index ? index_segment_at_offset(index, offset) : NULL;
     const uint64_t address = segment ? offset - segment->offset + segment->address : offset;
     const struct symbol *symbol = segment ? index_lookup(index, SECTION_SYMBOLS, address) : NULL;
-    const uint32_t path = namer_path(namer, file);
 
     frame->file = file_add(namer, path, index);
     frame->address = address <= UINT32_MAX ? address : 0;
@@ -149,46 +146,65 @@ static void frame_name_user(struct namer *namer, struct frame *frame, uint64_t f
     frame->unnamed = true;
 }
 
-/* An address is named only from the symbols of its own context. */
+/* An address is named only from the symbols of its own type. */
+static struct frame frame_name(struct namer *namer, const struct place *place)
+{
+    const uint64_t value = frame_word_value(place->word);
+    struct frame frame = {.context = CONTEXT_USER};
+
+    switch (frame_word_type(place->word)) {
+    case FRAME_KERNEL:
+        frame.context = CONTEXT_KERNEL;
+        frame_name_kernel(namer, &frame, place->word);
+        break;
+    case FRAME_FILE:
+        frame_name_file(namer, &frame, place->source, namer_path(namer, place->source), value);
+        break;
+    case FRAME_VDSO:
+        frame_name_file(namer, &frame, indexer_vdso_id(namer->indexer),
+                        dictionary_add_string(namer->dictionary, VDSO_FILE), value);
+        break;
+    case FRAME_GENERATED:
+        frame_name_generated(namer, &frame, place->source, value);
+        break;
+    case FRAME_GUEST:
+        frame.context = context_of_marker(-value);
+        frame_name_as(namer, &frame, GUEST_NAME, GUEST_NAME);
+        break;
+    default:
+        frame_name_as(namer, &frame, UNKNOWN_NAME, UNKNOWN_NAME);
+    }
+    return frame;
+}
+
 static uint32_t namer_frame(struct namer *namer, const struct place *place)
 {
     uint32_t words[sizeof(*place) / sizeof(uint32_t)];
 
     memcpy(words, place, sizeof(words));
     const uint32_t index = table_intern(&namer->places, words);
-    uint32_t *known = ARRAY_AT(namer->frames, uint32_t, index);
-    if (*known)
-        return *known;
+    uint32_t *named = ARRAY_AT(namer->frames, uint32_t, index);
 
-    struct frame frame = {.context = place->context};
-    if (place->context == CONTEXT_KERNEL)
-        frame_name_kernel(namer, &frame, place->value);
-    else if (place->context == CONTEXT_USER && file_is_jit(place->file))
-        frame_name_jit(namer, &frame, place->file, place->value);
-    else if (place->context == CONTEXT_USER && place->file != FILE_UNKNOWN)
-        frame_name_user(namer, &frame, place->file, place->value);
-    else if (context_is_guest(place->context))
-        frame_name_as(namer, &frame, GUEST_NAME, GUEST_NAME);
-    else
-        frame_name_as(namer, &frame, UNKNOWN_NAME, UNKNOWN_NAME);
-    *known = dictionary_add(namer->dictionary, FRAMES, &frame);
-    return *known;
+    if (!*named) {
+        const struct frame frame = frame_name(namer, place);
+
+        *named = dictionary_add(namer->dictionary, FRAMES, &frame);
+    }
+    return *named;
 }
 
 static uint32_t places_read(const uint64_t *words, uint32_t length, struct place *places)
 {
-    struct place place = {CONTEXT_UNKNOWN, FILE_UNKNOWN, 0};
+    uint64_t source = 0;
     uint32_t count = 0;
 
     for (uint32_t i = 0; i < length && count < STACK_FRAMES; i++) {
-        if (word_is_marker(words[i])) {
-            place = (struct place){context_of_marker(words[i]), FILE_UNKNOWN, 0};
-        } else if (place.context == CONTEXT_USER && word_is_file(words[i])) {
-            place.file = words[i];
-        } else {
-            place.value = words[i];
-            places[count++] = place;
-        }
+        const enum frame_type type = frame_word_type(words[i]);
+
+        if (type == FRAME_SOURCE)
+            source = frame_word_value(words[i]);
+        else
+            places[count++] = (struct place){words[i], frame_type_has_source(type) ? source : 0};
     }
     return count;
 }
@@ -205,37 +221,38 @@ static bool frame_is_entry_stub(const struct namer *namer, uint32_t frame)
            g_str_has_prefix(string_at(dictionary, frame_at(dictionary, frame)->function), "asm_");
 }
 
-static struct chain *chain_name(struct namer *namer, uint64_t id)
+static struct chain *chain_name(struct namer *namer, const struct row *row)
 {
     struct place places[STACK_FRAMES];
     uint32_t frames[STACK_FRAMES] = {0};
     uint32_t length = 0;
-    const uint64_t *words = snapshot_stack(namer->snapshot, id, &length);
+    const uint64_t *words = snapshot_stack(namer->snapshot, row, &length);
     const uint32_t count = words ? places_read(words, length, places) : 0;
 
     if (!count)
         return NULL;
     for (uint32_t i = 1; i < count; i++) {
-        if (places[i].context == CONTEXT_KERNEL && !frame_is_entry_stub(namer, frames[i - 1]))
-            places[i].value--;
+        if (frame_word_type(places[i].word) == FRAME_KERNEL &&
+            !frame_is_entry_stub(namer, frames[i - 1]))
+            places[i].word--;
         frames[i] = namer_frame(namer, &places[i]);
     }
-    struct chain chain = {.id = id, .leaf = places[0]};
+    struct chain chain = {.leaf_source = places[0].source};
     for (uint32_t i = count - 1; i > 0; i--)
         chain.callers =
             dictionary_add(namer->dictionary, STACKS, &(struct stack){chain.callers, frames[i]});
     return g_memdup2(&chain, sizeof(chain));
 }
 
-uint32_t namer_stack(struct namer *namer, uint64_t id, uint64_t leaf)
+uint32_t namer_stack(struct namer *namer, const struct row *row)
 {
-    struct chain *chain = g_hash_table_lookup(namer->chains, &id);
+    struct chain *chain = g_hash_table_lookup(namer->chains, GUINT_TO_POINTER(row->stack));
 
-    if (!chain && id && (chain = chain_name(namer, id)))
-        g_hash_table_insert(namer->chains, &chain->id, chain);
+    if (!chain && (chain = chain_name(namer, row)))
+        g_hash_table_insert(namer->chains, GUINT_TO_POINTER(row->stack), chain);
     if (!chain)
         return 0;
-    const struct place place = {chain->leaf.context, chain->leaf.file, leaf};
+    const struct place place = {row->leaf, chain->leaf_source};
     const struct stack stack = {chain->callers, namer_frame(namer, &place)};
     return dictionary_add(namer->dictionary, STACKS, &stack);
 }

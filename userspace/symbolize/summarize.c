@@ -61,29 +61,27 @@ static void profile_add_row(struct profile *profile, struct dictionary *dictiona
 }
 
 static void profile_describe(struct profile *profile, struct dictionary *dictionary,
-                             const struct event *event, const struct tally *tally)
+                             const struct snapshot_profile *about, const struct counters *counters)
 {
-    profile->name = dictionary_add_string(dictionary, event->name);
-    profile->event = dictionary_add_string(dictionary, event->spelling);
-    profile->filter =
-        dictionary_add_string(dictionary, event->filter_text ? event->filter_text : "");
-    profile_set_unit(profile, dictionary,
-                     event->kind == EVENT_TIMER || event->kind == EVENT_WAITS ? UNIT_NANOSECONDS
-                                                                              : UNIT_EVENTS);
-    profile->kind = event->kind == EVENT_WAITS ? KIND_WAITS : KIND_SAMPLES;
-    profile->period = event_period(event);
-    profile->filtered = tally->filtered;
+    profile->name = dictionary_add_string(dictionary, about->name);
+    profile->event = dictionary_add_string(dictionary, about->event);
+    profile->filter = dictionary_add_string(dictionary, about->filter ? about->filter : "");
+    profile_set_unit(profile, dictionary, about->measures_time ? UNIT_NANOSECONDS : UNIT_EVENTS);
+    profile->kind = about->has_waits ? KIND_WAITS : KIND_SAMPLES;
+    profile->period = about->period;
+    profile->filtered = counters->filtered;
     for (int i = 0; i < DEGRADED_CAUSES; i++)
         causes_add(profile->degraded, dictionary_add_string(dictionary, degraded_names[i]),
-                   tally->degraded[i]);
+                   counters->degraded[i]);
     for (int i = 0; i < LOST_CAUSES; i++)
-        causes_add(profile->lost, dictionary_add_string(dictionary, lost_names[i]), tally->lost[i]);
-    if (tally->last.count || tally->last.open) {
+        causes_add(profile->lost, dictionary_add_string(dictionary, lost_names[i]),
+                   counters->lost[i]);
+    if (counters->last.count || counters->last.open) {
         const uint32_t unknown = dictionary_add_string(dictionary, UNKNOWN_NAME);
         const struct task nobody = {.process = unknown, .thread = unknown, .cgroup = unknown};
 
         profile_add_row(profile, dictionary, &nobody, (struct key){.truncated = true},
-                        &tally->last);
+                        &counters->last);
     }
 }
 
@@ -95,26 +93,25 @@ static uint32_t comm_add(struct dictionary *dictionary, const char *comm)
     return dictionary_add_string(dictionary, text);
 }
 
-static void row_summarize(struct profile *profile, struct dictionary *dictionary,
-                          struct namer *namer, const struct snapshot *snapshot,
-                          const struct index *kernel, const struct row *row)
+static void row_summarize(struct window *window, struct dictionary *dictionary, struct namer *namer,
+                          const struct snapshot *snapshot, const struct index *kernel,
+                          const struct row *row)
 {
-    const struct event *event = snapshot->events->pdata[row->key.profile];
-    struct task task = {.pid = row->key.pid, .tid = row->key.tid};
+    const struct labels *labels = &snapshot->labels[row->labels].labels;
+    const struct snapshot_profile *about = &snapshot->profiles[labels->profile];
+    struct task task = {.pid = labels->pid, .tid = labels->tid};
 
-    task.process = comm_add(dictionary, row->key.process);
-    task.thread = comm_add(dictionary, row->key.thread);
-    task.cgroup = namer_path(namer, row->key.cgroup);
-    uint32_t stack = namer_stack(namer, row->key.stack, row->key.leaf);
-    if (event->kind == EVENT_TRACEPOINT || event->kind == EVENT_WAITS)
+    task.process = comm_add(dictionary, labels->process);
+    task.thread = comm_add(dictionary, labels->thread);
+    task.cgroup = namer_path(namer, labels->cgroup);
+    uint32_t stack = namer_stack(namer, row);
+    if (about->from_tracepoint)
         stack = wait_callers_skip_tracing(dictionary, stack);
-    const struct key key = {.stack = stack,
-                            .wait =
-                                event->kind == EVENT_WAITS
-                                    ? wait_names_add(dictionary, snapshot, kernel, &row->key, stack)
-                                    : 0,
-                            .truncated = (row->key.flags & ROW_TRUNCATED) != 0};
-    profile_add_row(profile, dictionary, &task, key, &row->sum);
+    const struct key key = {
+        .stack = stack,
+        .wait = about->has_waits ? wait_names_add(dictionary, snapshot, kernel, labels, stack) : 0,
+        .truncated = (labels->flags & ROW_TRUNCATED) != 0};
+    profile_add_row(window->profiles->pdata[labels->profile], dictionary, &task, key, &row->sum);
 }
 
 static void profile_finish(struct profile *profile, struct dictionary *dictionary,
@@ -137,18 +134,16 @@ struct summary *summarize(const struct snapshot *snapshot, struct indexer *index
     g_autoptr(namer_t) namer = namer_new(snapshot, indexer, dictionary);
 
     window_describe(window, dictionary, snapshot);
-    for (guint i = 0; i < snapshot->events->len; i++) {
-        const struct tally tally = snapshot_tally(snapshot, i);
+    for (guint i = 0; i < snapshot->layout.profiles; i++) {
+        const struct counters counters = snapshot_counters(snapshot, i);
 
-        profile_describe(window_add_profile(window), dictionary, snapshot->events->pdata[i],
-                         &tally);
+        profile_describe(window_add_profile(window), dictionary, &snapshot->profiles[i], &counters);
     }
     for (uint32_t i = 0; i < snapshot->layout.rows + snapshot->layout.reserved; i++) {
         const struct row *row = &snapshot->rows[i];
 
         if (row->sum.count || row->sum.open)
-            row_summarize(window->profiles->pdata[row->key.profile], dictionary, namer, snapshot,
-                          indexer_kernel(indexer), row);
+            row_summarize(window, dictionary, namer, snapshot, indexer_kernel(indexer), row);
     }
     for (guint i = 0; i < window->profiles->len; i++)
         profile_finish(window->profiles->pdata[i], dictionary, snapshot, i);

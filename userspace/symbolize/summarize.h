@@ -1,8 +1,8 @@
 /* The step from the kernel's tables to a summary that stands on its own. */
 #pragma once
 
-#include "summary/snapshot.h"
 #include "index/indexer.h"
+#include "summary/snapshot.h"
 #include "summary/summary.h"
 
 /* A summary of one window. Files that have no index yet give frames without names. */

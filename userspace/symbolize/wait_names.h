@@ -3,6 +3,6 @@
 
 #include "symbolize/namer.h"
 
-/* The dictionary's wait for a row's key. `stack` is its named stack, and `kernel` may be NULL. */
+/* The dictionary's wait for a row's labels. `stack` is its named stack. `kernel` may be NULL. */
 uint32_t wait_names_add(struct dictionary *dictionary, const struct snapshot *snapshot,
-                        const struct index *kernel, const struct row_key *key, uint32_t stack);
+                        const struct index *kernel, const struct labels *labels, uint32_t stack);

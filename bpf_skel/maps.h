@@ -1,0 +1,40 @@
+/* Declaring array maps, and indexing them in ways that the verifier accepts. */
+#pragma once
+
+#include "kernel_types.h"
+
+/* A map that several files use is declared __weak in a header, and its type needs a tag. */
+#define ARRAY_MAP(tag, map_type, flags, value_type, entries) \
+    struct tag {                                             \
+        __uint(type, map_type);                              \
+        __uint(map_flags, flags);                            \
+        __uint(max_entries, entries);                        \
+        __type(key, __u32);                                  \
+        __type(value, value_type);                           \
+    }
+
+#define ARRAY(name, value_type, entries) \
+    ARRAY_MAP(name##_map, BPF_MAP_TYPE_ARRAY, 0, value_type, entries) name SEC(".maps") __weak
+
+#define PER_CPU_ARRAY(name, value_type, entries)                             \
+    ARRAY_MAP(name##_map, BPF_MAP_TYPE_PERCPU_ARRAY, 0, value_type, entries) \
+    name SEC(".maps") __weak
+
+/* User space sizes it before loading, and can map it into its memory. It starts on a page. */
+#define SHARED_ARRAY(name, value_type)                                       \
+    ARRAY_MAP(name##_map, BPF_MAP_TYPE_ARRAY, BPF_F_MMAPABLE, value_type, 1) \
+    name SEC(".maps") __weak
+
+/* NULL if the index is out of range, as -1 is. */
+#define map_at(map, index)                  \
+    ({                                      \
+        __u32 key_ = (index);               \
+        bpf_map_lookup_elem(&(map), &key_); \
+    })
+
+/* Keeps `value` within [0, limit] in a way that the compiler cannot hide from the verifier. */
+static __always_inline __u64 at_most(__u64 value, const __u64 limit)
+{
+    asm volatile("if %0 <= %1 goto +1; %0 = %1" : "+r"(value) : "i"(limit));
+    return value;
+}

@@ -1,0 +1,71 @@
+/*
+ * Run once, as the first window starts: opens a wait for each thread that is off the CPU. The one
+ * that someone came to look at is usually stuck already.
+ */
+#include "profiles/sleeps.h"
+#include "profiles/wait_stacks.h"
+#include "select/scope.h"
+#include "unwind/user_stack.h"
+
+#define RWSEM_WRITER_OR_WAITERS 3
+
+/* Copying takes the task's mmap_lock, which may be the very thing that it is stuck on. */
+static __always_inline void sleeper_copy_stack(struct scratch *scratch, struct task_struct *task)
+{
+    struct stack_copy *copy = map_at(stack_copies, 0);
+    const __u64 first = arch_stack_pointer(task_user_registers(task)) & -(1ULL << PAGE_SHIFT);
+    __u64 lock = 0;
+
+    scratch->walk.copied_from = first | 1;
+    if (!copy || !task->mm)
+        return;
+    copy->bytes = 0;
+    bpf_core_read(&lock, sizeof(lock), &task->mm->mmap_lock.count);
+    for (__u32 at = 0; at < sizeof(copy->memory) && !(lock & RWSEM_WRITER_OR_WAITERS);
+         at += 1 << PAGE_SHIFT) {
+        if (bpf_copy_from_user_task(copy->memory + at, 1 << PAGE_SHIFT, (void *)(first + at), task,
+                                    0))
+            break;
+        copy->bytes = at + (1 << PAGE_SHIFT);
+    }
+}
+
+static __always_inline void sleeper_enter(struct scratch *scratch, struct task_struct *task,
+                                          enum wait_kind kind)
+{
+    const enum wait_state wait_state = sleep_state(task->__state);
+    const __u64 waiter = waiter_of(task, kind);
+
+    if (!sleep_counts_as(task, kind, wait_state))
+        return;
+    sleep_describe(scratch, task, kind, wait_state);
+    if (wait_prepare(scratch, task, STAMP_SWITCHES, state.sides[0].start.monotonic)) {
+        path_note_cgroup(scratch);
+        frames_take_kernel(
+            scratch, bpf_get_task_stack(task, frames_kernel_room(scratch), KERNEL_FRAMES * 8, 0));
+        sleeper_copy_stack(scratch, task);
+        callchain_add_user(scratch, task, task_user_registers(task));
+        wait_stack_keep(scratch, 0, 0);
+    }
+    /* If it has run meanwhile, the switch has it. */
+    if (!BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) &&
+        scratch->wait.stamp == task_stamp(task, STAMP_SWITCHES) && waiter_find(waiter) < 0)
+        wait_open(scratch, waiter_claim_any(waiter));
+}
+
+SEC("iter.s/task")
+int aggprof_sleepers(struct bpf_iter__task *context)
+{
+    struct task_struct *task = context->task;
+
+    if (!task || task->exit_state || !scope_includes(task))
+        return 0;
+    struct scratch *scratch = scratch_try();
+    if (!scratch)
+        return 0;
+    scratch->side = 0;
+    sleeper_enter(scratch, task, WAIT_OFFCPU);
+    sleeper_enter(scratch, task, WAIT_FUTEX);
+    scratch_release(scratch);
+    return 0;
+}

@@ -1,0 +1,17 @@
+/* Reads the records that user space keeps of files and processes; see include/records.h. */
+#pragma once
+
+#include "globals.h"
+#include "records.h"
+
+/* These two return the record's index, or -1 if user space has not heard of the ID. */
+int lookup_file(__u64 id);
+int lookup_process(__u64 id);
+
+/* The bits of the file's union unwind_table; 0 if it is not loaded. */
+__u64 lookup_unwind_table(__u64 file);
+
+bool lookup_lacks_jit_map(__u64 process);
+
+/* Gives the PID of a process that runs the file, and returns true, if user space wants one. */
+bool lookup_offer_pid(__u64 file, __u32 pid);

@@ -1,0 +1,164 @@
+#include "unwind/walk.h"
+#include "tables/lookups.h"
+#include "tables/sides.h"
+#include "task.h"
+#include "unwind/native.h"
+#include "unwind/rule_lookup.h"
+
+static __always_inline struct mapping *walk_mapping(struct walk_state *walk)
+{
+    return &walk->mappings[at_most(walk->current, RECENT_MAPPINGS - 1)];
+}
+
+/* Without a JIT map, the addresses of generated code would only tell stacks apart. */
+static __always_inline void walk_identify_process(struct scratch *scratch, struct mapping *mapping)
+{
+    mapping->id = task_process_id(AT(task_struct, scratch->walk.task), scratch->pid);
+    if (!lookup_lacks_jit_map(mapping->id)) {
+        mapping->type = FRAME_GENERATED;
+        mapping->bias = 0;
+    }
+}
+
+/* Finds a mapping in the kernel, and puts it in place of the oldest. */
+static __always_inline enum unwind walk_find_mapping(struct scratch *scratch, __u64 address)
+{
+    struct walk_state *walk = &scratch->walk;
+
+    walk->current = walk->mappings_found % RECENT_MAPPINGS;
+    if (walk->new_mappings >> walk->current & 1)
+        return UNWIND_PAUSED;
+    struct mapping *mapping = walk_mapping(walk);
+
+    if (!mapping_find(walk->mm, address, &walk->search, mapping))
+        return UNWIND_UNSURE;
+    walk->mappings_found++;
+    walk->new_mappings |= 1 << walk->current;
+    if (mapping->type == FRAME_UNKNOWN && scratch->pid)
+        walk_identify_process(scratch, mapping);
+    return UNWIND_CALLER;
+}
+
+/* Makes the recent mapping that holds `address` the current one, if there is one. */
+static __always_inline bool walk_recall_mapping(struct walk_state *walk, __u64 address)
+{
+    for (__u32 i = 0; i < RECENT_MAPPINGS && i < walk->mappings_found; i++) {
+        if (address >= walk->mappings[i].start && address < walk->mappings[i].end) {
+            walk->current = i;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Makes the mapping that holds `address` the current one, and the source of the next frames. */
+__noinline enum unwind walk_enter_mapping(struct scratch *scratch, __u64 address)
+{
+    if (!scratch)
+        return UNWIND_UNSURE;
+    const enum unwind found = walk_recall_mapping(&scratch->walk, address)
+                                  ? UNWIND_CALLER
+                                  : walk_find_mapping(scratch, address);
+    const struct mapping *mapping = walk_mapping(&scratch->walk);
+
+    if (found == UNWIND_CALLER && frame_type_has_source(mapping->type))
+        frames_set_source(scratch, mapping->id);
+    return found;
+}
+
+/* For a frame whose rule is not in the cache. */
+static __always_inline void walk_find_rule(struct scratch *scratch, const struct mapping *mapping,
+                                           __u64 offset, __u64 place)
+{
+    struct walk_state *walk = &scratch->walk;
+
+    if (mapping->type != FRAME_FILE && mapping->type != FRAME_VDSO) {
+        native_guess_rule(walk);
+    } else if (!rule_lookup(walk, mapping->id, offset, place)) {
+        /* The frame pointer is the best there is, but it may pass over callers. */
+        walk->without_table |= 1 << walk->current;
+        scratch->degraded |= 1 << DEGRADED_NO_UNWIND;
+        scratch->key.labels.flags |= ROW_TRUNCATED;
+    }
+}
+
+/* Adds the frame that the registers are in, and moves them on. The usual frame makes no call. */
+static __always_inline enum unwind walk_frame(struct scratch *scratch,
+                                              const struct rule_cache *cache, __u32 step)
+{
+    struct walk_state *walk = &scratch->walk;
+
+    if (scratch->frames >= STACK_FRAMES)
+        return UNWIND_UNSURE;
+    /* A call can be a function's last instruction, so its return address may be in the next. */
+    const __u64 address = walk->registers.ip - (walk->registers.how != REACHED_EXACTLY);
+    const struct mapping *mapping = walk_mapping(walk);
+
+    if (!step || address - mapping->start >= mapping->end - mapping->start) {
+        const enum unwind found = walk_enter_mapping(scratch, address);
+
+        if (found != UNWIND_CALLER)
+            return found;
+        mapping = walk_mapping(walk);
+    }
+    const __u64 offset = mapping->type == FRAME_UNKNOWN ? 0 : address - mapping->bias;
+    const __u64 place = rule_place(mapping, offset);
+
+    frames_add(scratch, mapping->type, offset);
+    if (!ARCH_HAS_RULES)
+        return native_step(walk);
+    if (!rule_lookup_cached(walk, cache, place))
+        walk_find_rule(scratch, mapping, offset, place);
+    return walk->found.rule.kind == RULE_OFFSET ? native_step_by_offset(walk) : native_step(walk);
+}
+
+struct walk_loop {
+    struct scratch *scratch;
+    const struct rule_cache *cache;
+};
+
+static long walk_step(__u32 step, struct walk_loop *loop)
+{
+    const enum unwind outcome = walk_frame(loop->scratch, loop->cache, step);
+
+    loop->scratch->walk.outcome = outcome;
+    return outcome != UNWIND_CALLER;
+}
+
+/* Finding a mapping is a long chain of cache misses, and a busy process soon comes again. */
+static __always_inline void walk_keep_mappings_if_current(struct scratch *scratch)
+{
+    struct walk_state *walk = &scratch->walk;
+    __u64 generation = mapping_generation(walk->task, walk->mm);
+
+    if (generation)
+        generation =
+            keyed_mix(generation, side_sequence(scratch->side) << 32 | state.jit_maps_found);
+    if (!generation || generation != walk->generation)
+        walk->mappings_found = 0;
+    walk->generation = generation;
+}
+
+__noinline int walk_run(struct scratch *scratch)
+{
+    struct walk_loop loop = {scratch, map_at(rule_caches, 0)};
+
+    if (!scratch || !loop.cache)
+        return 0;
+    struct walk_state *walk = &scratch->walk;
+    /* The leaf ran, wherever it was. A caller that is not in code was never a caller. */
+    const __u32 least_frames = scratch->frames + (walk->outcome != UNWIND_PAUSED);
+
+    if (walk->outcome != UNWIND_PAUSED)
+        walk_keep_mappings_if_current(scratch);
+    walk->new_mappings = 0;
+    walk->without_table = 0;
+    walk->buffered_words = 0;
+    if (!state.mappings_work || !settings.user_memory)
+        scratch->degraded |= 1 << DEGRADED_NO_USER_STACK;
+    if (state.mappings_work)
+        bpf_loop(STACK_FRAMES, walk_step, &loop, 0);
+    if (scratch->frames < least_frames)
+        frames_add(scratch, FRAME_UNKNOWN, 0);
+    return 0;
+}

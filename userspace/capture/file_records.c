@@ -1,0 +1,56 @@
+#include "capture/file_records.h"
+#include "base/times.h"
+#include "capture/handle.h"
+
+void file_records_prune(struct capture *capture, int64_t used_since)
+{
+    g_autoptr(GArray) kept = g_array_new(FALSE, FALSE, sizeof(struct file_record));
+
+    for (uint32_t i = 0; i < FILE_RECORDS; i++) {
+        const struct file_record *record = record_table_at(&capture->files, i);
+
+        if (record && record->unwind.bits && record->used >= used_since)
+            g_array_append_vals(kept, record, 1);
+    }
+    record_table_clear(&capture->files);
+    for (guint i = 0; i < kept->len; i++)
+        record_table_add(&capture->files, &g_array_index(kept, struct file_record, i));
+}
+
+struct file_record *file_record_get(struct capture *capture, uint64_t id)
+{
+    struct file_record *record = record_table_find(&capture->files, id);
+
+    if (record)
+        return record;
+    if (record_table_is_crowded(&capture->files))
+        file_records_prune(capture, INT64_MIN);
+    return record_table_add(&capture->files, &(struct file_record){.id = id});
+}
+
+bool file_record_note(struct capture *capture, uint64_t id)
+{
+    const bool is_new = !record_table_find(&capture->files, id);
+    struct file_record *record = file_record_get(capture, id);
+
+    if (record)
+        record->used = time_now(CLOCK_MONOTONIC);
+    return is_new;
+}
+
+void file_record_request_pid(struct capture *capture, uint64_t id)
+{
+    struct file_record *record = file_record_get(capture, id);
+
+    if (record)
+        __atomic_store_n(&record->pid, PID_WANTED, __ATOMIC_RELAXED);
+}
+
+uint32_t file_record_take_pid(struct capture *capture, uint64_t id)
+{
+    struct file_record *record = record_table_find(&capture->files, id);
+
+    if (!record || __atomic_load_n(&record->pid, __ATOMIC_RELAXED) == PID_WANTED)
+        return 0;
+    return __atomic_exchange_n(&record->pid, 0, __ATOMIC_RELAXED);
+}

@@ -1,0 +1,24 @@
+/* The record that the programs have of each file. For a file that has none, they wake the loop. */
+#pragma once
+
+#include "records.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct capture;
+
+/* Notes that a file is in use, and gives it a record. Returns whether it had none. */
+bool file_record_note(struct capture *capture, uint64_t id);
+
+/* The file's record, which it makes if need be; NULL if there is no room. */
+struct file_record *file_record_get(struct capture *capture, uint64_t id);
+
+/* Has the programs wake the loop when a process next runs the file. */
+void file_record_request_pid(struct capture *capture, uint64_t id);
+
+/* That process's PID, once; else 0. */
+uint32_t file_record_take_pid(struct capture *capture, uint64_t id);
+
+/* Keeps only the files that have an unwind table, and have been used since a monotonic time. */
+void file_records_prune(struct capture *capture, int64_t used_since);
