@@ -1,4 +1,5 @@
 /* A list of events. What is accepted must mean the same when it is read back from its spelling. */
+#include "events/event_parser.h"
 #include "events/request.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,4 +1,5 @@
 /* A filter. What is accepted must compile to the same entries from its standard form. */
+#include "events/event_parser.h"
 #include "events/filter_compiler.h"
 
 static bool yes(void)

@@ -1,5 +1,6 @@
 /* attributes PMUS SPELLING [FILTER]: prints the perf_event_attr of each source, as JSON. */
 #include "base/error.h"
+#include "events/event_parser.h"
 #include "events/filter_compiler.h"
 
 #include <stdio.h>

@@ -2,6 +2,7 @@
  * evaluate OBJECT: reads lines. "filter TEXT" compiles one. Any other holds a sample's values in
  * the order of enum term; it prints the evaluator's verdict from one pass, and from two.
  */
+#include "events/event_parser.h"
 #include "events/filter_compiler.h"
 
 #include <bpf/bpf.h>

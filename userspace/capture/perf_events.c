@@ -5,6 +5,7 @@
 #include "capture/program.h"
 #include "capture/skeleton.h"
 #include "events/catalog.h"
+#include "events/event_parser.h"
 #include "events/pmu.h"
 #include "host/host.h"
 #include "host/privileges.h"

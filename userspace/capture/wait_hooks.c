@@ -37,8 +37,7 @@ static uint64_t slots_at_most(uint32_t kinds)
     return kinds * threads * 5 / 4;
 }
 
-/* The table gets its share of whatever --max-memory adds to the default, so that raising it helps.
- */
+/* The table gets a share of whatever --max-memory adds to the default, so raising it helps. */
 static uint64_t slots_choose(const struct skeleton *skeleton, bool locks, uint32_t sleeper_kinds)
 {
     const struct programs *programs = skeleton->programs;

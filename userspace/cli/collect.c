@@ -43,9 +43,9 @@ static bool pin_has_capture(const struct pin *pin, GError **error)
 static bool collect_work(struct collect_options *options, const struct invocation *invocation,
                          GError **error)
 {
-    const struct pinned_wish wish = {&options->capture.request,
-                                     options_group_source(invocation, &capture_group),
-                                     options_source(invocation, "window")};
+    const struct pinned_target target = {&options->capture.request,
+                                         options_group_source(invocation, &capture_group),
+                                         options_source(invocation, "window")};
 
     if (!collect_prepare(options, invocation, error))
         return false;
@@ -57,11 +57,12 @@ static bool collect_work(struct collect_options *options, const struct invocatio
 
     if (!writer)
         return false;
-    if (options->start && !pinned_make_way(pin, wish, &options->cache, writer_sink(writer), error))
+    if (options->start &&
+        !pinned_end_unless_fits(pin, target, &options->cache, writer_sink(writer), error))
         return false;
     const bool is_new = pin_state(pin) == PIN_EMPTY;
     g_autoptr(loop_t) loop =
-        loop_start(wish.request, &options->cache, pin, writer_privileges(writer), error);
+        loop_start(target.request, &options->cache, pin, writer_privileges(writer), error);
 
     if (!loop)
         return false;

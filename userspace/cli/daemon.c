@@ -60,9 +60,9 @@ static void daemon_serve(struct loop *loop, struct sink sink, int64_t window)
 static bool daemon_work(struct daemon_options *options, const struct invocation *invocation,
                         GError **error)
 {
-    const struct pinned_wish wish = {&options->capture.request,
-                                     options_group_source(invocation, &capture_group),
-                                     options_source(invocation, "window")};
+    const struct pinned_target target = {&options->capture.request,
+                                         options_group_source(invocation, &capture_group),
+                                         options_source(invocation, "window")};
 
     options->writer.store.defaults = true;
     if (!capture_options_complete_continuous(&options->capture, MINUTE, error))
@@ -75,16 +75,16 @@ static bool daemon_work(struct daemon_options *options, const struct invocation 
 
     if (!writer)
         return false;
-    if (pin && !pinned_make_way(pin, wish, &options->cache, writer_sink(writer), error))
+    if (pin && !pinned_end_unless_fits(pin, target, &options->cache, writer_sink(writer), error))
         return false;
     g_autoptr(loop_t) loop =
-        loop_start(wish.request, &options->cache, pin, writer_privileges(writer), error);
+        loop_start(target.request, &options->cache, pin, writer_privileges(writer), error);
 
     if (!loop)
         return false;
     writer_begin(writer);
     systemd_notify("READY=1");
-    daemon_serve(loop, writer_sink(writer), wish.request->window);
+    daemon_serve(loop, writer_sink(writer), target.request->window);
     systemd_notify("STOPPING=1");
     return loop_cut(loop, writer_sink(writer), INT64_MAX, error);
 }

@@ -9,11 +9,11 @@ struct start_options {
     struct cache_options cache;
 };
 
-static bool start_is_repeated(const struct pin *pin, struct pinned_wish wish, GError **error)
+static bool start_is_repeated(const struct pin *pin, struct pinned_target target, GError **error)
 {
     bool fits;
 
-    if (!pinned_fits(pin, wish, &fits, error))
+    if (!pinned_fits(pin, target, &fits, error))
         return false;
     return fits ||
            fail(error,
@@ -27,10 +27,10 @@ static bool start_is_repeated(const struct pin *pin, struct pinned_wish wish, GE
 static bool start_work(struct start_options *options, const struct invocation *invocation,
                        GError **error)
 {
-    const struct pinned_wish wish = {&options->capture.request, true,
-                                     options_source(invocation, "window")};
+    const struct pinned_target target = {&options->capture.request, true,
+                                         options_source(invocation, "window")};
 
-    wish.request->unattended = wish.request->by_hand = true;
+    target.request->unattended = target.request->by_hand = true;
     if (!capture_options_complete_continuous(&options->capture, DEFAULT_INTERVAL, error))
         return false;
     /* First without the lock, so that it does not matter whether a collector is at work. */
@@ -39,14 +39,14 @@ static bool start_work(struct start_options *options, const struct invocation *i
     if (!seen)
         return false;
     if (pin_state(seen) != PIN_EMPTY)
-        return start_is_repeated(seen, wish, error);
+        return start_is_repeated(seen, target, error);
     g_autoptr(pin_t) pin = pin_open(options->pin, PIN_CREATE, error);
 
     if (!pin)
         return false;
     if (pin_state(pin) != PIN_EMPTY)
-        return start_is_repeated(pin, wish, error);
-    g_autoptr(loop_t) loop = loop_start(wish.request, &options->cache, pin, 0, error);
+        return start_is_repeated(pin, target, error);
+    g_autoptr(loop_t) loop = loop_start(target.request, &options->cache, pin, 0, error);
 
     return loop;
 }

@@ -20,7 +20,7 @@
 
 /* However fast tables fill, the loop's own work stays bounded. */
 #define BETWEEN_EARLY_CUTS SECOND
-#define INDEXING_PATIENCE (10 * SECOND)
+#define INDEXING_TIMEOUT (10 * SECOND)
 
 struct loop {
     struct table_loader loader;
@@ -71,7 +71,7 @@ static bool loop_open_indexer(struct loop *loop, const struct cache_options *opt
 }
 
 /* Gives back what a burst of work took, so that the resident set stays flat. */
-static void loop_rest(struct loop *loop)
+static void loop_trim_memory(struct loop *loop)
 {
     indexer_release(loop->loader.indexer);
     malloc_trim(0);
@@ -138,8 +138,8 @@ static bool loop_begin(struct loop *loop, const struct request *request, const s
         return false;
     table_loader_want_kernel(&loop->loader);
     loop_handle_wakeup(loop);
-    table_loader_advance(&loop->loader, time_now(CLOCK_MONOTONIC) + INDEXING_PATIENCE);
-    loop_rest(loop);
+    table_loader_advance(&loop->loader, time_now(CLOCK_MONOTONIC) + INDEXING_TIMEOUT);
+    loop_trim_memory(loop);
     if (!capture_start(capture, error))
         return false;
     return !pin || capture_pin(capture, pin, error);
@@ -201,9 +201,9 @@ enum wake loop_wait(struct loop *loop, int64_t deadline, int watched,
         const bool filling =
             sides_are_filling(loop->loader.capture) && !sides_have_retired(loop->loader.capture);
         const int64_t early = filling ? loop->last_cut + BETWEEN_EARLY_CUTS : INT64_MAX;
-        const int64_t chores = table_loader_deadline(&loop->loader);
+        const int64_t loader_due = table_loader_deadline(&loop->loader);
 
-        time_poll(fds, DESCRIPTORS, MIN(deadline, MIN(early, chores)));
+        time_poll(fds, DESCRIPTORS, MIN(deadline, MIN(early, loader_due)));
         if (fds[WAKEUP].revents)
             loop_handle_wakeup(loop);
         table_loader_advance(&loop->loader, 0);
@@ -290,12 +290,12 @@ static bool loop_swap(struct loop *loop, struct sink sink, int64_t deadline, GEr
 bool loop_cut(struct loop *loop, struct sink sink, int64_t deadline, GError **error)
 {
     loop->last_cut = time_now(CLOCK_MONOTONIC);
-    deadline = MIN(deadline, loop->last_cut + INDEXING_PATIENCE);
+    deadline = MIN(deadline, loop->last_cut + INDEXING_TIMEOUT);
 
     loop->resident = file_field("/proc/self/status", "VmRSS") * KIB;
     loop_cover_cpus(loop);
     const bool done = loop_swap(loop, sink, deadline, error);
 
-    loop_rest(loop);
+    loop_trim_memory(loop);
     return done;
 }

@@ -32,16 +32,16 @@ bool pinned_end(const struct pin *pin, const struct cache_options *cache, struct
 }
 
 /* A daemon cuts early when a table fills, so any tables that were made for as long will do. */
-static bool window_fits(const struct description *running, struct pinned_wish wish)
+static bool window_fits(const struct description *running, struct pinned_target target)
 {
-    if (running->by_hand && !wish.has_window)
+    if (running->by_hand && !target.has_window)
         return true;
-    if (wish.request->unattended)
-        return running->unattended && running->window == wish.request->window;
-    return running->window >= wish.request->window;
+    if (target.request->unattended)
+        return running->unattended && running->window == target.request->window;
+    return running->window >= target.request->window;
 }
 
-bool pinned_fits(const struct pin *pin, struct pinned_wish wish, bool *fits, GError **error)
+bool pinned_fits(const struct pin *pin, struct pinned_target target, bool *fits, GError **error)
 {
     *fits = false;
     if (pin_state(pin) != PIN_CURRENT)
@@ -52,11 +52,11 @@ bool pinned_fits(const struct pin *pin, struct pinned_wish wish, bool *fits, GEr
         return false;
     const struct description *running = capture_description(capture);
 
-    if (running->fingerprint == wish.request->fingerprint) {
-        *fits = window_fits(running, wish);
-    } else if (running->by_hand && !wish.has_options) {
+    if (running->fingerprint == target.request->fingerprint) {
+        *fits = window_fits(running, target);
+    } else if (running->by_hand && !target.has_options) {
         *fits = true;
-        if (wish.has_window && wish.request->window > running->window)
+        if (target.has_window && target.request->window > running->window)
             error_say("aggprof start made the capture in %s for a shorter window, so it may lose "
                       "detail; stop it, and start it again with --window",
                       pin_path(pin));
@@ -84,17 +84,17 @@ static bool breakpoints_are_ours(const struct pin *pin, const struct request *re
            breakpoints_in(request->events) <= MAX(held, BREAKPOINTS);
 }
 
-bool pinned_make_way(const struct pin *pin, struct pinned_wish wish,
-                     const struct cache_options *cache, struct sink sink, GError **error)
+bool pinned_end_unless_fits(const struct pin *pin, struct pinned_target target,
+                            const struct cache_options *cache, struct sink sink, GError **error)
 {
     g_autoptr(GError) cause = NULL;
     bool fits;
 
-    if (!pinned_fits(pin, wish, &fits, error))
+    if (!pinned_fits(pin, target, &fits, error))
         return false;
     if (fits || pin_state(pin) == PIN_EMPTY)
         return true;
-    if (!loop_try(wish.request, &cause) && !breakpoints_are_ours(pin, wish.request, cause)) {
+    if (!loop_try(target.request, &cause) && !breakpoints_are_ours(pin, target.request, cause)) {
         g_set_error(error, cause->domain, cause->code, "%s. The capture in %s counts on as it was",
                     cause->message, pin_path(pin));
         return false;
@@ -103,7 +103,7 @@ bool pinned_make_way(const struct pin *pin, struct pinned_wish wish,
         error_say("the capture in %s has other options, so it is replaced", pin_path(pin));
     if (!pinned_end(pin, cache, sink, error))
         return false;
-    for (int i = 0; cause && i < RELEASE_TRIES && !loop_try(wish.request, NULL); i++)
+    for (int i = 0; cause && i < RELEASE_TRIES && !loop_try(target.request, NULL); i++)
         g_usleep(RELEASE_PAUSE / MICROSECOND);
     return true;
 }

@@ -26,7 +26,7 @@ static void workload_run(int gate, char **command)
     _exit(cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
 }
 
-/* A held command has its program mapped already, so that the capture's survey meets that too. */
+/* A held command has its program mapped already, so that the capture indexes it beforehand. */
 static void *program_map(const char *name)
 {
     g_autofree char *path = g_find_program_in_path(name);

@@ -94,7 +94,7 @@ void binary_read(struct builder *builder, struct image image)
                       x86);
     if (x86) {
         plt_read(builder, elf);
-        gaps_judge(builder, elf);
+        gaps_mark_unsure(builder, elf);
     }
     if (header && !section_find(elf, ".symtab", &section))
         golang_read(builder, elf);

@@ -1,5 +1,4 @@
-/* Reads .eh_frame, which even a stripped file keeps: where each function is, and how to unwind it.
- */
+/* Reads .eh_frame, which even a stripped file keeps: where functions are, and their rules. */
 #pragma once
 
 #include "elf/builder.h"

@@ -17,7 +17,7 @@ static size_t frames_set_up(const uint8_t *code, size_t size)
     return count;
 }
 
-void gaps_judge(struct builder *builder, Elf *elf)
+void gaps_mark_unsure(struct builder *builder, Elf *elf)
 {
     struct elf_section text;
     size_t bytes = 0, frames = 0;

@@ -7,6 +7,5 @@
 #include "elf/builder.h"
 #include "elf/sections.h"
 
-/* After the rules have been added: makes the gaps between them unsure, unless they set up frames.
- */
-void gaps_judge(struct builder *builder, Elf *elf);
+/* Once all rules are added: makes the gaps between them unsure, unless they set up frames. */
+void gaps_mark_unsure(struct builder *builder, Elf *elf);

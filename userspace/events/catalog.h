@@ -1,5 +1,4 @@
-/* The events that have one name on every machine: software, hardware and cache events, and raw
- * ones. */
+/* The events that have one name on every machine: software, hardware, cache and raw ones. */
 #pragma once
 
 #include "events/event.h"

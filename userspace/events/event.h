@@ -1,5 +1,4 @@
-/* The events that profiles are taken of, from their spelling on the command line, as perf has it.
- */
+/* An event that a profile is taken of: what to open, at which rate, and with which filter. */
 #pragma once
 
 #include "filter.h"
@@ -11,7 +10,6 @@
 #include <stdint.h>
 
 #define HIGHEST_FREQUENCY 50000
-#define PMU_DIRECTORY "/sys/bus/event_source/devices"
 
 enum event_kind {
     EVENT_TIMER,
@@ -45,8 +43,6 @@ typedef struct event {
     struct filter filter;
 } event_t;
 
-/* `pmus` is PMU_DIRECTORY, or a copy of its layout. */
-struct event *event_parse(const char *spelling, const char *pmus, GError **error);
 void event_free(struct event *event);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(event_t, event_free)
 

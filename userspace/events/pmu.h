@@ -3,8 +3,7 @@
 
 #include "events/event.h"
 
-/* Fills in the kind, sources and name of PMU/TERMS/. Each term is FIELD=VALUE, FIELD or an alias.
- */
+/* Fills in the kind, sources and name of PMU/TERMS/. A term is FIELD[=VALUE] or an alias. */
 bool pmu_resolve(struct event *event, const char *pmu, const GPtrArray *terms, const char *pmus,
                  GError **error);
 

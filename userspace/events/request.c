@@ -1,6 +1,7 @@
 #include "events/request.h"
 #include "base/error.h"
 #include "base/units.h"
+#include "events/event_parser.h"
 #include "events/filter_compiler.h"
 #include "host/cgroup.h"
 #include "host/host.h"
@@ -201,7 +202,9 @@ bool request_complete(struct request *request, int64_t default_frequency, GError
         request->window = MINUTE;
     if (!key_choose(&request->settings.key, error))
         return false;
-    if (!events_default(request, error) || !events_distinguish(request->events, error))
+    if (!events_default(request, error))
+        return false;
+    if (!events_distinguish(request->events, error))
         return false;
     for (guint i = 0; i < request->events->len; i++) {
         struct event *event = request->events->pdata[i];

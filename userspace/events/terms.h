@@ -1,5 +1,4 @@
-/* The terms of the filter language: what each is called, what it needs, and how its values are
- * written. */
+/* The terms of the filter language: their names, their needs, and how values are written. */
 #pragma once
 
 #include "control.h"

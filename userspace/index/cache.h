@@ -1,5 +1,7 @@
-/* A directory of indexes, by file ID. When it is full, those unused for longest are removed. If
- * it is moved or removed, it is made anew at its path. */
+/*
+ * A directory of indexes, by file ID. When it is full, those unused for longest are removed. If it
+ * is moved or removed, it is made anew at its path.
+ */
 #pragma once
 
 #include "base/units.h"

@@ -27,7 +27,7 @@ static void child_confine(const struct index_request *request, const struct file
         _exit(OUTCOME_FAILED);
 }
 
-/* Opening takes privileges and parsing must have none, so a child of our own reads the clues. */
+/* Opening takes privileges and parsing must have none, so a child of our own reads the link. */
 static void debug_link_find(struct image image, const struct index_request *request,
                             const struct file_matcher *matcher, struct debug_link *debug_link)
 {

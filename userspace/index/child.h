@@ -17,7 +17,7 @@ enum subject {
     SUBJECT_KERNEL
 };
 
-/* Only the first two subjects use more of the sighting than its ID. */
+/* Only the first two subjects use more of `sampled` than its ID. */
 struct index_request {
     enum subject subject;
     struct sampled_file sampled;

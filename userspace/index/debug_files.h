@@ -9,7 +9,7 @@ struct debug_files;
 struct debug_files *debug_files_new(const GPtrArray *directories);
 void debug_files_free(struct debug_files *files);
 
-/* `inquiry.path` is where the file was when it ran. NULL if nothing has its build ID. */
+/* `lookup.path` is where the file was when it ran. NULL if nothing has its build ID. */
 struct debug_result *debug_files_look_up(struct debug_files *files, struct debug_lookup lookup);
 
 /* Why debuginfod could not be asked, or NULL. */

@@ -17,7 +17,7 @@ struct record {
     uint64_t id;
     bool pending, is_process;
     uint32_t misses; /* in a row */
-    int64_t retry_at, patience;
+    int64_t retry_at, backoff;
     GBytes *held;
 };
 
@@ -61,10 +61,9 @@ static void record_fail(struct record *record, enum outcome outcome)
     if (outcome == OUTCOME_UNCHANGED ||
         (record->misses && (record->misses <= QUICK_RETRIES || record->is_process)))
         return;
-    record->patience = outcome == OUTCOME_STUCK
-                           ? LAST_RETRY
-                           : CLAMP(4 * record->patience, FIRST_RETRY, LAST_RETRY);
-    record->retry_at = time_now(CLOCK_MONOTONIC) + record->patience;
+    record->backoff =
+        outcome == OUTCOME_STUCK ? LAST_RETRY : CLAMP(4 * record->backoff, FIRST_RETRY, LAST_RETRY);
+    record->retry_at = time_now(CLOCK_MONOTONIC) + record->backoff;
 }
 
 static bool indexer_store(struct indexer *indexer, const struct job_result *result)

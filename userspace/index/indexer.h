@@ -14,8 +14,7 @@ struct indexer *indexer_new(struct cache *cache, struct file_matcher matcher, ui
                             GError **error);
 void indexer_free(struct indexer *indexer);
 
-/* For a capture that another process began: says so if the cache has lost what that one put there.
- */
+/* For a capture that another process began: warns if the cache has lost that one's indexes. */
 void indexer_expect_cache(struct indexer *indexer);
 
 /* How often something failed since the last call. */

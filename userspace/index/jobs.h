@@ -1,5 +1,7 @@
-/* Runs indexing children: a few at a time, within one budget of memory, each under a time limit,
- * and never blocking on one. */
+/*
+ * Runs indexing children: a few at a time, within one budget of memory, each under a time limit,
+ * and never blocking on one.
+ */
 #pragma once
 
 #include "index/child.h"

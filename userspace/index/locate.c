@@ -118,7 +118,7 @@ bool locate_jit_map(const struct sampled_file *sampled, struct opened *out)
                boot + (int64_t)process->started;
 }
 
-/* Where debuggers look. The clues came out of the sandbox, so they must prove to be mere names. */
+/* Where debuggers look. The link came out of the sandbox, so it must prove to be a mere name. */
 static GPtrArray *debug_paths(const char *path, const struct debug_link *debug_link)
 {
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
