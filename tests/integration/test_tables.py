@@ -5,8 +5,8 @@ import signal
 
 import pytest
 
-from harness import (AGGPROF, aggprof, dump, functions, profile, record, release, run, summaries,
-                     tool, workload)
+from harness import (AGGPROF, IN_GUEST, aggprof, dump, functions, profile, record, release, run,
+                     summaries, tool, workload)
 
 CALL = "syscalls:sys_enter_getppid"
 CROWD = 10_000
@@ -17,27 +17,44 @@ def sleepers(name, *arguments):
     return profile(*arguments, "--thread", "sleeper", *state, name=name)
 
 
+def assert_all_counted(found, count):
+    """Some hosts pass over a program at about one switch in 10,000, which shows as `no_end`."""
+    unseen = 0 if IN_GUEST else min(found["lost"]["no_end"], count // 1000)
+    assert count - unseen <= found["count"] <= count
+    assert (found["open"], found["lost"]["no_room"]) == (0, 0)
+
+
 @pytest.mark.parametrize("options", [
-    "-e offcpu --max-memory 512M", "-e futex --max-memory 512M", "-e offcpu,futex",
-    "-e offcpu --max-memory 512M --per-thread"])
+    "-e offcpu --max-memory 512M", "-e futex --max-memory 512M",
+    pytest.param("-e offcpu,futex", marks=pytest.mark.kernels),
+    "-e offcpu --max-memory 512M --per-thread --max-rows 400000"])
 def test_ten_thousand_new_threads_that_sleep_at_once_are_all_counted(out, options):
     assert record(out, *options.split(), "--", workload("crowd"), CROWD)["woken"] == CROWD
     for name in options.split()[1].split(","):
-        found = sleepers(name, out, "--by", "thread")
-        assert (found["count"], found["open"], found["lost"]["no_room"]) == (CROWD, 0, 0)
+        assert_all_counted(sleepers(name, out, "--by", "thread"), CROWD)
+
+
+@pytest.mark.parametrize("count, options", [(CROWD, []), (25_000, ["--max-memory", "512M"])])
+def test_a_convoy_of_new_threads_on_one_kernel_mutex_is_counted_in_full(out, count, options):
+    record(out, "-e", "lock", *options, "--", workload("crowd"), count, "terminal")
+    found = sleepers("lock", out, "--by", "lock_type")
+    [mutex] = [row for row in found["rows"] if row["lock_type"] == "mutex"]
+    # One reader has the terminal's mutex, and the others wait for it. Few meet a second one.
+    assert count - 1 <= mutex["count"] <= 1.01 * count
+    assert (found["open"], found["lost"]["no_room"]) == (0, 0)
 
 
 def test_raising_max_memory_makes_room_for_more_sleepers_than_the_default_has(out):
     count = 25_000
     record(out, "-e", "futex", "--max-memory", "512M", "--", workload("crowd"), count)
-    assert sleepers("futex", out, "--by", "thread")["count"] == count
+    assert_all_counted(sleepers("futex", out, "--by", "thread"), count)
 
 
 def test_sleepers_that_find_no_room_are_counted_as_lost(out):
-    record(out, "-e", "futex", "--max-memory", "4M",
-           "--", workload("crowd"), CROWD)
+    record(out, "-e", "futex", "--max-memory", "4M", "--", workload("crowd"), CROWD)
     found = sleepers("futex", out, "--by", "thread")
-    assert 0 < found["count"] < CROWD == found["count"] + found["lost"]["no_room"]
+    assert 0 < found["count"] < CROWD
+    assert 0 <= CROWD - found["count"] - found["lost"]["no_room"] <= found["lost"]["no_end"]
 
 
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="it takes two CPUs")

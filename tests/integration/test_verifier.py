@@ -12,10 +12,15 @@ MOST_FRAMES, MOST_STACK_BYTES, MOST_INSTRUCTIONS = 6, 384, 250_000
 FRAME_ROUNDING = 32  # as the strictest kernels count a function's stack
 
 
+def stacks_of(log):
+    """Each function's own stack. Newer kernels give a line for each, and older ones a sum."""
+    return [int(each) for each in re.findall(r"^subprog \d+ .* stack (\d+)$", log, re.MULTILINE)
+            or re.search(r"stack depth (\d+(?:\+\d+)*)", log)[1].split("+")]
+
+
 def needs_of(program):
     """A program's deepest chain in frames and in bytes, and the instructions that were checked."""
-    stacks = [int(each) for each in
-              re.search(r"stack depth (\d+(?:\+\d+)*)", program["log"])[1].split("+")]
+    stacks = stacks_of(program["log"])
     assert len(stacks) == program["functions"], program
 
     @cache

@@ -76,11 +76,20 @@ static int program_prepare(struct bpf_program *program, struct bpf_prog_load_opt
     return kfuncs_bind(program, btf);
 }
 
+/* libbpf 1.1 frees its list twice if a handler is registered after the last has gone. */
+static void *handlers_keep_one(G_GNUC_UNUSED void *nothing)
+{
+    libbpf_register_prog_handler("unused", BPF_PROG_TYPE_UNSPEC, 0, NULL);
+    return NULL;
+}
+
 static bool handlers_register(struct skeleton *skeleton)
 {
+    static GOnce kept = G_ONCE_INIT;
     LIBBPF_OPTS(libbpf_prog_handler_opts, options, .cookie = (long)skeleton,
                 .prog_prepare_load_fn = program_prepare);
 
+    g_once(&kept, handlers_keep_one, NULL);
     for (int i = 0; i < SKELETON_SECTIONS; i++) {
         skeleton->handlers[i] = libbpf_register_prog_handler(sections[i].name, sections[i].type,
                                                              sections[i].attach_type, &options);

@@ -14,7 +14,6 @@
 #define LOCATION_TYPE "(sa(ssu))"
 /* The build ID, the supplement's path and ID, whether there are lines, and the locations. */
 #define DEBUG_INFO_TYPE "(sssba" LOCATION_TYPE ")"
-#define DEEPEST_INLINING 32
 
 struct debug_lookup {
     const char *path;

@@ -3,7 +3,9 @@
 
 #include <stddef.h>
 
+/* Bounds on what is taken from any file. */
 #define LONGEST_BUILD_ID 64
+#define DEEPEST_INLINING 32
 
 struct image {
     const void *memory;

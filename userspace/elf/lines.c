@@ -1,7 +1,7 @@
 #include "elf/lines.h"
+#include "elf/image.h"
 
 #include "elf/builder.h"
-#include "elf/debug_info.h"
 
 #include <dwarf.h>
 
