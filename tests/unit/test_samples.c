@@ -1,4 +1,5 @@
 #include "base/units.h"
+#include "filter.h"
 #include "summary/context.h"
 #include "summary/snapshot.h"
 #include "unit.h"
