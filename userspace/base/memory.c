@@ -13,7 +13,7 @@ static void abort_handle(G_GNUC_UNUSED int number)
     static const char message[] = "aggprof: out of memory: ask for less, such as a shorter range "
                                   "or fewer keys, or raise the limit on memory\n";
 
-    if (errno != ENOMEM)
+    if (errno != ENOMEM) /* NOLINT(bugprone-signal-handler): errno is only a thread's variable */
         return;
     (void)!write(STDERR_FILENO, message, sizeof(message) - 1);
     _exit(STATUS_FAILED);
