@@ -7,7 +7,7 @@
 #define PART(n)                                     \
     static NOINLINE double part_##n(double seconds) \
     {                                               \
-        return burn(seconds) + n * 1e-12;           \
+        return burn(seconds) + (n)*1e-12;           \
     }
 PART(0)
 PART(1)

@@ -9,7 +9,7 @@
 
 int64_t time_now(clockid_t clock);
 
-/* Any spelling in docs/usage.md; those without an offset are local. Fails with a usage error. */
+/* Any spelling in the man page; those without an offset are local. Fails with a usage error. */
 bool time_parse(const char *text, int64_t now, int64_t *out, GError **error);
 
 /* 2026-03-01T10:00:00.000Z */
