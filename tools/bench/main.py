@@ -4,6 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import baseline
 import commands
 import peers
 import queries
@@ -17,7 +18,8 @@ from rig import Rig, output
 CLONE_NEWNS = 0x20000
 BENCHMARKS = {"steady": steady.run, "peers": peers.run, "slowdown": slowdown.run,
               "depth": stacks.depths, "stacks": stacks.run, "rejection": rejection.run,
-              "scale": scale.run, "commands": commands.run, "queries": queries.run}
+              "scale": scale.run, "commands": commands.run, "queries": queries.run,
+              "baseline": baseline.run}
 
 
 def main(build: str, *names: str) -> int:
