@@ -10,15 +10,35 @@ import pytest
 from harness import AGGPROF, IN_GUEST, run, sysctl, wait_for, wait_until_capturing
 
 CLONE_NEWNS = 0x20000
+GUESTS = "6.1", "6.12"
 
 
-def pytest_collection_modifyitems(items):
+def pytest_addoption(parser):
+    parser.addoption("--share-of", metavar="KERNEL", choices=GUESTS,
+                     help="leave out the tests that `make test` does not run in that guest")
+
+
+def guests_in_make_test(item):
+    marker = item.get_closest_marker("kernels")
+    only = marker.kwargs.get("only") if marker else "system"
+    assert only in (None, "system", *GUESTS), item
+    assert only != "system" or item.path.parent.name != "guest", f"{item} would not run in CI"
+    return [guest for guest in GUESTS if only in (None, guest)]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
     items.sort(key=lambda item: bool(item.get_closest_marker("last")))
     for item in items:
         if item.path.parent.name == "guest":
-            item.add_marker("kernels")
+            if not item.get_closest_marker("kernels"):
+                item.add_marker("kernels")
             if not IN_GUEST:
                 item.add_marker(pytest.mark.skip(reason="it needs a whole machine: use make guest"))
+    if guest := config.getoption("share_of"):
+        config.hook.pytest_deselected(
+            items=[item for item in items if guest not in guests_in_make_test(item)])
+        items[:] = [item for item in items if guest in guests_in_make_test(item)]
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -77,11 +77,26 @@ def assert_close(value, expected, tolerance):
     assert abs(value - expected) <= tolerance * expected, (value, expected)
 
 
+def missed_time(cpu):
+    """The time of the ticks that a paused virtual CPU missed. Little else may be lost."""
+    missed, period = cpu["lost"]["missed"], cpu["total"] / cpu["count"]
+    assert sum(cpu["lost"].values()) - missed <= 1 + 0.02 * cpu["count"], cpu["lost"]
+    assert missed <= (4 if IN_GUEST else 0.25) * cpu["count"], (cpu["lost"], cpu["count"])
+    return missed * period
+
+
 def assert_matches_clock(cpu, seconds):
-    """Ticks that a paused virtual CPU missed are on some kernels' CPU clocks and not on others'."""
-    lost = sum(cpu["lost"].values()) * cpu["total"] / cpu["count"]
-    assert 0.95 * cpu["total"] <= seconds * 1e9 <= 1.05 * (cpu["total"] + lost), (
-        cpu["total"], lost, seconds)
+    """A guest's CPU clocks go on through its pauses. A host's may not, if it accounts for them."""
+    total, missed = cpu["total"], missed_time(cpu)
+    assert 0.95 * total <= seconds * 1e9 <= 1.05 * (total + missed), (total, missed, seconds)
+    assert not IN_GUEST or 0.9 * (total + missed) <= seconds * 1e9, (total, missed, seconds)
+
+
+def assert_part_matches_clock(cpu, nanoseconds, seconds, tolerance):
+    """For a part of a profile, to which any of its missed ticks may belong."""
+    missed = missed_time(cpu)
+    assert (1 - tolerance) * nanoseconds <= seconds * 1e9 <= (1 + tolerance) * (
+        nanoseconds + missed), (nanoseconds, missed, seconds)
 
 
 def one_message(result, *phrases):
@@ -102,9 +117,16 @@ def summaries(store):
     return sorted(Path(store).glob("*.aggprof"))
 
 
-def cut(daemon, store, after=0):
+def let_run(process, seconds):
+    """Waits until its main thread has had that much more CPU time."""
+    def used():
+        return int(Path(f"/proc/{process.pid}/schedstat").read_text().split()[0]) / 1e9
+    goal = used() + seconds
+    wait_for(lambda: used() >= goal, "the workload to run")
+
+
+def cut(daemon, store):
     """Returns the file of the window that it ends."""
-    time.sleep(after)
     before = set(summaries(store))
     daemon.send_signal(SIGUSR1)
     return wait_for(lambda: set(summaries(store)) - before, "a window").pop()

@@ -1,6 +1,5 @@
 # The demonstration, the linters, the tests and the benchmark. docs/development.md describes them.
 
-# Guests cannot write bytecode, but they find what the tests on the host have left here.
 PYTHON := PYTHONPYCACHEPREFIX=$(abspath $(BUILD))/bytecode /usr/bin/python3
 GUESTS := 6.1 6.12
 KERNEL ?= 6.1
@@ -17,8 +16,16 @@ run:
 
 bench:
 	@tools/setup.sh bench
-	@$(PARALLEL) test-programs $(BUILD)/bench/stackid $(BUILD)/roots/peers.made && \
+	@$(PARALLEL) test-programs $(BUILD)/bench/stackid $(BUILD)/roots/peers.made $(BUILD)/baseline/aggprof && \
 		$(PYTHON) tools/bench/main.py $(BUILD) $(ONLY); $(GIVE_BACK)
+
+# The first release, from the project's history, for the benchmark to compare with.
+BASELINE := 1c0bec1
+$(BUILD)/baseline/aggprof:
+	rm -rf $(@D) && mkdir -p $(@D)/source
+	git archive $(BASELINE) | tar -x -C $(@D)/source
+	$(MAKE) -C $(@D)/source BUILD=build build/aggprof
+	cp $(@D)/source/build/aggprof $@
 
 $(BUILD)/bench/stackid: tools/bench/stackid.c tools/bench/stackid.bpf.c
 	@mkdir -p $(@D)
@@ -160,19 +167,25 @@ $(BUILD)/guest/%/initramfs.cpio: tools/guest-kernel.sh tools/guest-init.sh tools
 		$(BUILD)/roots/qemu.made
 	tools/guest-kernel.sh $* $(@D)
 
+# A guest cannot write bytecode, and compiling pytest there would take it most of a minute.
+GUEST_PYTEST = env PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 PYTHONDONTWRITEBYTECODE= $(PYTEST) -m kernels
 guest: test-programs $(BUILD)/guest/$(KERNEL)/initramfs.cpio
-	$(PYTHON) tools/guest.py $(BUILD)/guest/$(KERNEL) env $(GUEST_ENVIRONMENT) $(PYTEST) -m kernels
+	$(GUEST_PYTEST) --collect-only >/dev/null || true
+	$(PYTHON) tools/guest.py $(BUILD)/guest/$(KERNEL) env $(GUEST_ENVIRONMENT) $(GUEST_PYTEST) \
+		$(SHARE:%=--share-of=%)
 
 # Outside CI: the stress test for ten minutes, in one guest.
 stress:
 	$(MAKE) --no-print-directory guest ONLY=cuts_back_to_back GUEST_ENVIRONMENT=STRESS_SECONDS=600
 
+# Each guest's share of the tests. With ALL=1, as `make system` has it, each runs them all.
 guests: $(GUESTS:%=guest-%)
 
 $(GUESTS:%=guest-%): guest-%: test-programs
-	$(MAKE) --no-print-directory guest KERNEL=$*
+	$(MAKE) --no-print-directory guest KERNEL=$* $(if $(ALL),,SHARE=$*)
 
-# Outside CI: the package under systemd and cron, arm64, a real Prometheus, and a soak.
+# Outside CI: the package under systemd and cron, arm64, a real Prometheus, a soak, and every test
+# in every guest.
 
 ARM64_ROOT = $(abspath $(BUILD))/roots/arm64
 
@@ -190,8 +203,9 @@ arm64-programs: $(BUILD)/roots/arm64.made
 system:
 	@tools/setup.sh system
 	@$(PARALLEL) test-programs arm64-programs $(BUILD)/roots/systemd.made \
-		$(BUILD)/guest/6.1/initramfs.cpio $(BUILD)/guest/arm64/initramfs.cpio && \
-		tools/deb.sh $(VERSION) $(BUILD)/deb && $(PYTEST) -s tests/system; $(GIVE_BACK)
+		$(GUESTS:%=$(BUILD)/guest/%/initramfs.cpio) $(BUILD)/guest/arm64/initramfs.cpio && \
+		tools/deb.sh $(VERSION) $(BUILD)/deb && $(PYTEST) -s tests/system && \
+		$(if $(ONLY),true,$(PARALLEL) -O guests ALL=1); $(GIVE_BACK)
 
 .SECONDARY: $(BUILD)/roots/qemu.made $(UNIT_TESTS:$(BUILD)/unit/%=$(BUILD)/sanitized/tests/unit/%.o)
 -include $(wildcard $(BUILD)/sanitized/*/*/*.d $(BUILD)/fuzz/objects/*/*/*.d)

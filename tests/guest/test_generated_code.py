@@ -2,6 +2,8 @@
 import socket
 import time
 
+import pytest
+
 from harness import RATE, cut, finish, hottest, load_modules, run, totals, workload
 
 
@@ -15,6 +17,7 @@ def hash_with(name):
                 operation.recv(64)
 
 
+@pytest.mark.kernels(only="6.12")
 def test_code_that_is_replaced_has_the_name_that_it_had_or_none(store, held, capturing):
     def program_run(process):
         process.stdin.write("\n")

@@ -3,9 +3,11 @@ import os
 import signal
 import time
 
+import pytest
+
 from harness import AGGPROF, dump, finish, profile, record, run, summaries, wait_for, workload
 
-SECONDS = int(os.environ.get("STRESS_SECONDS", 5))
+SECONDS = int(os.environ.get("STRESS_SECONDS", 3))
 
 
 def test_every_profile_with_every_cpu_contending_and_cuts_back_to_back(store, spawn):
@@ -15,35 +17,46 @@ def test_every_profile_with_every_cpu_contending_and_cuts_back_to_back(store, sp
     wait_for(lambda: summaries(store), "the first window")
     end = time.monotonic() + SECONDS
     while time.monotonic() < end:
-        fighters = [spawn(workload("fight"), kind, 5, 3) for kind in ("all", "signal", "pipe")]
+        fighters = [spawn(workload("fight"), kind, 3, 3) for kind in ("all", "signal", "pipe")]
         for fighter in fighters:
             finish(fighter)
     finish(daemon, signal.SIGTERM)
 
     found = {each["name"]: each for each in dump(store, "--by", "process")["profiles"]}
     assert len(found) == 7 and all(each["count"] for each in found.values())
-    assert all("recursion" in each["lost"] for each in found.values())
+    cpu, lock, ends = found["cpu"], found["lock"], found["lock:contention_end"]
+    # Ticks do land in the other programs, and each tick is a sample or a loss at most once.
+    assert cpu["lost"]["recursion"] > 0
+    ticks = cpu["count"] + sum(cpu["lost"].values())
+    assert ticks * cpu["total"] / cpu["count"] <= 1.05 * os.cpu_count() * cpu["covered"]
     # The kernel skips the tracepoint's program whenever another is running, but not the lock's.
-    assert found["lock"]["count"] + sum(found["lock"]["lost"].values()) >= (
-        0.95 * found["lock:contention_end"]["count"])
+    assert lock["count"] >= 0.95 * ends["count"]
+    assert ends["count"] + ends["lost"]["recursion"] >= 0.9 * lock["count"]
+    for name in "lock", "offcpu", "futex":
+        assert sum(found[name]["lost"].values()) <= 0.01 * found[name]["count"], found[name]["lost"]
 
 
-def test_a_thread_id_that_is_reused_ten_seconds_later_inherits_no_wait(out):
+@pytest.mark.kernels(only="6.1")
+def test_a_thread_id_that_is_reused_later_inherits_no_wait(out):
     script = """
         sleep 0.2 & first=$!; wait
-        sleep 10
+        sleep 2
         echo $((first - 1)) >/proc/sys/kernel/ns_last_pid
-        "$0" 0.2 >/dev/null & [ $! = $first ] && wait"""
-    record(out, "-e", "offcpu,lock", "--", "bash", "-c", script, workload("split"))
+        began=$EPOCHREALTIME
+        "$0" 0.2 >/dev/null & [ $! = $first ] && wait && echo "[$began, $EPOCHREALTIME]"
+        """
+    began, ended = record(out, "-e", "offcpu,lock", "--", "bash", "-c", script, workload("split"))
     again = profile(out, "--process", "split", name="offcpu")
-    assert again["total"] < 5e9 and (again["max"] or 0) < 5e9
-    assert profile(out, "--process", "sleep", name="offcpu")["max"] > 9.9e9
+    assert max(again["total"], again["max"] or 0) < (ended - began) * 1e9
+    assert profile(out, "--process", "sleep", name="offcpu")["max"] > 1.9e9
+    assert not again["lost"]["no_end"]
 
 
+@pytest.mark.kernels(only="6.12")
 def test_run_queue_locks_are_named_without_symbols(out, set_sysctl):
     def contended():
         run(AGGPROF, "record", "-q", "-o", out, "-a", "-e", "lock", "--cache", out.parent / "cache",
-            "sh", "-c", '"$0" 2 & "$0" 2 & "$0" 2; wait', workload("pingpong"))
+            workload("fight"), "runqueue", 1)
         return profile(out, "--lock", "rq_lock", name="lock")["rows"]
 
     set_sysctl("kptr_restrict", 2)

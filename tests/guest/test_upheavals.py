@@ -1,12 +1,16 @@
 """What happens to a machine in a year: CPUs come and go, clocks step, and rules are tightened."""
+import json
+import signal
 import time
 from pathlib import Path
 
 import pytest
 
-from harness import (AGGPROF, RATE, aggprof, assert_close, checks, cut, dump, finish, hottest,
-                     one_message, profile, run, summaries, workload)
+import forge
+from harness import (AGGPROF, RATE, aggprof, assert_part_matches_clock, checks, cut, dump, finish,
+                     hottest, one_message, profile, run, summaries, workload)
 
+pytestmark = pytest.mark.kernels(only="6.12")
 DAY = 86400
 
 
@@ -28,9 +32,10 @@ def test_a_cpu_that_comes_online_is_sampled_from_the_next_window(second_cpu, sto
                                                                  spawn):
     def assert_sampled(end_window):
         end_window()
-        worker = spawn("taskset", "-c", 1, workload("split"), 0.5)
-        finish(worker)
-        assert_close(profile(end_window(), "--process", "split")["total"], 0.55e9, 0.3)
+        measured = json.loads(finish(spawn("taskset", "-c", 1, workload("split"), 0.5)))
+        window = end_window()
+        sampled = profile(window, "--process", "split", "--grep", "^main$")["total"]
+        assert_part_matches_clock(profile(window), sampled, measured["cpu"], 0.2)
 
     def collect():
         aggprof("collect", "--pin", pin, "--dir", store)
@@ -62,12 +67,37 @@ def test_clock_steps_leave_durations_right_and_the_history_whole(step_clock, sto
     assert last - started <= profile(store)["covered"] / 1e9 <= time.monotonic() - began
 
 
+@pytest.mark.kernels(only="6.1")
+def test_a_clock_that_is_years_ahead_does_not_empty_the_store(step_clock, store, pin, spawn,
+                                                              capturing):
+    def kept():
+        return profile(store, "--process", "app")["count"]
+
+    for days, samples in (40, 1), (20, 2), (1, 4):
+        forge.write_to_store(store, forge.window(int(time.time()) - days * DAY, forge.row(samples)))
+    places = ["--pin", pin, "--dir", store, "--max-age", "30d"]
+    daemon = capturing("daemon", *places, "-e", "cpu", "-p", spawn("sleep", "1d").pid)
+    cut(daemon, store)
+    assert kept() == 2 + 4  # so the limit is at work
+
+    step_clock(3 * 365 * DAY)
+    cut(daemon, store)
+    finish(daemon, signal.SIGTERM)
+    assert kept() == 2 + 4
+
+    step_clock(5 * 365 * DAY)  # with no process to see it, as at a boot
+    aggprof("collect", *places)
+    aggprof("stop", *places)
+    assert kept() == 2 + 4 and dump(store)["windows"] >= 2 + 5
+
+
 def test_a_tiny_memlock_limit_does_not_matter(out):
     run("prlimit", "--memlock=4096", "setpriv", "--bounding-set=-sys_resource,-ipc_lock", AGGPROF,
         "record", "-o", out, "-e", "cpu", "-F", RATE, workload("split"), 0.3)
     assert hottest(out) == "sixty"
 
 
+@pytest.mark.kernels(only="6.1")
 def test_without_sys_admin_a_paranoid_kernel_is_named_as_the_cause(out, set_sysctl):
     line = ["record", "-o", out, "-e", "cpu", "-d", "10ms"]
     without = ["setpriv", "--bounding-set=-sys_admin"]

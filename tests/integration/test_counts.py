@@ -3,20 +3,21 @@ import signal
 
 import pytest
 
-from harness import (IN_GUEST, RATE, assert_close, assert_matches_clock, dump, finish, functions,
-                     profile, record, release, totals, workload)
+from harness import (IN_GUEST, RATE, assert_close, assert_matches_clock,
+                     assert_part_matches_clock, dump, finish, functions, profile,
+                     record, release, totals, workload)
 
 
 def assert_split(path, measured):
     cpu = profile(path)
     inclusive = totals(path, "function", field="inclusive")
     assert_matches_clock(cpu, measured["cpu"])
-    # A guest that is paused loses its ticks in one stretch, which may all be one function's.
-    unknown = sum(cpu["lost"].values()) / cpu["count"] if IN_GUEST else 0
+    tolerance = 0.05 if IN_GUEST else 0.03  # a guest takes a fifth of the samples
     for name, share in ("sixty", 0.6), ("thirty", 0.3), ("ten", 0.1):
-        assert abs(inclusive[name] / cpu["total"] - share) <= 0.03 + unknown, (name, inclusive)
-    assert sum(row["count"] for row in cpu["rows"]) == cpu["count"]
-    assert sum(row["total"] for row in cpu["rows"]) == cpu["total"] == cpu["total_all"]
+        assert abs(inclusive[name] / cpu["total"] - share) <= tolerance, inclusive
+    # The kernel adds up counts and weights apart, and each weight is the timer's period.
+    [period] = {row["total"] / row["count"] for row in cpu["rows"]}
+    assert_close(period, 1e9 / RATE, 0.01)
 
 
 @pytest.mark.kernels
@@ -40,10 +41,12 @@ def test_a_hot_stack_keeps_its_frames_and_weight_after_twenty_thousand_others(ou
     paths = {tuple(name for name in functions(row) if name in ("left", "right")) for row in rows}
     assert len(paths) > 18000
     assert functions(rows[0])[:2] == ["hot", "main"]
-    assert_matches_clock(profile(out, "--grep", "^hot$"), measured["hot"])
+    assert_part_matches_clock(profile(out), profile(out, "--grep", "^hot$")["total"],
+                              measured["hot"], 0.05)
     assert not any(profile(out)["degraded"].values())
 
 
+@pytest.mark.kernels(only="6.1")
 def test_a_small_row_table_loses_detail_but_no_count(out, tmp_path):
     command = ["--", workload("stacks"), 1000, 0.002]
     large = tmp_path / "large.aggprof"
@@ -76,4 +79,4 @@ def test_processes_shorter_than_a_period_are_sampled_in_proportion(out, tmp_path
     loop = f"for i in $(seq 600); do {workload('split')} 0.003 >/dev/null; done; times >$0"
     record(out, "-F", 199, "--", "bash", "-c", loop, tmp_path / "times")
     seconds = sum(float(word[2:-1]) for word in (tmp_path / "times").read_text().split())
-    assert_close(profile(out)["total"] / 1e9, seconds, 0.15)
+    assert_part_matches_clock(profile(out), profile(out)["total"], seconds, 0.15)

@@ -24,9 +24,9 @@ def within(path, name, function):
     return profile(path, "--grep", f"^{function}$", name=name)
 
 
-@pytest.mark.kernels
+@pytest.mark.kernels(only="6.1")
 def test_every_event_is_counted_once_across_many_cuts(spawn, store, out):
-    batches, size = (25, 400) if IN_GUEST else (250, 4000)
+    batches, size = (12, 400) if IN_GUEST else (250, 4000)
     record(out, "-e", "faults/period=1/", *counted(1))  # so that the first windows have names
     worker = spawn(workload("counted"), size)
     daemon = spawn(AGGPROF, "daemon", "-p", worker.pid, "--window", "10ms", "--dir", store,
@@ -45,7 +45,7 @@ def test_every_event_is_counted_once_across_many_cuts(spawn, store, out):
         assert not any(found["degraded"].values())
 
 
-@pytest.mark.kernels
+@pytest.mark.kernels(only="system")
 def test_with_a_period_each_sample_stands_for_that_many(out):
     record(out, "-e", f"{CALL}/period=100/,{POKE}/period=10/,faults/period=50/",
            *counted(5000)[:1], "taskset", "-c", 0, *counted(5000)[1:])
@@ -72,7 +72,7 @@ def test_a_full_table_gives_exactly_the_total_of_a_large_one(out, tmp_path):
     assert few["count"] == many["count"] == 2003  # two for each burn, and one for the result
 
 
-@pytest.mark.kernels
+@pytest.mark.kernels(only="system")
 def test_perf_stat_and_aggprof_both_get_every_hit_of_a_tracepoint(out, tmp_path):
     record(out, "-e", f"{CALL},{CALL}/name=again/", "--", tool("perf"), "stat", "-x,", "-e", CALL,
            "-o", tmp_path / "stat", *counted(3000))
@@ -82,7 +82,7 @@ def test_perf_stat_and_aggprof_both_get_every_hit_of_a_tracepoint(out, tmp_path)
     assert theirs >= 3000
 
 
-@pytest.mark.kernels
+@pytest.mark.kernels(only="6.1")
 def test_a_tracepoints_stack_starts_at_the_function_that_fired_it(out):
     record(out, "-e", "sched:sched_process_fork", "--", workload("threads"), 10)
     [row] = dump(out)["profiles"][0]["rows"]

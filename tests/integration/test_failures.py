@@ -72,7 +72,7 @@ def test_with_wrong_usage(tmp_path, line, phrase):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.kernels
+@pytest.mark.kernels(only="system")
 @pytest.mark.parametrize("last, status", [(signal.SIGKILL, -9), (signal.SIGTERM, 0)])
 def test_nothing_stays_in_the_kernel(capturing, store, last, status):
     daemon = capturing("daemon", *OWN, "--dir", store)
@@ -101,7 +101,7 @@ def test_the_maps_stay_within_max_memory(capturing, store):
     assert 2 << 20 < used <= 4 << 20
 
 
-@pytest.mark.kernels
+@pytest.mark.kernels(only="6.1")
 def test_check_finds_nothing_wrong_here_and_creates_nothing(store, pin):
     found = checks(aggprof("check", "-f", "json", "--dir", store, "--pin", pin))
     assert {name for name in found if not found[name]["ok"]} <= {

@@ -36,7 +36,7 @@ def select(out, spawn, capturing, cgroup):
     return check
 
 
-@pytest.mark.kernels
+@pytest.mark.kernels(only="system")
 def test_each_operator_selects_exactly_its_events(select):
     start, end = (BASE + PHASES.index("thread") * STRIDE + offset for offset in (0, STRIDE))
     before, after = set(PHASES[:5]), set(PHASES[6:])
@@ -55,7 +55,7 @@ def test_each_operator_selects_exactly_its_events(select):
     assert select(expected) == expected
 
 
-@pytest.mark.kernels
+@pytest.mark.kernels(only="6.1")
 def test_each_term_selects_exactly_its_events(select):
     start, end = select.facts["elsewhere"]
     now = time.monotonic_ns()
@@ -80,7 +80,7 @@ def test_each_term_selects_exactly_its_events(select):
     assert select(expected) == expected
 
 
-@pytest.mark.kernels
+@pytest.mark.kernels(only="6.12")
 def test_physical_addresses_and_page_sizes_select_exactly_or_are_refused(select, out):
     if KERNEL < (6, 3):
         result = aggprof("record", "-o", out, "-e", "faults", "--filter", "data_pgsz >= 2M", "true",
@@ -93,7 +93,7 @@ def test_physical_addresses_and_page_sizes_select_exactly_or_are_refused(select,
     assert list(found.values()) == [{"physical"}, huge, ALL - huge, ALL - {"kernel"}]
 
 
-@pytest.mark.kernels
+@pytest.mark.kernels(only="system")
 def test_a_tracepoint_is_filtered_too_and_its_filter_is_kept(out):
     aggprof("record", "-o", out, "-e", "syscalls:sys_enter_getppid", "--filter", "COMM==counted",
             "bash", "-c", 'echo | "$0" 100', workload("counted"))

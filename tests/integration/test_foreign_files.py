@@ -6,10 +6,10 @@ import threading
 
 import pytest
 
-from harness import (IN_GUEST, cut, finish, functions, hottest, in_private_mounts, load_modules,
-                     profile, record, release, run, totals, wait_for, whole_share, workload)
+from harness import (IN_GUEST, cut, finish, functions, hottest, in_private_mounts, let_run,
+                     load_modules, profile, record, release, run, totals, wait_for, whole_share,
+                     workload)
 
-pytestmark = pytest.mark.kernels
 SPLIT = {"sixty", "thirty", "ten"}
 
 
@@ -18,6 +18,7 @@ def own_names(path, file):
             if frame["file"].endswith(file)}
 
 
+@pytest.mark.kernels(only="system")
 def test_brief_processes_in_their_own_namespaces_are_whole_and_named_from_a_cold_cache(
         out, tmp_path):
     """Only they can see their program. An emulated process needs longer, to get beyond exec."""
@@ -33,6 +34,7 @@ def test_brief_processes_in_their_own_namespaces_are_whole_and_named_from_a_cold
     assert good >= (0.5 if IN_GUEST else 0.95) * brief["count"]
 
 
+@pytest.mark.kernels(only="6.1")
 def test_two_overlays_with_equal_inode_numbers_keep_their_own_names(out, tmp_path):
     load_modules("overlay")
     size = max(workload(name).stat().st_size for name in ("split", "handler"))
@@ -49,6 +51,7 @@ def test_two_overlays_with_equal_inode_numbers_keep_their_own_names(out, tmp_pat
     assert "in_handler" in second and not SPLIT & second
 
 
+@pytest.mark.kernels(only="system")
 def test_a_hung_file_system_costs_only_its_own_files_names(tmp_path, store, spawn, held, capturing):
     load_modules("fuse")
     real, mounted = tmp_path / "real", tmp_path / "mounted"
@@ -66,7 +69,9 @@ def test_a_hung_file_system_costs_only_its_own_files_names(tmp_path, store, spaw
             process.stdin.write("\n")
             process.stdin.flush()
         for _ in range(3):
-            cut(daemon, store, after=0.3)
+            let_run(remote, 0.1)
+            let_run(local, 0.1)
+            cut(daemon, store)
         finish(daemon, signal.SIGTERM)
     finally:
         server.kill()
@@ -77,6 +82,7 @@ def test_a_hung_file_system_costs_only_its_own_files_names(tmp_path, store, spaw
     assert whole_share(store, "--process", "split")
 
 
+@pytest.mark.kernels(only="system")
 def test_damaged_and_changing_files_get_their_own_names_or_none(out, tmp_path, held, capturing):
     """The changing one is run through the dynamic linker, so that it can be written to."""
     content = workload("split").read_bytes()

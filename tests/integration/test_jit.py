@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import (NOBODY, ROOT, aggprof, cut, finish, functions, hottest, in_private_mounts,
-                     profile, record, run, whole_share, workload)
+                     let_run, profile, record, run, whole_share, workload)
 
 SOURCES = ROOT / "tests/sources"
 
@@ -72,7 +72,7 @@ def test_pythons_functions_stand_among_the_interpreters(out, recent_python):
     assert not row["truncated"]
 
 
-@pytest.mark.kernels
+@pytest.mark.kernels(only="6.12")
 def test_generated_frames_are_named_and_walked_with_or_without_a_frame_pointer(out, scratch):
     record(out, "-e", "cpu", "--", "env", "MAP=1", *contained(scratch, workload("jit"), 1.5))
     rows = profile(out, "--grep", "generated loop")["rows"]
@@ -130,11 +130,15 @@ def test_a_map_that_appears_later_is_used_from_the_next_window_on(spawn, capturi
     daemon = capturing("daemon", "-e", "cpu", "-F", 499, "-p", process.pid, "--dir", store,
                        "--window", "1d")
     path = Path(f"/tmp/perf-{process.pid}.map")
-    assert hottest(cut(daemon, store, after=0.2)) == "[unknown]"
+
+    def window():
+        let_run(process, 0.2)
+        return cut(daemon, store)
+    assert hottest(window()) == "[unknown]"
     try:
         path.write_text("".join(f"{start} 10 late\n" for start in re.findall(
             r"^(\w+)-\w+ rwxp", Path(f"/proc/{process.pid}/maps").read_text(), re.MULTILINE)))
-        cut(daemon, store, after=0.2)  # addresses are kept only once the map has been seen
-        assert hottest(cut(daemon, store, after=0.2)) == "late"
+        window()  # addresses are kept only once the map has been seen
+        assert hottest(window()) == "late"
     finally:
         path.unlink()

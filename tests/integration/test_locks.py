@@ -6,9 +6,10 @@ from collections import Counter
 import pytest
 
 from harness import (IN_GUEST, aggprof, assert_close, dump, functions, profile, record, run, tool,
-                     totals, workload)
+                     totals, wait_for, workload)
 
-TRACING_OR_LOCKING = re.compile(r"bpf_|trace|rwsem|^_*down_|_raw_|spin_lock|mutex_lock|slowpath|unknown")
+TRACING_OR_LOCKING = re.compile(
+    r"bpf_|trace|rwsem|^_*down_|_raw_|spin_lock|mutex_lock|slowpath|unknown")
 
 
 def fight(kind, seconds=1.5, threads=4):
@@ -19,6 +20,14 @@ def locks(path, *arguments):
     return profile(path, *arguments, name="lock")
 
 
+def record_contention(path, *arguments, waits=100):
+    """Threads contend only while they really run at once, which a busy machine may deny them."""
+    def enough():
+        record(path, *arguments)
+        return locks(path, "--process", "fight", "--by", "process")["count"] > waits
+    wait_for(enough, "contention")
+
+
 def can(name):
     found = json.loads(aggprof("check", "-f", "json").stdout)["checks"]
     return next(check["ok"] for check in found if check["name"] == name)
@@ -26,7 +35,7 @@ def can(name):
 
 @pytest.mark.kernels
 def test_by_default_a_fight_over_mmap_shows_mmap_lock_and_who_wanted_it(out):
-    record(out, *fight("mmap"))
+    record_contention(out, *fight("mmap"))
     assert [each["name"] for each in dump(out)["profiles"]] == ["cpu", "lock"]
     rows = locks(out, "--lock", "mmap_lock", "--by", "lock_type,caller")["rows"]
     assert {("rwsem:W", "vm_mmap_pgoff"), ("rwsem:R", "__mm_populate")} <= {
@@ -42,12 +51,12 @@ def test_by_default_a_fight_over_mmap_shows_mmap_lock_and_who_wanted_it(out):
                      aggprof("dump", out, "-e", "lock").stdout.replace(" open ", " "))
 
 
-@pytest.mark.kernels
+@pytest.mark.kernels(only="system")
 def test_the_number_and_length_of_waits_agree_with_perfs_records(out, tmp_path):
     data = tmp_path / "perf.data"
-    record(out, "-e", "lock", "--", tool("perf"), "record", "-q", "-N", "-m", "32M", "-o", data,
-           "-e",
-           "lock:contention_begin,lock:contention_end", *fight("mmap", 1))
+    record_contention(out, "-e", "lock", "--", tool("perf"), "record", "-q", "-N", "-m", "32M",
+                      "-o", data, "-e", "lock:contention_begin,lock:contention_end",
+                      *fight("mmap", 1))
     lines = run(tool("perf"), "script", "-i", data, "--ns", "-F", "tid,time,event,trace").stdout
     began, count, total = {}, 0, 0
     events = re.findall(r"(\d+) +([\d.]+): +lock:contention_(\w+): (\w+)", lines)
@@ -57,21 +66,20 @@ def test_the_number_and_length_of_waits_agree_with_perfs_records(out, tmp_path):
         elif (tid, lock) in began:
             count, total = count + 1, total + float(time) - began.pop((tid, lock))
     ours = locks(out, "--process", "fight")
-    assert count > 100
     assert_close(ours["count"], count, 0.05)
     assert_close(ours["total"] / 1e9, total, 0.1)
 
 
-@pytest.mark.kernels
+@pytest.mark.kernels(only="6.1")
 def test_a_contended_mutex_is_counted_once_and_has_its_owner(out):
-    record(out, "-e", "lock,lock:contention_end", *fight("pipe"))
+    record_contention(out, "-e", "lock,lock:contention_end", *fight("pipe"))
     found = locks(out, "--grep", "pipe_(read|write)", "--by", "lock_type,owner")["rows"]
     assert ("mutex", "fight") in {(row["lock_type"], row["owner"]) for row in found}
     assert_close(locks(out)["count"], profile(out, name="lock:contention_end")["count"], 0.05)
 
 
 def test_a_fight_over_signals_shows_the_siglock(out):
-    record(out, "-e", "lock", *fight("signal"))
+    record_contention(out, "-e", "lock", *fight("signal"))
     rows = locks(out, "--lock", "siglock", "--by", "lock_type,caller")["rows"]
     assert {row["lock_type"] for row in rows} == {"spinlock"}
     assert "do_sigaction" in {row["caller"] for row in rows}
@@ -80,33 +88,33 @@ def test_a_fight_over_signals_shows_the_siglock(out):
 def test_a_lock_in_a_slab_object_is_named_after_its_cache(out):
     if not can("slab_locks"):
         pytest.skip("this kernel cannot name slab caches")
-    record(out, "-e", "lock", "--filter", "lock == &dentry || lock == &files_cache",
-           *fight("dentry"))
+    record_contention(out, "-e", "lock", "--filter", "lock == &dentry || lock == &files_cache",
+                      *fight("dentry"), waits=0)
     names = totals(out, "lock", name="lock")
     assert names and set(names) <= {"&dentry", "&files_cache"}
 
 
-@pytest.mark.kernels
+@pytest.mark.kernels(only="6.12")
 def test_a_static_lock_is_named_by_its_symbol_or_check_says_why_not(out):
     options = ["-e", "lock", "--filter", "lock == tasklist_lock"]
     if not can("static_locks"):
         assert not IN_GUEST
         assert "KALLSYMS_ALL" in aggprof("record", "-o", out, *options, "true", status=2).stderr
         return
-    record(out, *options, *fight("proc", 3))
+    record_contention(out, *options, *fight("proc", 2), waits=0)
     assert set(totals(out, "lock", name="lock")) == {"tasklist_lock"}
 
 
-@pytest.mark.kernels
+@pytest.mark.kernels(only="system")
 def test_filters_on_waits_keep_just_what_they_describe(out):
-    record(out, "-e", "lock", "--filter", "lock_type == RWSEM, lock == mmap_lock, weight > 20us",
-           *fight("mmap"))
+    record_contention(out, "-e", "lock", "--filter",
+                      "lock_type == RWSEM, lock == mmap_lock, weight > 20us", *fight("mmap"))
     kept = locks(out)
     assert kept["min"] > 20_000 and {row["lock"] for row in kept["rows"]} == {"mmap_lock"}
     assert {row["lock_type"] for row in kept["rows"]} == {"rwsem:R", "rwsem:W"}
 
-    record(out, "-e", "lock:contention_end", "-e", "lock", "--filter",
-           "lock_type == rwsem:R || weight > 100s", *fight("mmap"))
+    record_contention(out, "-e", "lock:contention_end", "-e", "lock", "--filter",
+                      "lock_type == rwsem:R || weight > 100s", *fight("mmap"))
     kept = locks(out)
     assert {row["lock_type"] for row in kept["rows"]} == {"rwsem:R"}
     assert_close(kept["count"] + kept["filtered"],

@@ -13,7 +13,7 @@ from collections import Counter
 import pytest
 
 import forge
-from harness import (AGGPROF, RATE, aggprof, assert_close, assert_matches_clock, dump,
+from harness import (AGGPROF, RATE, aggprof, assert_matches_clock, assert_part_matches_clock, dump,
                      finish, held_objects, kernel_objects, one_message, profile, release, run,
                      summaries, totals, wait_for, workload)
 
@@ -95,9 +95,10 @@ def test_every_kind_of_profile_counts_on_with_no_process_resident(pin, store, he
     aggprof("stop", *places)
     assert dump(store)["windows"] == 2 and not pin.exists()
     assert [each["name"] for each in dump(store)["profiles"] if each["count"]] == names
-    assert_matches_clock(profile(store, "--pid", split.pid), measured["cpu"])
-    assert_close(totals(store, "function", field="inclusive")["sixty"], measured["sixty"] * 1e9,
-                 0.2)
+    first = summaries(store)[0]  # in which the fight has not begun
+    assert_matches_clock(profile(first), measured["cpu"])
+    assert_part_matches_clock(profile(first), totals(first, "function", field="inclusive")["sixty"],
+                              measured["sixty"], 0.2)
 
 
 def test_collectors_killed_at_every_step_of_a_cut_and_a_write(counted, tmp_path):

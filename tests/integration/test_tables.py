@@ -26,7 +26,7 @@ def assert_all_counted(found, count):
 
 @pytest.mark.parametrize("options", [
     "-e offcpu --max-memory 512M", "-e futex --max-memory 512M",
-    pytest.param("-e offcpu,futex", marks=pytest.mark.kernels),
+    pytest.param("-e offcpu,futex", marks=pytest.mark.kernels(only="system")),
     "-e offcpu --max-memory 512M --per-thread --max-rows 400000"])
 def test_ten_thousand_new_threads_that_sleep_at_once_are_all_counted(out, options):
     assert record(out, *options.split(), "--", workload("crowd"), CROWD)["woken"] == CROWD
@@ -57,6 +57,7 @@ def test_sleepers_that_find_no_room_are_counted_as_lost(out):
     assert 0 <= CROWD - found["count"] - found["lost"]["no_room"] <= found["lost"]["no_end"]
 
 
+@pytest.mark.kernels(only="system")
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="it takes two CPUs")
 @pytest.mark.parametrize("stacks, calls", [(1000, 1), (200, 200), (4, 20_000)],
                          ids=["to make it", "to add to it", "until it is split by CPU"])

@@ -8,8 +8,9 @@ from collections import Counter
 
 import pytest
 
-from harness import (BUILD, ROOT, compile_c, dump, finish, functions, held_objects,
-                     profile, record, release, run, tool, totals, whole_share, workload)
+from harness import (BUILD, RATE, ROOT, compile_c, cut, dump, finish, functions, held_objects,
+                     let_run, profile, record, release, run, tool, totals, wait_for, whole_share,
+                     workload)
 
 CALL = "syscalls:sys_enter_getppid"
 RULE_OFFSET = 1
@@ -67,7 +68,7 @@ def test_prologues_epilogues_stubs_and_the_vdso_are_walked_through(out, tmp_path
             assert [name for name in names if name.startswith("shape_")][-1] == "shape_work"
 
 
-@pytest.mark.kernels
+@pytest.mark.kernels(only="system")
 @pytest.mark.parametrize("depth, whole", [(100, True), (250, True), (2000, False)])
 def test_deep_recursion_is_whole_or_keeps_its_leaf_end(out, shapes, depth, whole):
     record(out, "-e", "cpu", "--", shapes, "deep", depth)
@@ -79,7 +80,7 @@ def test_deep_recursion_is_whole_or_keeps_its_leaf_end(out, shapes, depth, whole
         assert functions(row) == ["shape_deep"] * 256
 
 
-@pytest.mark.kernels
+@pytest.mark.kernels(only="system")
 def test_stubs_the_vdso_handlers_and_musl_are_walked_without_inventing_callers(out):
     names = "stubs", "handler", "handler-musl", "go-stripped"
     record(out, "-e", "cpu", "--", "sh", "-c", "for each; do $each 1; done", "sh",
@@ -129,12 +130,20 @@ def test_the_stacks_of_debians_redis_reach_main(out, redis):
     assert totals(out, "function", field="inclusive")["main"] >= 0.98 * profile(out)["total"]
 
 
-def test_a_file_that_is_first_seen_during_the_capture_gets_its_table_at_once(out, shapes, tmp_path):
-    record(out, "-e", "cpu", "--cache", tmp_path / "cold", "--", "sh", "-c", '"$0" spin 3; true',
-           shapes)
-    cpu = profile(out)
-    assert 0 < cpu["degraded"]["no_unwind"] < 0.3 * cpu["count"]
-    assert cpu["degraded"]["no_unwind"] <= totals(out, "truncated", field="count")[True]
+def test_a_file_that_is_first_seen_during_the_capture_gets_its_table_before_any_cut(
+        store, shapes, tmp_path, spawn, capturing):
+    cache, shell = tmp_path / "cold", spawn("sh")
+    daemon = capturing("daemon", "-e", "cpu", "-F", RATE, "-p", shell.pid, "--window", "1d",
+                       "--dir", store, "--cache", cache)
+    shell.stdin.write(f"exec {shapes} spin 1000\n")
+    shell.stdin.flush()
+    wait_for(lambda: any(b"shape_work" in path.read_bytes() for path in cache.glob("[!.]*")),
+             "its index")
+    let_run(shell, 1)
+    window = cut(daemon, store)
+    cpu, counts = profile(window), totals(window, "truncated", field="count")
+    assert dump(store)["windows"] == 1
+    assert 0 < cpu["degraded"]["no_unwind"] <= counts[True] and counts[False] > 0.7 * RATE
 
 
 def test_tables_stay_within_max_memory_and_unused_ones_make_room(store, spawn, capturing):
@@ -159,7 +168,7 @@ def test_tables_stay_within_max_memory_and_unused_ones_make_room(store, spawn, c
     assert whole_share(store, "--process", "copy3") > 0
 
 
-@pytest.mark.kernels
+@pytest.mark.kernels(only="system")
 def test_a_running_binary_that_was_replaced_is_named_from_the_file_that_is_mapped(
         out, tmp_path, held, capturing, shapes):
     program = shutil.copy(workload("split"), tmp_path / "program")

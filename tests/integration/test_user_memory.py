@@ -6,7 +6,8 @@ from harness import (BUILD, IN_GUEST, RATE, finish, functions, held_objects, pro
 
 
 @pytest.mark.parametrize("debian_version, safe", [
-    pytest.param("6.1.27-1", False, marks=pytest.mark.kernels), ("6.1.38-1", True)])
+    pytest.param("6.1.27-1", False, marks=pytest.mark.kernels(only="system")),
+    ("6.1.38-1", True)])
 def test_user_memory_is_read_only_on_a_release_known_to_be_fixed(out, held, capturing,
                                                                  debian_version, safe):
     split = held(workload("split"), 0.3)

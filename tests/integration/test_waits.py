@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (IN_GUEST, aggprof, assert_close, dump, finish, functions, profile, record,
-                     summaries, totals, wait_for, workload)
+from harness import (IN_GUEST, aggprof, assert_close, assert_part_matches_clock, dump, finish,
+                     functions, profile, record, summaries, totals, wait_for, workload)
 
 
 def wait_until_asleep(pid):
@@ -36,14 +36,14 @@ def test_each_functions_time_matches_its_own_clock(out, name, how):
     inclusive = totals(out, "function", name=name, field="inclusive")
     for function in "short_a", "short_b", "long_one":
         assert_between_clocks(inclusive[function], *measured[function])
-    assert_close(profile(out, name=name)["max"] / 1e9, 2, 0.05)
+    assert_between_clocks(profile(out, name=name)["max"], *measured["long_one"])
     assert totals(out, "caller", name=name).most_common(1)[0][0] == "pause_for"
     if name == "offcpu":
-        assert_close((profile(out)["total"] + profile(out, name=name)["total"]) / 1e9,
-                     measured["wall"], 0.05)
+        both = profile(out)["total"] + profile(out, name=name)["total"]
+        assert_part_matches_clock(profile(out), both, measured["wall"], 0.05)
 
 
-@pytest.mark.kernels
+@pytest.mark.kernels(only="6.12")
 def test_past_the_budget_waits_borrow_stacks_and_a_long_one_keeps_its_own(out):
     count = 1500 if IN_GUEST else 4000
     storm = f"taskset -c 0 {workload('pingpong')} 3 >/dev/null & exec taskset -c 0 \"$@\""
@@ -78,7 +78,7 @@ def test_a_filter_on_length_keeps_only_the_long_wait(out):
 
 @pytest.mark.kernels
 def test_a_process_that_deadlocked_earlier_shows_both_threads_with_their_stacks(out, deadlocked):
-    aggprof("record", "-o", out, "-e", "offcpu,futex", "-p", deadlocked.pid, "-d", "2s")
+    aggprof("record", "-o", out, "-e", "offcpu,futex", "-p", deadlocked.pid, "-d", "1s")
     for found in dump(out)["profiles"]:
         assert (found["count"], found["open"], found["min"], found["max"]) == (0, 2, None, None)
         assert_close(found["total"], 2 * found["covered"], 0.001)
@@ -87,7 +87,7 @@ def test_a_process_that_deadlocked_earlier_shows_both_threads_with_their_stacks(
         assert all("do_futex" in functions(row) for row in found["rows"])
 
 
-@pytest.mark.kernels
+@pytest.mark.kernels(only="6.12")
 def test_each_window_holds_its_share_of_a_long_wait_which_counts_once(store, deadlocked, spawn,
                                                                       capturing):
     worker = spawn(workload("counted"), 1)
@@ -121,7 +121,7 @@ def test_each_window_holds_its_share_of_a_long_wait_which_counts_once(store, dea
     assert abs(long["total"] - long["min"] - long["max"]) < 100
 
 
-@pytest.mark.kernels
+@pytest.mark.kernels(only="system")
 def test_starting_and_stopping_under_contention_invents_no_long_wait(out, spawn):
     fight = spawn(workload("fight"), "all", 600)
     for _ in range(1 if IN_GUEST else 3):

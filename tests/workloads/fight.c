@@ -1,7 +1,8 @@
 /*
  * fight KIND SECONDS [THREADS]: threads that fight over one of the kernel's locks.
  * mmap: mmap_lock. signal: the siglock. pipe: a pipe's mutex. dentry: a directory entry's spinlock.
- * proc: the static tasklist_lock. all: mmap, faults and futexes. Prints how many rounds they made.
+ * proc: the static tasklist_lock. runqueue: a CPU's run queue. all: mmap, faults and futexes.
+ * Prints how many rounds they made.
  */
 #include "work.h"
 
@@ -59,6 +60,15 @@ static NOINLINE void fork_and_wait(void)
         continue;
 }
 
+/* The first call locks the main thread's run queue, and the second the caller's own. */
+static NOINLINE void lock_run_queues(void)
+{
+    struct timespec slice;
+
+    sched_rr_get_interval(getpid(), &slice);
+    sched_rr_get_interval(0, &slice);
+}
+
 static NOINLINE void everything(void)
 {
     map_and_touch();
@@ -82,8 +92,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*round)(void);
-    } kinds[] = {{"mmap", map_and_touch},    {"signal", change_handler}, {"pipe", use_pipe},
-                 {"dentry", open_and_close}, {"proc", fork_and_wait},    {"all", everything}};
+    } kinds[] = {{"mmap", map_and_touch}, {"signal", change_handler},
+                 {"pipe", use_pipe},      {"dentry", open_and_close},
+                 {"proc", fork_and_wait}, {"runqueue", lock_run_queues},
+                 {"all", everything}};
     const int count = (int)number(argc, argv, 3, 4);
     pthread_t threads[count];
 

@@ -18,18 +18,27 @@ INLINE double seconds_on(clockid_t clock)
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-/* Uses this much CPU time in the calling function itself, and returns what it really used. */
+/* No step of `burn` takes this long, unless its virtual CPU is paused meanwhile. */
+#define LONGEST_STEP 0.002
+
+/*
+ * Runs for this long in the calling function itself, and returns the CPU time that it was charged.
+ * That is more where a guest's clock goes on through pauses, which must not cut the work short.
+ */
 INLINE double burn(double seconds)
 {
     const double start = seconds_on(CLOCK_THREAD_CPUTIME_ID);
-    double used;
+    double now = start, run = 0;
 
     do {
+        const double before = now;
+
         for (int i = 0; i < 100000; i++)
             __asm__ volatile("");
-        used = seconds_on(CLOCK_THREAD_CPUTIME_ID) - start;
-    } while (used < seconds);
-    return used;
+        now = seconds_on(CLOCK_THREAD_CPUTIME_ID);
+        run += now - before < LONGEST_STEP ? now - before : LONGEST_STEP;
+    } while (run < seconds);
+    return now - start;
 }
 
 /* With WAIT set, a workload says that it is ready, and starts when a line arrives. */
