@@ -10,8 +10,8 @@ import loads
 import meter
 from rig import Rig, daemon, running, show
 
-ROUNDS = 10
-WARM_UP = 1  # uses up what the budget for walks has saved
+ROUNDS = 5
+WARM_UP = 0.5  # uses up what the budget for walks has saved
 
 
 @dataclass
@@ -44,27 +44,29 @@ def load_pids(rig: Rig, name: str) -> Iterator[list[int]]:
             yield started.enter_context(loads.started(rig, name)).pids
 
 
-def cost(rig: Rig, case: Case, pids: list[int]) -> float:
-    programs = case.programs.split()
-    with daemon(rig, pids, "--window", "1d", *case.options.split()) as profiler:
+def costs(builds: list[Rig], case: Case, pids: list[int]) -> list[float]:
+    """All are attached at once, so that whatever else the machine does slows them alike."""
+    programs, options = case.programs.split(), ["--window", "1d", *case.options.split()]
+    with ExitStack() as started:
+        profilers = [started.enter_context(daemon(build, pids, *options)) for build in builds]
         time.sleep(WARM_UP)
-        before = meter.read(profiler.pid)
+        earlier = [meter.read(profiler.pid) for profiler in profilers]
         time.sleep(case.seconds)
-        after = meter.read(profiler.pid)
-    return after.spent_since(before, *programs)[0] / after.spent_since(before, programs[-1])[1]
+        later = [meter.read(profiler.pid) for profiler in profilers]
+    return [after.spent_since(before, *programs)[0] / after.spent_since(before, programs[-1])[1]
+            for before, after in zip(earlier, later)]
 
 
 def compare(rig: Rig, released: Rig, case: Case) -> None:
-    """Each build goes first in half of the rounds."""
-    print(f"{case.name}: the median of {ROUNDS} interleaved rounds")
-    ours: list[float] = []
-    theirs: list[float] = []
-    turns = [(rig, ours), (released, theirs)]
+    """The program that runs second finds the caches warm, so a round has both orders."""
+    print(f"{case.name}: the median of {ROUNDS} rounds")
+    ours, theirs = [], []
     with load_pids(rig, case.load) as pids:
         for _ in range(ROUNDS):
-            for build, costs in turns:
-                costs.append(cost(build, case, pids))
-            turns.reverse()
+            ours_first, theirs_second = costs([rig, released], case, pids)
+            theirs_first, ours_second = costs([released, rig], case, pids)
+            ours.append(statistics.geometric_mean([ours_first, ours_second]))
+            theirs.append(statistics.geometric_mean([theirs_first, theirs_second]))
     low, ratio, high = statistics.quantiles(now / then for now, then in zip(ours, theirs))
     show("this build", statistics.median(ours), "ns")
     show("the first release", statistics.median(theirs), "ns")
