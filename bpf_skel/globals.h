@@ -24,6 +24,10 @@
 /* How often to try a compare-and-swap again when another CPU wins it. */
 #define RACES 4
 
+/* Where returns are guarded against speculation, a bpf_loop callback costs more than a step. */
+#define STEPS_PER_CALLBACK 4
+#define CALLBACKS_FOR(steps) (((steps) + STEPS_PER_CALLBACK - 1) / STEPS_PER_CALLBACK)
+
 extern const volatile struct settings settings;
 extern struct state state;
 

@@ -41,8 +41,8 @@ struct scratch {
             char path_text[PATH_BYTES + NAME_BYTES];
         };
     };
-    __u32 copy_from, copy_to; /* where a blob is being copied */
-    __u64 dentry, mount;      /* how far a path has been followed */
+    __u32 copy_from, copy_to, copy_length; /* where a blob is being copied */
+    __u64 dentry, mount;                   /* how far a path has been followed */
 
     struct facts facts;
     struct wait wait;

@@ -66,11 +66,11 @@ enum stamp_kind {
     STAMP_ENTRY = 2,    /* it does not go back to user mode */
 };
 
-#define TASK_STAMP(read, task, regs, kind)                                                       \
-    keyed_mix(                                                                                   \
-        read(task, pid) ^                                                                        \
-            ((kind)&STAMP_SWITCHES ? (__u64)(read(task, nvcsw) + read(task, nivcsw)) << 24 : 0), \
-        (kind)&STAMP_ENTRY ? arch_entry_hash(regs) + read(task, utime) : 0)
+#define TASK_STAMP(read, task, regs, kind)                                                    \
+    ((read(task, pid) ^                                                                       \
+      ((kind)&STAMP_SWITCHES ? (__u64)(read(task, nvcsw) + read(task, nivcsw)) << 24 : 0)) +  \
+     ((kind)&STAMP_ENTRY ? arch_entry_hash(regs) + read(task, utime) * CAPTURE_KEY.multiplier \
+                         : 0))
 #define READ_DIRECTLY(object, field) ((object)->field)
 
 static __always_inline __u64 task_stamp(struct task_struct *task, enum stamp_kind kind)

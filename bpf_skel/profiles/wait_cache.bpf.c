@@ -3,7 +3,7 @@
 /* The rows are this CPU's own, so that waits which come this often share no cache line. */
 __noinline int wait_cache_update(struct scratch *scratch, __u64 hash)
 {
-    struct cached_wait *cached = map_at(wait_cache, hash % CACHED_WAITS);
+    struct cached_wait *cached = wait_cache_at(hash);
 
     if (!scratch || !cached)
         return 0;

@@ -71,7 +71,13 @@ static __always_inline void wait_cache_hash(struct new_wait *new, struct task_st
     new->hash = terms;
     barrier(); /* or the compiler keeps every term on the stack */
     new->place = wait_stack_place(task);
-    new->hash = keyed_mix(new->place, new->hash);
+    new->hash += new->place;
+}
+
+/* Only the upper bits of a product depend on all of its word. */
+static __always_inline struct cached_wait *wait_cache_at(__u64 hash)
+{
+    return map_at(wait_cache, (hash >> 32) % CACHED_WAITS);
 }
 
 static __always_inline __u64 wait_cache_check(__u64 hash, __u64 row, __u64 ready_row)
@@ -83,7 +89,7 @@ static __always_inline __u64 wait_cache_check(__u64 hash, __u64 row, __u64 ready
 static __always_inline bool wait_cache_begin(const struct new_wait *new, struct task_struct *task,
                                              enum stamp_kind stamp_kind, __u64 address)
 {
-    const volatile struct cached_wait *cached = map_at(wait_cache, new->hash % CACHED_WAITS);
+    const volatile struct cached_wait *cached = wait_cache_at(new->hash);
 
     if (!cached)
         return false;
@@ -101,7 +107,11 @@ static __always_inline bool wait_cache_begin(const struct new_wait *new, struct 
     wait->ready_row = ready_index;
     wait->address = address;
     wait->degraded = 1 << DEGRADED_NO_WALK;
-    row_read_key(row, new->side, &wait->key);
+    /* A task mostly gets the slot that it had last time, and its key may still be there. */
+    if (wait->key_origin != (new->hash ^ index)) {
+        wait->key_origin = new->hash ^ index;
+        row_read_key(row, new->side, &wait->key);
+    }
     wait_start(wait, task, stamp_kind, new->now);
     wait_publish(wait, new->side);
     return true;

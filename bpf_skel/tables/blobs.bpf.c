@@ -43,13 +43,19 @@ __noinline int blob_reserve(struct scratch *scratch, enum blob_table table, __u3
     return taken + length > words ? -1 : (int)(blob_layout(table)->first_word + taken);
 }
 
-static long blob_store_word(__u32 index, struct scratch **context)
+static long blob_store_words(__u32 step, struct scratch **context)
 {
     struct scratch *scratch = *context;
-    __u64 *word = map_at(blob_words, scratch->copy_to + index);
 
-    if (word)
+#pragma nounroll
+    for (__u32 i = 0; i < STEPS_PER_CALLBACK; i++) {
+        const __u32 index = step * STEPS_PER_CALLBACK + i;
+        __u64 *word = map_at(blob_words, scratch->copy_to + index);
+
+        if (!word || index >= scratch->copy_length)
+            return 1;
         *word = scratch->words[at_most(scratch->copy_from + index, SCRATCH_WORDS - 1)];
+    }
     return 0;
 }
 
@@ -92,7 +98,8 @@ __noinline bool blob_store(struct scratch *scratch, enum blob_table table, __u64
     if (start < 0)
         return false;
     scratch->copy_to = scratch->side * settings.layout.words + start;
-    bpf_loop(length, blob_store_word, &context, 0);
+    scratch->copy_length = length;
+    bpf_loop(CALLBACKS_FOR(length), blob_store_words, &context, 0);
     return blob_publish(scratch, table, id, length);
 }
 

@@ -10,6 +10,7 @@ __noinline int wait_open(struct scratch *scratch, int slot)
     if (!wait)
         return counters_add_lost(scratch->side, scratch->key.labels.profile, LOST_NO_ROOM, 1);
     scratch->wait.charged = 0;
+    scratch->wait.key_origin = 0;
     scratch->wait.degraded = scratch->degraded;
     scratch->wait.key = scratch->key;
     *wait = scratch->wait;

@@ -15,6 +15,7 @@ struct wait {
     __u64 stamp; /* changes once the task has moved on; see TASK_STAMP */
     __u64 address;
     __u32 row, ready_row; /* where it is counted, if the wait cache knew that; else NO_ROW */
+    __u64 key_origin;     /* mixes the hash and row that the wait cache took `key` from; or 0 */
     __u64 held;           /* the filter's results, but for the tests on its length */
     __u32 degraded;
     __u16 rejected; /* by the filter */

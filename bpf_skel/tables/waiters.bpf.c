@@ -12,9 +12,13 @@ __noinline int waiter_claim_in(__u32 index, __u64 waiter)
 {
     struct bucket *bucket = map_at(waiters, index);
 
-    for (__u32 i = 0; bucket && i < WAIT_BUCKET; i++)
-        if (!bucket->waiters[i] && !__sync_val_compare_and_swap(&bucket->waiters[i], 0, waiter))
-            return (int)(index * WAIT_BUCKET + i);
+    for (__u32 i = 0; bucket && i < WAIT_BUCKET; i++) {
+        if (bucket->waiters[i] || __sync_val_compare_and_swap(&bucket->waiters[i], 0, waiter))
+            continue;
+        if (i)
+            __sync_fetch_and_add(&bucket->beyond_first, 1);
+        return (int)(index * WAIT_BUCKET + i);
+    }
     return -1;
 }
 

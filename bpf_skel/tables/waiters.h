@@ -21,7 +21,8 @@ static __always_inline bool waiter_spins(__u64 waiter)
 }
 
 struct bucket {
-    __u64 displaced; /* how many of its waiters are in other buckets */
+    __u32 displaced;    /* how many of its waiters are in other buckets */
+    __u32 beyond_first; /* how many other slots are taken; mostly none, which saves a search */
     __u64 waiters[WAIT_BUCKET];
     __u64 padding[7]; /* to whole cache lines */
 };
@@ -29,12 +30,14 @@ struct bucket {
 /* The CPUs' buckets come first. Slots are numbered through all of them. */
 SHARED_ARRAY(waiters, struct bucket);
 
+/* This runs several times for each wait, so it takes one product. The other buckets take more. */
 static __always_inline __u32 waiter_bucket(__u64 waiter)
 {
     const volatile struct layout *layout = &settings.layout;
+    const __u64 hash = waiter * CAPTURE_KEY.multiplier >> 32;
 
     return waiter_spins(waiter) ? bpf_get_smp_processor_id()
-                                : layout->cpus + keyed_slot(waiter, 0, layout->wait_buckets);
+                                : layout->cpus + (hash * layout->wait_buckets >> 32);
 }
 
 /* These four return a slot, or -1. */
@@ -59,10 +62,14 @@ static __always_inline int waiter_find(__u64 waiter)
 
     if (!bucket)
         return -1;
+    if (bucket->waiters[0] == waiter)
+        return (int)(index * WAIT_BUCKET);
+    if (bucket->beyond_first) {
 #pragma unroll
-    for (__u32 i = 0; i < WAIT_BUCKET; i++)
-        if (bucket->waiters[i] == waiter)
-            return (int)(index * WAIT_BUCKET + i);
+        for (__u32 i = 1; i < WAIT_BUCKET; i++)
+            if (bucket->waiters[i] == waiter)
+                return (int)(index * WAIT_BUCKET + i);
+    }
     return bucket->displaced ? waiter_find_displaced(waiter) : -1;
 }
 
@@ -86,6 +93,8 @@ static __always_inline void waiter_release(__u32 slot)
 
     if (own)
         __sync_fetch_and_add(&own->displaced, -1);
+    if (slot % WAIT_BUCKET)
+        __sync_fetch_and_add(&bucket->beyond_first, -1);
     /* Pairs with the swap that claims the slot, so that nothing of ours lands in the next wait. */
     STORE_RELEASE(bucket->waiters[slot % WAIT_BUCKET], 0);
 }

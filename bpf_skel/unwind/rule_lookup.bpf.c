@@ -33,14 +33,18 @@ static __always_inline const union unwind_word *word_at(__u32 index)
 static long rule_bisect(__u32 step, struct walk_state **context)
 {
     struct walk_state *walk = *context;
-    const __u32 half = walk->bisection.count / 2;
-    const union unwind_word *word = half ? word_at(walk->bisection.first + half) : NULL;
 
-    if (!word)
-        return 1;
-    if (word->row.offset <= walk->bisection.offset)
-        walk->bisection.first += half;
-    walk->bisection.count -= half;
+#pragma nounroll
+    for (__u32 i = 0; i < STEPS_PER_CALLBACK; i++) {
+        const __u32 half = walk->bisection.count / 2;
+        const union unwind_word *word = half ? word_at(walk->bisection.first + half) : NULL;
+
+        if (!word)
+            return 1;
+        if (word->row.offset <= walk->bisection.offset)
+            walk->bisection.first += half;
+        walk->bisection.count -= half;
+    }
     return 0;
 }
 
@@ -52,7 +56,7 @@ static __always_inline void rule_read(struct walk_state *walk, union unwind_tabl
     walk->bisection.first = table.first;
     walk->bisection.count = table.rows;
     walk->bisection.offset = offset;
-    bpf_loop(BISECTION_STEPS, rule_bisect, &context, 0);
+    bpf_loop(CALLBACKS_FOR(BISECTION_STEPS), rule_bisect, &context, 0);
     const union unwind_word *word =
         walk->bisection.count == 1 ? word_at(walk->bisection.first) : NULL;
 
@@ -81,6 +85,10 @@ __noinline bool rule_lookup(struct walk_state *walk, __u64 file, __u64 offset, _
         return false;
     rule_read(walk, table, offset);
     walk->found.rule.padding = rule_check(place, walk->found.words[0]);
-    cache->entries[place % CACHED_RULES] = walk->found;
+
+    struct rule_set *set = rule_set_of(cache, place);
+
+    set->older = set->newer;
+    set->newer = walk->found;
     return true;
 }

@@ -83,8 +83,7 @@ static __always_inline void walk_find_rule(struct scratch *scratch, const struct
 }
 
 /* Adds the frame that the registers are in, and moves them on. The usual frame makes no call. */
-static __always_inline enum unwind walk_frame(struct scratch *scratch,
-                                              const struct rule_cache *cache, __u32 step)
+static __always_inline enum unwind walk_frame(struct scratch *scratch, struct rule_cache *cache)
 {
     struct walk_state *walk = &scratch->walk;
 
@@ -94,7 +93,8 @@ static __always_inline enum unwind walk_frame(struct scratch *scratch,
     const __u64 address = walk->registers.ip - (walk->registers.how != REACHED_EXACTLY);
     const struct mapping *mapping = walk_mapping(walk);
 
-    if (!step || address - mapping->start >= mapping->end - mapping->start) {
+    if (walk->current >= RECENT_MAPPINGS ||
+        address - mapping->start >= mapping->end - mapping->start) {
         const enum unwind found = walk_enter_mapping(scratch, address);
 
         if (found != UNWIND_CALLER)
@@ -114,13 +114,16 @@ static __always_inline enum unwind walk_frame(struct scratch *scratch,
 
 struct walk_loop {
     struct scratch *scratch;
-    const struct rule_cache *cache;
+    struct rule_cache *cache;
 };
 
 static long walk_step(__u32 step, struct walk_loop *loop)
 {
-    const enum unwind outcome = walk_frame(loop->scratch, loop->cache, step);
+    enum unwind outcome = UNWIND_CALLER;
 
+#pragma nounroll
+    for (__u32 i = 0; i < STEPS_PER_CALLBACK && outcome == UNWIND_CALLER; i++)
+        outcome = walk_frame(loop->scratch, loop->cache);
     loop->scratch->walk.outcome = outcome;
     return outcome != UNWIND_CALLER;
 }
@@ -151,13 +154,14 @@ __noinline int walk_run(struct scratch *scratch)
 
     if (walk->outcome != UNWIND_PAUSED)
         walk_keep_mappings_if_current(scratch);
+    walk->current = RECENT_MAPPINGS;
     walk->new_mappings = 0;
     walk->without_table = 0;
     walk->buffered_words = 0;
     if (!state.mappings_work || !settings.user_memory)
         scratch->degraded |= 1 << DEGRADED_NO_USER_STACK;
     if (state.mappings_work)
-        bpf_loop(STACK_FRAMES, walk_step, &loop, 0);
+        bpf_loop(CALLBACKS_FOR(STACK_FRAMES), walk_step, &loop, 0);
     if (scratch->frames < least_frames)
         frames_add(scratch, FRAME_UNKNOWN, 0);
     return 0;

@@ -31,7 +31,7 @@ struct walk_state {
     /* The latest mappings are kept for the next walk, if that is of the same generation. */
     __u64 generation; /* of the process's mappings and the window; 0 if that is not known */
     __u32 mappings_found;
-    __u32 current;       /* the one that the last frame was in */
+    __u32 current;       /* the one that the last frame was in; at first, none of them */
     __u32 new_mappings;  /* a bit for each that this walk found */
     __u32 without_table; /* a bit for each whose file has no unwind table loaded */
     struct mapping mappings[RECENT_MAPPINGS];
