@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #define SLOTS_FOR_LOCKS 12288 /* for a convoy of 10,000 threads */
-#define SLOTS_PER_THREAD 4 /* that the host has at the start, as more may come */
+#define SLOTS_PER_THREAD 4    /* that the host has at the start, as more may come */
 #define SLOTS_FOR_SLEEPERS 16384
 #define SHARE_OF_MEMORY 4
 
