@@ -76,7 +76,7 @@ def test_pythons_functions_stand_among_the_interpreters(out, recent_python):
 def test_generated_frames_are_named_and_walked_with_or_without_a_frame_pointer(out, scratch):
     record(out, "-e", "cpu", "--", "env", "MAP=1", *contained(scratch, workload("jit"), 1.5))
     rows = profile(out, "--grep", "generated loop")["rows"]
-    assert hottest(out) == "generated loop"
+    assert hottest(out, "--context", "user") == "generated loop"  # not the mounting before it
     assert ["generated loop", "trampoline", "interpret", "main"] in [
         functions(row)[:4] for row in rows if not row["truncated"]]
 
