@@ -139,8 +139,13 @@ struct restart_block {
     } futex;
 };
 
+struct thread_struct {
+    unsigned long fsbase; /* x86-64 */
+};
+
 struct task_struct {
     struct thread_info thread_info;
+    struct thread_struct thread;
     unsigned int __state;
     int on_cpu, exit_state;
     unsigned long nvcsw, nivcsw;
@@ -200,7 +205,7 @@ struct timespec64 {
 struct inode {
     struct super_block *i_sb;
     unsigned long i_ino;
-    unsigned int i_nlink;
+    unsigned int i_nlink, i_flags;
     __u64 i_size;
     __u32 i_generation;
     __s64 i_mtime_sec, i_ctime_sec; /* from 6.11 */

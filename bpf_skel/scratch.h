@@ -6,6 +6,7 @@
 #include "stack.h"
 #include "tables/counters.h"
 #include "tables/wait.h"
+#include "unwind/runtimes/state.h"
 #include "unwind/walk_state.h"
 #include "wakeup.h"
 
@@ -47,6 +48,7 @@ struct scratch {
     struct facts facts;
     struct wait wait;
     struct pt_regs saved_registers; /* of a task that may be gone */
+    struct language_walk language;
 };
 
 /* Task, softirq, interrupt and NMI can each have an event under way on one CPU. */
@@ -62,6 +64,8 @@ static __always_inline void scratch_reset(struct scratch *scratch)
     scratch->frames = 0;
     scratch->source = 0;
     scratch->walk.copied_from = 0;
+    scratch->language.phase = PHASE_UNKNOWN;
+    scratch->language.is_new = false;
 }
 
 /* Returns NULL if all levels are taken, which preempted programs can bring about. */

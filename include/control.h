@@ -25,7 +25,7 @@ struct layout {
     __u32 cpus, profiles;
     __u32 wait_buckets; /* after the CPUs' own; there is only one table of these */
 };
-_Static_assert(sizeof(struct layout) == 64, "layout has padding");
+_Static_assert(sizeof(struct layout) == 80, "layout has padding");
 
 #define PROFILE_TIMER 1      /* its samples are ticks of a timer, and idle ones are dropped */
 #define PROFILE_INTERRUPTS 2 /* its samples interrupt whatever runs, even a guest */
@@ -59,7 +59,7 @@ struct settings {
     __u64 wait_multipliers[WAIT_HASH_TERMS]; /* see bpf_skel/profiles/wait_cache.h */
     __u64 instance_secret;                   /* apart, as hashes under it are shown */
 };
-_Static_assert(sizeof(struct settings) == 752, "settings has padding");
+_Static_assert(sizeof(struct settings) == 768, "settings has padding");
 
 /* The side that is not active goes through these, and a clean one becomes the active one. */
 enum side_phase {
@@ -92,7 +92,7 @@ struct side {
     __u32 phase;
     __u32 padding[5];
     struct side_use use; /* not in the cache line above, which every wait reads */
-    __u32 more_padding[3];
+    __u32 more_padding;
     __u64 run_time_before, run_time_after; /* of all programs, while the kernel times them */
     __u64 newest_module;                   /* at `start`; see userspace/host/modules.h */
     struct event_stats before[PROFILES], after[PROFILES]; /* as of `start` and `end` */
@@ -106,13 +106,14 @@ struct state {
     __u64 cgroup_root;   /* of aggprof's cgroup namespace, as a kernel address */
     __u32 pid_level;
     __u32 cgroup_level;
-    __u32 mappings_work;    /* the VMA walk passed its self-test */
-    __u32 exec_pid;         /* comes into scope when it next calls exec */
-    __u32 wakeup_pending;   /* a wake-up is under way, or nobody is listening */
-    __u32 counting;         /* from the start of the first window on */
-    __u32 jit_maps_found;   /* with each, what the programs remember of mappings goes stale */
-    __u32 counted_side;     /* where programs count: it changes as a swap begins */
-    __u64 registers_offset; /* of a task's user registers, in its kernel stack */
+    __u32 mappings_work;  /* the VMA walk passed its self-test */
+    __u32 exec_pid;       /* comes into scope when it next calls exec */
+    __u32 wakeup_pending; /* a wake-up is under way, or nobody is listening */
+    __u32 counting;       /* from the start of the first window on */
+    __u32 jits_found;   /* maps and runtimes: with each, what the programs remember of mappings goes
+                           stale */
+    __u32 counted_side; /* where programs count: it changes as a swap begins */
+    __u64 registers_offset;         /* of a task's user registers, in its kernel stack */
     struct event_stats event_times; /* the answer of the program that reads them */
     __s64 evictions[2]; /* the last two times that unused unwind tables were looked for */
     __u32 chunk_limit;

@@ -1,6 +1,7 @@
 /*
  * What user space has found out about files and processes. Each kind of record is in an
  * open-addressed table that user space writes, and starts with its ID, which is 0 in a free slot.
+ * A file that holds a language runtime also has a `struct runtime`, in a table of the same kind.
  */
 #pragma once
 
@@ -20,14 +21,6 @@ union unwind_table {
 
 #define UNWIND_TABLE_EMPTY ((union unwind_table){.first = 1, .rows = 0})
 
-/* The language runtime that a file holds, or that a process runs. */
-struct runtime {
-    enum {
-        RUNTIME_NONE
-    } kind;
-    __u32 version;
-};
-
 /* In a file's record: its process ended before it could be opened, so another one is needed. */
 #define PID_WANTED (~0U)
 
@@ -35,14 +28,13 @@ struct runtime {
 struct file_record {
     __u64 id;
     union unwind_table unwind;
-    struct runtime runtime;
     __u32 pid; /* 0 or PID_WANTED, which a program replaces with that of a process running it */
 
     /* Only user space reads the rest. */
     __u32 unwind_words; /* the table's rows and rules together */
     __s64 used;         /* when a window last had the file, by the monotonic clock */
 };
-_Static_assert(sizeof(struct file_record) == 40, "file_record has padding");
+_Static_assert(sizeof(struct file_record) == 32, "file_record has padding");
 
 /*
  * A process's ID is made from its PID, its start time and its count of execs. So after an exec, or
@@ -50,8 +42,7 @@ _Static_assert(sizeof(struct file_record) == 40, "file_record has padding");
  */
 struct process_record {
     __u64 id;
-    struct runtime runtime;
     __u32 lacks_jit_map; /* it was looked for, so addresses of generated code are of no use */
     __u32 padding;
 };
-_Static_assert(sizeof(struct process_record) == 24, "process_record has padding");
+_Static_assert(sizeof(struct process_record) == 16, "process_record has padding");

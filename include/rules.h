@@ -29,10 +29,14 @@ enum rule_base {
 #define SAVED_UNCHANGED 0
 #define SAVED_UNKNOWN (-0x8000)
 
+/* What a rule says of its code, besides how to leave it; see runtimes.h. */
+#define MARK_RUNTIME 1 /* it is a language runtime's */
+#define MARK_LOOP 2    /* it is the function in which that runs the language's frames */
+
 /* Offsets are in bytes. */
 struct unwind_rule {
     __s32 offset;
-    __u8 kind, base;
+    __u8 kind, base : 4, marks : 4;
     __s16 return_address;
     __s16 fp, bx;
     __u32 padding;

@@ -9,18 +9,24 @@
 
 #include "hash.h"
 
-#define STACK_FRAMES 256
-/* At worst every frame has a new source. */
-#define STACK_WORDS (2 * STACK_FRAMES + 8)
+#define STACK_FRAMES 1024
+/* With room for the sources. A stack that changes files more often than this ends sooner. */
+#define STACK_WORDS (STACK_FRAMES + 256)
+
+/* Deep stacks differ mostly near the leaf, so their outer words are shared, this many at a time. */
+#define STACK_PIECE_WORDS 32
+#define STACK_PIECES (STACK_WORDS / STACK_PIECE_WORDS + 1)
 
 enum frame_type {
     FRAME_UNKNOWN,    /* user code that nobody can name; the value is 0 */
     FRAME_FILE,       /* an offset in the source, which is a file */
     FRAME_VDSO,       /* an offset in the vDSO */
     FRAME_GENERATED,  /* an address in the source, which is a process */
-    FRAME_LANGUAGE,   /* reserved for the ID of a language's function */
+    FRAME_LANGUAGE,   /* the ID of a language's function; see runtimes.h */
+    FRAME_COMPILED,   /* a runtime's JIT code, whose function is the next FRAME_LANGUAGE; value 0 */
     FRAME_GUEST,      /* perf's PERF_CONTEXT_* marker for the guest's mode, negated */
     FRAME_SOURCE,     /* no frame, but the ID of the file or process that the next ones are in */
+    FRAME_CALLERS,    /* no frame, but the ID of the blob in which the stack goes on; always last */
     FRAME_KERNEL = 15 /* the whole word is the address, as the kernel's have these bits set */
 };
 

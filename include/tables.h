@@ -50,10 +50,11 @@ struct row {
 };
 _Static_assert(sizeof(struct row) == 64, "a row must be one cache line");
 
-/* A blob is a run of words stored once under an ID. Stacks and paths each have a table of them. */
+/* A blob is a run of words stored once under an ID. Each kind has a table of its own. */
 enum blob_table {
     BLOBS_STACKS,
     BLOBS_PATHS,
+    BLOBS_FUNCTIONS, /* see runtimes.h */
     BLOB_TABLES
 };
 
@@ -107,7 +108,8 @@ enum degraded {
     DEGRADED_NO_WALK,       /* a wait borrowed its stack, or has none, to stay within the budget */
     DEGRADED_NO_USER_STACK, /* this kernel allows no walk of user stacks */
     DEGRADED_NO_UNWIND,     /* a file on the stack had no unwind table loaded */
-    DEGRADED_NO_PATH,       /* the path table was full */
+    DEGRADED_NO_LANGUAGE,   /* a language's frames could not all be read */
+    DEGRADED_NO_PATH,       /* the table of paths or of functions was full */
     DEGRADED_CAUSES
 };
 
@@ -127,6 +129,6 @@ struct counters {
     __u64 filtered;
     __u64 degraded[DEGRADED_CAUSES];
     __u64 lost[LOST_CAUSES];
-    __u64 padding[7];
+    __u64 padding[6];
 };
 _Static_assert(sizeof(struct counters) == 192, "CPUs must not share cache lines");

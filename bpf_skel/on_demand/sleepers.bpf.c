@@ -30,6 +30,46 @@ static __always_inline void sleeper_copy_stack(struct scratch *scratch, struct t
     }
 }
 
+struct sleeper {
+    struct scratch *scratch;
+    struct task_struct *task;
+};
+
+/* A step is made again after each read that it lacked. */
+static long sleeper_step(__u32 index, struct sleeper *sleeper)
+{
+    struct scratch *scratch = sleeper->scratch;
+    struct replay *replay = map_at(replays, 0);
+    const struct stack_copy *stack = map_at(stack_copies, 0);
+
+    if (!replay || !stack)
+        return 1;
+    replay->before = scratch->language.at;
+    replay->wanted = false;
+    const enum step step = language_step(scratch, true);
+    struct replayed_read *read = &replay->reads[at_most(replay->copied, REPLAYED_READS - 1)];
+
+    if (replay->wanted) {
+        read->failed =
+            !stack->bytes || bpf_copy_from_user_task(read->data, at_most(read->bytes, LONGEST_READ),
+                                                     (void *)read->address, sleeper->task, 0);
+        replay->copied++;
+        scratch->language.at = replay->before;
+        scratch->language.file = scratch->language.frames_bytes = 0;
+        return 0;
+    }
+    replay->copied = 0;
+    functions_take(scratch, step);
+    return scratch->language.phase != PHASE_WALKING;
+}
+
+static __always_inline void sleeper_walk_functions(struct scratch *scratch,
+                                                   struct task_struct *task)
+{
+    bpf_loop(LANGUAGE_STEPS * (REPLAYED_READS + 1), sleeper_step, &(struct sleeper){scratch, task},
+             0);
+}
+
 static __always_inline void sleeper_enter(struct scratch *scratch, struct task_struct *task,
                                           enum wait_kind kind)
 {
@@ -44,7 +84,7 @@ static __always_inline void sleeper_enter(struct scratch *scratch, struct task_s
         frames_take_kernel(
             scratch, bpf_get_task_stack(task, frames_kernel_room(scratch), KERNEL_FRAMES * 8, 0));
         sleeper_copy_stack(scratch, task);
-        callchain_add_user(scratch, task, task_user_registers(task));
+        callchain_add_user_by(scratch, task, task_user_registers(task), sleeper_walk_functions);
         wait_stack_keep(scratch, 0, 0);
     }
     /* If it has run meanwhile, the switch has it. */

@@ -32,7 +32,7 @@ static __always_inline bool tracepoint_passes(void *context, __u32 profile,
     return filter_passes(profile, facts);
 }
 
-static __noinline void tracepoint_count(void *context, __u32 profile)
+static __always_inline void tracepoint_count(void *context, __u32 profile)
 {
     struct task_struct *task = bpf_get_current_task_btf();
     const __u64 period = profile_settings(profile)->period;

@@ -1,5 +1,5 @@
 #include "profiles/wait_stacks.h"
-#include "tables/blobs.h"
+#include "tables/stacks.h"
 
 /*
  * Each nanosecond of walking costs a CPU this much waiting time per CPU that shares the budget, so
@@ -50,12 +50,14 @@ __noinline int wait_stack_keep(struct scratch *scratch, __u64 site, __u64 starte
     if (!scratch || !latest || !paid)
         return 0;
     struct row_key *key = &scratch->key;
-    if (key->stack && !blob_store(scratch, BLOBS_STACKS, key->stack, 0, scratch->length))
+    if (key->stack && !stack_store(scratch))
         key->stack = 0;
     if (!site)
         return 0;
-    *latest = (struct last_stack){site ^ key->stack ^ key->leaf, key->stack, key->leaf,
-                                  scratch->degraded, key->labels.flags};
+    /* The site was made without the language's frames, so it would stand for any of them. */
+    if (!scratch->language.is_new)
+        *latest = (struct last_stack){site ^ key->stack ^ key->leaf, key->stack, key->leaf,
+                                      scratch->degraded, key->labels.flags};
 
     const __s64 now = (__s64)bpf_ktime_get_ns();
     const __u32 sharing =

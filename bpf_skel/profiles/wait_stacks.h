@@ -77,7 +77,7 @@ static __always_inline __u64 wait_stack_place(struct task_struct *task)
                                                 mm->end_code - mm->start_code)
                           : 0;
 
-    return keyed_mix(arch_entry_hash(regs) + task->pid, top);
+    return keyed_mix(arch_entry_hash(regs) + task->pid, top) + functions_place(task);
 }
 
 /* A site is a place, with what the wait is for. */

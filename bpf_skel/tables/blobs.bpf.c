@@ -3,17 +3,6 @@
 
 SHARED_ARRAY(blob_words, __u64);
 
-static __always_inline const volatile struct blob_layout *blob_layout(enum blob_table table)
-{
-    return &settings.layout.blobs[at_most(table, BLOB_TABLES - 1)];
-}
-
-static __always_inline __u32 blob_slot(__u32 side, enum blob_table table, __u64 id, __u32 attempt)
-{
-    return side * settings.layout.slots + blob_layout(table)->first_slot +
-           keyed_slot(id, attempt, blob_layout(table)->slots);
-}
-
 __noinline int blob_probe(__u32 side, enum blob_table table, __u64 id)
 {
     for (__u32 attempt = 0; attempt < HASH_PROBES; attempt++) {

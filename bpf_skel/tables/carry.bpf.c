@@ -21,6 +21,8 @@ static long carry_source(__u32 index, struct scratch **context)
 
     if (frame_word_type(word) == FRAME_SOURCE)
         carry_blob(scratch, BLOBS_PATHS, frame_word_value(word), STACK_WORDS);
+    else if (frame_word_type(word) == FRAME_LANGUAGE)
+        carry_blob(scratch, BLOBS_FUNCTIONS, frame_word_value(word), STACK_WORDS);
     return 0;
 }
 
@@ -31,7 +33,16 @@ __noinline int carry_wait(struct scratch *scratch)
     if (!scratch || scratch->wait.rejected)
         return 0;
     const struct row_key *key = &scratch->wait.key;
-    bpf_loop(carry_blob(scratch, BLOBS_STACKS, key->stack, 0), carry_source, &context, 0);
+    __u64 id = key->stack;
+
+#pragma nounroll
+    for (__u32 i = 0; i < STACK_PIECES && id; i++) {
+        const __u32 length = carry_blob(scratch, BLOBS_STACKS, id, 0);
+        const __u64 last = scratch->stack[at_most(length - 1, STACK_WORDS - 1)];
+
+        id = length && frame_word_type(last) == FRAME_CALLERS ? frame_word_value(last) : 0;
+        bpf_loop(length, carry_source, &context, 0);
+    }
     carry_blob(scratch, BLOBS_PATHS, key->labels.cgroup, STACK_WORDS);
     if (key->labels.lock_flags & LOCK_IN_SLAB)
         carry_blob(scratch, BLOBS_PATHS, key->labels.lock, STACK_WORDS);

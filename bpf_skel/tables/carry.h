@@ -1,4 +1,4 @@
-/* Takes what an open wait refers to across a cut: its stack and its paths. */
+/* Takes what an open wait refers to across a cut: its stack, its functions and its paths. */
 #pragma once
 
 #include "scratch.h"

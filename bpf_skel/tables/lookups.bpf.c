@@ -8,6 +8,7 @@
 
 SHARED_ARRAY(file_records, struct file_record);
 SHARED_ARRAY(process_records, struct process_record);
+SHARED_ARRAY(runtime_records, struct runtime);
 
 static __always_inline int lookup_in(void *table, __u32 slots, __u64 id)
 {
@@ -49,6 +50,19 @@ __noinline bool lookup_lacks_jit_map(__u64 process)
         map_at(process_records, lookup_in(&process_records, PROCESS_RECORDS, process));
 
     return record && LOAD_ACQUIRE(record->lacks_jit_map) && LOAD_ONCE(record->id) == process;
+}
+
+__noinline bool lookup_runtime(__u64 file, struct runtime *out)
+{
+    const __u64 *record =
+        map_at(runtime_records, lookup_in(&runtime_records, RUNTIME_RECORDS, file));
+
+    if (!record || !out)
+        return false;
+#pragma unroll
+    for (__u32 i = 0; i < sizeof(*out) / sizeof(*record); i++)
+        ((__u64 *)out)[i] = LOAD_ACQUIRE(record[i]);
+    return LOAD_ONCE(*record) == file;
 }
 
 __noinline bool lookup_offer_pid(__u64 file, __u32 pid)

@@ -3,6 +3,7 @@
 
 #include "globals.h"
 #include "records.h"
+#include "runtimes.h"
 
 /* These two return the record's index, or -1 if user space has not heard of the ID. */
 int lookup_file(__u64 id);
@@ -12,6 +13,9 @@ int lookup_process(__u64 id);
 __u64 lookup_unwind_table(__u64 file);
 
 bool lookup_lacks_jit_map(__u64 process);
+
+/* Returns false, and leaves `out` undefined, unless the file holds a runtime. */
+bool lookup_runtime(__u64 file, struct runtime *out);
 
 /* Gives the PID of a process that runs the file, and returns true, if user space wants one. */
 bool lookup_offer_pid(__u64 file, __u32 pid);

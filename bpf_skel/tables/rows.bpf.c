@@ -6,6 +6,7 @@
 #include "tables/rows.h"
 #include "tables/paths.h"
 #include "tables/sides.h"
+#include "tables/stacks.h"
 
 /* From this count on, each CPU gets a row of its own for the key, and only reads the first. */
 #define HOT_ROW 4096
@@ -165,7 +166,7 @@ __noinline int row_count_sample(struct scratch *scratch)
     if (row && row->hash == hash)
         return row_count_in(scratch, row);
     if (row)
-        blob_store(scratch, BLOBS_STACKS, scratch->key.stack, 0, scratch->length);
+        stack_store(scratch);
     path_note_cgroup(scratch);
     return row_count(scratch);
 }

@@ -30,7 +30,8 @@ struct registers {
  *   arch_system_call   the one that the task is in, by its 64-bit number; else negative
  *   arch_argument      its first or second
  *   arch_entry_hash    of where and why the task entered the kernel
- *   arch_in_user_mode, arch_instruction_pointer, arch_stack_pointer and arch_read
+ *   arch_in_user_mode, arch_instruction_pointer, arch_stack_pointer, arch_thread_pointer and
+ *   arch_read
  */
 #if defined(__TARGET_ARCH_x86_64)
 #include "unwind/arch_x86.h"

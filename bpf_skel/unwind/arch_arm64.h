@@ -54,3 +54,9 @@ static __always_inline void arch_read(const struct pt_regs *regs, struct registe
     if (!(regs->user.pstate & MODE_32_BIT))
         out->fp.value = regs->user.regs[FRAME_POINTER];
 }
+
+/* Runtimes are met through their rules, so nothing asks for it here. */
+static __always_inline __u64 arch_thread_pointer(struct task_struct *task)
+{
+    return 0;
+}

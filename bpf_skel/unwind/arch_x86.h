@@ -51,3 +51,8 @@ static __always_inline void arch_read(const struct pt_regs *regs, struct registe
     /* The call that returns from a signal handler is the last instruction of its function. */
     out->how = regs->orig_rax == SYSTEM_CALL_SIGRETURN ? REACHED_BY_RULE : REACHED_EXACTLY;
 }
+
+static __always_inline __u64 arch_thread_pointer(struct task_struct *task)
+{
+    return BPF_CORE_READ(task, thread.fsbase);
+}

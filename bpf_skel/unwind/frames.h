@@ -24,6 +24,12 @@ static __always_inline void frames_add(struct scratch *scratch, enum frame_type 
     frames_add_word(scratch, word);
 }
 
+/* A frame may need a word for its source too. */
+static __always_inline bool frames_are_full(const struct scratch *scratch)
+{
+    return scratch->frames >= STACK_FRAMES || scratch->length + 2 > STACK_WORDS;
+}
+
 /* Says which file or process the next frames are in. */
 static __always_inline void frames_set_source(struct scratch *scratch, __u64 id)
 {

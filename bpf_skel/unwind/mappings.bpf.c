@@ -7,6 +7,7 @@
 
 /* From 6.13 this bit of the change time says only that someone has looked at it. */
 #define CTIME_QUERIED (1U << 31)
+#define S_PRIVATE (1 << 9)
 
 __noinline __u64 mapping_descend(__u64 entry, __u64 address, struct vma_search *search)
 {
@@ -104,11 +105,14 @@ __noinline bool mapping_read(__u64 entry, __u64 mm, __u64 address, struct mappin
     out->start = start;
     out->end = end;
     out->bias = start;
-    out->file = (__u64)BPF_CORE_READ(vma, vm_file);
-    if (out->file) {
+    struct file *file = BPF_CORE_READ(vma, vm_file);
+
+    out->file = (__u64)file;
+    /* Shared anonymous memory has a file too, which nobody can open. */
+    if (file && !(BPF_CORE_READ(file, f_inode, i_flags) & S_PRIVATE)) {
         out->type = FRAME_FILE;
         out->bias -= BPF_CORE_READ(vma, vm_pgoff) << settings.page_shift;
-        file_identify(AT(file, out->file), out);
+        file_identify(file, out);
     } else if (start == (__u64)BPF_CORE_READ(AT(mm_struct, mm), context.vdso) && start >> 32) {
         out->type = FRAME_VDSO; /* a 32-bit process has a different one, which has no index */
         out->id = vdso_id(settings.boot);

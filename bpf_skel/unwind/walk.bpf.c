@@ -4,6 +4,8 @@
 #include "task.h"
 #include "unwind/native.h"
 #include "unwind/rule_lookup.h"
+#include "unwind/runtimes/compiled.h"
+#include "unwind/runtimes/language.h"
 
 static __always_inline struct mapping *walk_mapping(struct walk_state *walk)
 {
@@ -72,9 +74,7 @@ static __always_inline void walk_find_rule(struct scratch *scratch, const struct
 {
     struct walk_state *walk = &scratch->walk;
 
-    if (mapping->type != FRAME_FILE && mapping->type != FRAME_VDSO) {
-        native_guess_rule(walk);
-    } else if (!rule_lookup(walk, mapping->id, offset, place)) {
+    if (!rule_lookup(walk, mapping->id, offset, place)) {
         /* The frame pointer is the best there is, but it may pass over callers. */
         walk->without_table |= 1 << walk->current;
         scratch->degraded |= 1 << DEGRADED_NO_UNWIND;
@@ -82,12 +82,32 @@ static __always_inline void walk_find_rule(struct scratch *scratch, const struct
     }
 }
 
+/* After a step out of a runtime's frame. The walk pauses the first time, for its language. */
+__noinline enum unwind walk_leave_runtime(struct scratch *scratch, enum unwind outcome)
+{
+    if (!scratch)
+        return outcome;
+    struct language_walk *language = &scratch->language;
+    const struct mapping *mapping = walk_mapping(&scratch->walk);
+
+    if (language->phase > PHASE_KNOWN) {
+        language_merge(scratch);
+        return outcome;
+    }
+    if (mapping->type == FRAME_FILE && !language_adopt(scratch, mapping->id, mapping->bias)) {
+        language->phase = PHASE_NONE;
+        return outcome;
+    }
+    language->phase = PHASE_DUE;
+    return outcome == UNWIND_CALLER ? UNWIND_PAUSED : outcome;
+}
+
 /* Adds the frame that the registers are in, and moves them on. The usual frame makes no call. */
 static __always_inline enum unwind walk_frame(struct scratch *scratch, struct rule_cache *cache)
 {
     struct walk_state *walk = &scratch->walk;
 
-    if (scratch->frames >= STACK_FRAMES)
+    if (frames_are_full(scratch))
         return UNWIND_UNSURE;
     /* A call can be a function's last instruction, so its return address may be in the next. */
     const __u64 address = walk->registers.ip - (walk->registers.how != REACHED_EXACTLY);
@@ -104,12 +124,21 @@ static __always_inline enum unwind walk_frame(struct scratch *scratch, struct ru
     const __u64 offset = mapping->type == FRAME_UNKNOWN ? 0 : address - mapping->bias;
     const __u64 place = rule_place(mapping, offset);
 
-    frames_add(scratch, mapping->type, offset);
-    if (!ARCH_HAS_RULES)
+    if (!ARCH_HAS_RULES) {
+        frames_add(scratch, mapping->type, offset);
         return native_step(walk);
-    if (!rule_lookup_cached(walk, cache, place))
-        walk_find_rule(scratch, mapping, offset, place);
-    return walk->found.rule.kind == RULE_OFFSET ? native_step_by_offset(walk) : native_step(walk);
+    }
+    if (mapping->type == FRAME_FILE || mapping->type == FRAME_VDSO) {
+        frames_add(scratch, mapping->type, offset);
+        if (!rule_lookup_cached(walk, cache, place))
+            walk_find_rule(scratch, mapping, offset, place);
+    } else {
+        compiled_add_frame(scratch, mapping, offset);
+    }
+    const enum unwind outcome =
+        walk->found.rule.kind == RULE_OFFSET ? native_step_by_offset(walk) : native_step(walk);
+
+    return walk->found.rule.marks ? walk_leave_runtime(scratch, outcome) : outcome;
 }
 
 struct walk_loop {
@@ -135,8 +164,7 @@ static __always_inline void walk_keep_mappings_if_current(struct scratch *scratc
     __u64 generation = mapping_generation(walk->task, walk->mm);
 
     if (generation)
-        generation =
-            keyed_mix(generation, side_sequence(scratch->side) << 32 | state.jit_maps_found);
+        generation = keyed_mix(generation, side_sequence(scratch->side) << 32 | state.jits_found);
     if (!generation || generation != walk->generation)
         walk->mappings_found = 0;
     walk->generation = generation;

@@ -21,11 +21,12 @@ static __always_inline bool walk_start(struct walk_state *walk, struct task_stru
     walk->task = (__u64)task;
     walk->mm = (__u64)task->mm;
     walk->outcome = UNWIND_CALLER;
+    walk->found.words[0] = 0;
     return true;
 }
 
 /*
  * Goes on to the end of the stack, or until it has found RECENT_MAPPINGS new mappings and needs
- * another. Then the outcome is UNWIND_PAUSED, and it can be run again.
+ * another, or has met a runtime. Then the outcome is UNWIND_PAUSED, and it can be run again.
  */
 int walk_run(struct scratch *scratch);

@@ -43,4 +43,5 @@ struct walk_state {
         __u32 first, count, offset;
     } bisection;
     struct vma_search search;
+    struct mapping program;
 };

@@ -12,6 +12,7 @@
 #include "capture/unwind_tables.h"
 #include "capture/wait_hooks.h"
 #include "records.h"
+#include "runtimes.h"
 
 #include <bpf/bpf.h>
 #include <sys/mman.h>
@@ -47,6 +48,9 @@ static bool capture_map_memory(struct capture *capture)
         return false;
     if (!record_table_open(&capture->files, MAP(capture, file_records), sizeof(struct file_record),
                            FILE_RECORDS, key))
+        return false;
+    if (!record_table_open(&capture->runtimes, MAP(capture, runtime_records),
+                           sizeof(struct runtime), RUNTIME_RECORDS, key))
         return false;
     return record_table_open(&capture->processes, MAP(capture, process_records),
                              sizeof(struct process_record), PROCESS_RECORDS, key);
@@ -114,6 +118,7 @@ void capture_close(struct capture *capture)
     map_memory_close(capture->wakeups_written, PAGE);
     record_table_close(&capture->files);
     record_table_close(&capture->processes);
+    record_table_close(&capture->runtimes);
     g_clear_pointer(&capture->about.events, g_ptr_array_unref);
     g_free(capture->about.scope);
     bpf_fds_free(capture->fds);

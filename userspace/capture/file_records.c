@@ -1,15 +1,23 @@
 #include "capture/file_records.h"
 #include "base/times.h"
 #include "capture/handle.h"
+#include "capture/runtime_records.h"
 
-void file_records_prune(struct capture *capture, int64_t used_since)
+bool file_record_is_kept(const struct capture *capture, const struct file_record *record,
+                         struct keeping keeping)
+{
+    return record->used >= keeping.used_since ||
+           (keeping.runtimes && runtime_record_exists(capture, record->id));
+}
+
+void file_records_prune(struct capture *capture, struct keeping keeping)
 {
     g_autoptr(GArray) kept = g_array_new(FALSE, FALSE, sizeof(struct file_record));
 
     for (uint32_t i = 0; i < FILE_RECORDS; i++) {
         const struct file_record *record = record_table_at(&capture->files, i);
 
-        if (record && record->unwind.bits && record->used >= used_since)
+        if (record && record->unwind.bits && file_record_is_kept(capture, record, keeping))
             g_array_append_vals(kept, record, 1);
     }
     record_table_clear(&capture->files);
@@ -24,7 +32,7 @@ struct file_record *file_record_get(struct capture *capture, uint64_t id)
     if (record)
         return record;
     if (record_table_is_crowded(&capture->files))
-        file_records_prune(capture, INT64_MIN);
+        file_records_prune(capture, (struct keeping){INT64_MIN, true});
     return record_table_add(&capture->files, &(struct file_record){.id = id});
 }
 

@@ -20,5 +20,14 @@ void file_record_request_pid(struct capture *capture, uint64_t id);
 /* That process's PID, once; else 0. */
 uint32_t file_record_take_pid(struct capture *capture, uint64_t id);
 
-/* Keeps only the files that have an unwind table, and have been used since a monotonic time. */
-void file_records_prune(struct capture *capture, int64_t used_since);
+/* Which unwind tables are to stay. */
+struct keeping {
+    int64_t used_since; /* by the monotonic clock */
+    bool runtimes;      /* those of runtimes too, as a script may run only once a day */
+};
+
+bool file_record_is_kept(const struct capture *capture, const struct file_record *record,
+                         struct keeping keeping);
+
+/* Leaves only the records of those tables. */
+void file_records_prune(struct capture *capture, struct keeping keeping);

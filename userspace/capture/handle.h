@@ -15,7 +15,7 @@ struct capture {
     /* All of these are the kernel's memory, mapped. */
     struct state *state;
     unsigned long *wakeups_read, *wakeups_written;
-    struct record_table files, processes;
+    struct record_table files, processes, runtimes;
 };
 
 /* Descriptors, by names that the compiler checks against the skeleton; -1 if it is not loaded. */

@@ -8,6 +8,7 @@
 #include "host/host.h"
 #include "host/privileges.h"
 #include "records.h"
+#include "runtimes.h"
 
 #include <fcntl.h>
 #include <sys/random.h>
@@ -49,6 +50,7 @@ static bool load_size_maps(struct skeleton *skeleton, GError **error)
 
     bpf_map__set_max_entries(programs->maps.file_records, FILE_RECORDS);
     bpf_map__set_max_entries(programs->maps.process_records, PROCESS_RECORDS);
+    bpf_map__set_max_entries(programs->maps.runtime_records, RUNTIME_RECORDS);
     if (!sizes_choose(skeleton->request, skeleton->settings.online_cpus,
                       maps_bytes(programs->obj, layout->cpus), layout, error))
         return false;

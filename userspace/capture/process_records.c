@@ -18,5 +18,5 @@ void process_record_set_jit_map(struct capture *capture, uint64_t id, bool found
     struct process_record *record = record_table_find(&capture->processes, id);
 
     if (record && __atomic_exchange_n(&record->lacks_jit_map, !found, __ATOMIC_SEQ_CST) && found)
-        __atomic_fetch_add(&capture->state->jit_maps_found, 1, __ATOMIC_SEQ_CST);
+        __atomic_fetch_add(&capture->state->jits_found, 1, __ATOMIC_SEQ_CST);
 }

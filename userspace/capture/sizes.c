@@ -18,13 +18,14 @@
 #define ROWS_PER_LABELS 4
 #define WORDS_PER_STACK 24
 #define WORDS_PER_PATH 16
+#define WORDS_PER_FUNCTION 14
 
 struct sizes {
-    uint64_t rows, labels, stack_words, paths;
+    uint64_t rows, labels, stack_words, paths, functions;
 };
 
-static const struct sizes usual_least = {1024, 4096, 64 * KIB, 4096};
-static const struct sizes very_least = {64, 64, 4 * STACK_WORDS, 128};
+static const struct sizes usual_least = {1024, 4096, 64 * KIB, 4096, 8192};
+static const struct sizes very_least = {64, 64, 4 * STACK_WORDS, 128, 128};
 
 uint64_t sizes_bytes(const struct layout *layout)
 {
@@ -45,6 +46,10 @@ static void layout_fill(struct layout *layout, const struct sizes *sizes)
                                                       sizes->paths * WORDS_PER_PATH};
     layout->slots = sizes->rows + sizes->paths;
     layout->words = sizes->stack_words + sizes->paths * WORDS_PER_PATH;
+    layout->blobs[BLOBS_FUNCTIONS] = (struct blob_layout){
+        layout->slots, sizes->functions, layout->words, sizes->functions * WORDS_PER_FUNCTION};
+    layout->slots += sizes->functions;
+    layout->words += sizes->functions * WORDS_PER_FUNCTION;
 }
 
 static uint64_t event_rate(const struct event *event)
@@ -91,7 +96,8 @@ bool sizes_choose(const struct request *request, uint32_t online_cpus, uint64_t 
                   struct layout *layout, GError **error)
 {
     const uint64_t cap = request_memory(request, online_cpus);
-    struct sizes sizes = {.paths = usual_least.paths + 64 * (uint64_t)online_cpus};
+    struct sizes sizes = {.paths = usual_least.paths + 64 * (uint64_t)online_cpus,
+                          .functions = usual_least.functions + 512 * (uint64_t)online_cpus};
 
     sizes.rows =
         request->max_rows ? (uint64_t)request->max_rows : rows_wanted(request, online_cpus);
@@ -104,6 +110,8 @@ bool sizes_choose(const struct request *request, uint32_t online_cpus, uint64_t 
         shrunk = !request->max_rows && shrink(&sizes.rows, very_least.rows);
         shrunk |= shrink(&sizes.labels, very_least.labels);
         shrunk |= shrink(&sizes.stack_words, very_least.stack_words);
+        if (sizes.functions > sizes.rows || !shrunk)
+            shrunk |= shrink(&sizes.functions, very_least.functions);
         if (sizes.paths > sizes.rows || !shrunk)
             shrunk |= shrink(&sizes.paths, very_least.paths);
     }

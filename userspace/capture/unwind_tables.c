@@ -17,7 +17,6 @@
 /* The words that one table takes. */
 struct extent {
     uint32_t first, words;
-    int64_t used;
 };
 
 static int extent_compare(const void *a, const void *b)
@@ -36,7 +35,7 @@ static GArray *extents_list(const struct capture *capture)
         const struct file_record *record = record_table_at(&capture->files, i);
 
         if (record && record->unwind.bits) {
-            const struct extent extent = {record->unwind.first, record->unwind_words, record->used};
+            const struct extent extent = {record->unwind.first, record->unwind_words};
 
             g_array_append_val(extents, extent);
         }
@@ -120,16 +119,18 @@ static void chunks_free_empty(struct capture *capture)
 }
 
 /* Returns whether there were any. */
-static bool tables_evict(struct capture *capture, int64_t unused_since)
+static bool tables_evict(struct capture *capture, struct keeping keeping)
 {
-    g_autoptr(GArray) extents = extents_list(capture);
     bool any = false;
 
-    for (guint i = 0; i < extents->len; i++)
-        any |= g_array_index(extents, struct extent, i).used < unused_since;
+    for (uint32_t i = 0; i < FILE_RECORDS; i++) {
+        const struct file_record *record = record_table_at(&capture->files, i);
+
+        any |= record && record->unwind.bits && !file_record_is_kept(capture, record, keeping);
+    }
     if (!any)
         return false;
-    file_records_prune(capture, unused_since);
+    file_records_prune(capture, keeping);
     sides_await_programs(capture, NULL); /* one may be in the middle of such a table */
     return true;
 }
@@ -140,7 +141,7 @@ void unwind_tables_evict_unused(struct capture *capture)
 
     times[0] = times[1];
     times[1] = time_now(CLOCK_MONOTONIC);
-    if (tables_evict(capture, MIN(times[1] - UNUSED_FOR, times[0])))
+    if (tables_evict(capture, (struct keeping){MIN(times[1] - UNUSED_FOR, times[0]), true}))
         chunks_free_empty(capture);
 }
 
@@ -170,7 +171,11 @@ static bool gap_make(struct capture *capture, uint64_t words, uint32_t *first)
         return false;
     if (gap_find(capture, words, first))
         return true;
-    return tables_evict(capture, capture->state->evictions[0]) && gap_find(capture, words, first);
+    for (int runtimes = 1; runtimes >= 0; runtimes--)
+        if (tables_evict(capture, (struct keeping){capture->state->evictions[0], runtimes}) &&
+            gap_find(capture, words, first))
+            return true;
+    return false;
 }
 
 static bool words_write(struct capture *capture, uint32_t first, const void *from, size_t count)

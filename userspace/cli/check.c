@@ -12,6 +12,7 @@
 #include "host/host.h"
 #include "host/privileges.h"
 #include "index/cache.h"
+#include "index/running.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -232,8 +233,9 @@ static int check_run(void *options, G_GNUC_UNUSED const struct invocation *invoc
     g_clear_pointer(&trial.capture, capture_close);
     request_clear(&trial.request);
 
-    const struct check_report all = {trial.kernel.release, usable, results, G_N_ELEMENTS(results),
-                                     events};
+    g_autoptr(GArray) runtimes = running_runtimes();
+    const struct check_report all = {trial.kernel.release,  usable, results,
+                                     G_N_ELEMENTS(results), events, runtimes};
     (trial.options->json ? check_print_json : check_print_text)(&all, stdout);
     for (size_t i = 0; i < G_N_ELEMENTS(results); i++)
         g_clear_error(&results[i].problem);

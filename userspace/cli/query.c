@@ -253,8 +253,13 @@ struct view *query_view(const struct query_options *query, const struct report *
                         struct reader *reader, struct span range, const char *side, GError **error)
 {
     const struct format *format = query->format;
-    struct view_options options = {format_detail(format, report), &query->selection, query->event,
-                                   query->step, format->build_ids || report->of_changes};
+    struct view_options options = {
+        format_detail(format, report),
+        &query->selection,
+        query->event,
+        query->step,
+        format->build_ids || report->of_changes,
+        query->native || (format == &json_format && !report->by.length && !report->of_changes)};
 
     /* The verdict on a regression goes by JSON's rows, whatever is printed. */
     const struct grouping judged = format_detail(&json_format, report);

@@ -94,6 +94,7 @@ const struct option_group query_group = {
         {"step", 0, "DURATION", option_duration, SLOT(step), MILLISECOND, 366 * DAY},
         {"sort", 0, "ORDER", .set = order_set},
         {"top", 'n', "N", option_number, SLOT(top), 1, INT32_MAX},
+        {"native", 0, NULL, option_flag, SLOT(native)},
         {"lines", 0, NULL, option_flag, SLOT(lines)},
         {"debug-dir", 0, "DIR", .set = directory_add},
         {"format", 'f', "NAME", .set = format_set},

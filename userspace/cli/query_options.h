@@ -15,7 +15,7 @@ struct query_options {
     struct grouping by;
     int order; /* an enum order, or -1 */
     int64_t top, step;
-    bool lines;
+    bool lines, native;
     GPtrArray *debug_directories;
     const struct format *format; /* or NULL */
     const char *output;

@@ -137,6 +137,7 @@ static bool loop_begin(struct loop *loop, const struct request *request, const s
     if (!capture_note_mapped_files(capture, error))
         return false;
     table_loader_want_kernel(&loop->loader);
+    table_loader_want_runtimes(&loop->loader);
     loop_handle_wakeup(loop);
     table_loader_advance(&loop->loader, time_now(CLOCK_MONOTONIC) + INDEXING_TIMEOUT);
     loop_trim_memory(loop);

@@ -3,6 +3,7 @@
 #include "base/times.h"
 #include "capture/file_records.h"
 #include "capture/process_records.h"
+#include "capture/runtime_records.h"
 #include "capture/unwind_tables.h"
 
 /*
@@ -12,6 +13,8 @@
 #define FIRST_REREAD (125 * MILLISECOND)
 #define LAST_REREAD (32 * SECOND)
 #define MOST_REREADS 64
+/* Each takes about half a mebibyte of maps. */
+#define MOST_CACHED_RUNTIMES 16
 
 struct awaited {
     uint64_t id;
@@ -97,6 +100,14 @@ void table_loader_want_kernel(struct table_loader *loader)
     table_loader_await(loader, vdso, false);
 }
 
+void table_loader_want_runtimes(struct table_loader *loader)
+{
+    g_autoptr(GArray) ids = indexer_cached_runtimes(loader->indexer);
+
+    for (guint i = 0; i < MIN(ids->len, MOST_CACHED_RUNTIMES); i++)
+        table_loader_await(loader, g_array_index(ids, uint64_t, i), false);
+}
+
 int64_t table_loader_deadline(const struct table_loader *loader)
 {
     int64_t deadline = jobs_deadline(indexer_jobs(loader->indexer));
@@ -146,6 +157,8 @@ static void table_loader_deliver(struct table_loader *loader, const struct await
     } else if (index) {
         const struct unwind_source source = unwind_source_of(index);
 
+        if (index_runtime(index))
+            runtime_record_add(loader->capture, awaited->id, index_runtime(index));
         unwind_table_load(loader->capture, awaited->id, &source);
     } else if (indexer_wants_process(loader->indexer, awaited->id)) {
         file_record_request_pid(loader->capture, awaited->id);

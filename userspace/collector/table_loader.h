@@ -28,6 +28,9 @@ void table_loader_want(struct table_loader *loader, const struct snapshot *snaps
 /* The same for the kernel and the vDSO. */
 void table_loader_want_kernel(struct table_loader *loader);
 
+/* The same for the runtimes in the cache, as a script may be gone before its own is asked for. */
+void table_loader_want_runtimes(struct table_loader *loader);
+
 /* The monotonic time by which table_loader_advance must be called. */
 int64_t table_loader_deadline(const struct table_loader *loader);
 

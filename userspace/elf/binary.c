@@ -5,6 +5,7 @@
 #include "elf/gaps.h"
 #include "elf/golang.h"
 #include "elf/plt.h"
+#include "elf/runtime.h"
 #include "elf/sections.h"
 
 #include <elfutils/libdwelf.h>
@@ -95,9 +96,22 @@ void binary_read(struct builder *builder, struct image image)
     if (x86) {
         plt_read(builder, elf);
         gaps_mark_unsure(builder, elf);
+        const struct runtime runtime = runtime_read(builder, elf, image);
+
+        builder_set_runtime(builder, &runtime);
     }
     if (header && !section_find(elf, ".symtab", &section))
         golang_read(builder, elf);
+}
+
+void binary_read_runtime(struct image image, struct runtime *runtime)
+{
+    g_autoptr(Elf) elf = image_parse(image);
+    g_autoptr(builder_t) builder = builder_new();
+    const Elf64_Ehdr *header = elf ? elf64_getehdr(elf) : NULL;
+
+    *runtime = header ? runtime_read(builder, elf, image) : (struct runtime){0};
+    runtime->supported &= header && header->e_machine == EM_X86_64;
 }
 
 void binary_read_debug_link(struct image image, struct debug_link *debug_link)

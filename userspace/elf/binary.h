@@ -7,6 +7,9 @@
 /* Takes what it can from a damaged file, and nothing from one that is not ELF. */
 void binary_read(struct builder *builder, struct image image);
 
+/* Only the runtime that it holds; all zeros if there is none. */
+void binary_read_runtime(struct image image, struct runtime *runtime);
+
 /* What leads to a stripped file's separate debug file. Both are empty if it has its own symbols. */
 struct debug_link {
     char build_id[2 * LONGEST_BUILD_ID + 1]; /* in hex */

@@ -13,11 +13,13 @@ struct candidate {
 };
 
 struct builder {
-    GArray *segments, *candidates, *functions, *locking, *rows, *rules;
+    GArray *segments, *candidates, *functions, *locking, *rows, *rules, *roles;
     GHashTable *rule_indexes; /* by a copy of the rule */
     GString *names;
     uint32_t build_id;
     uint64_t stamp;
+    struct runtime runtime;
+    guint sorted_functions, tidy_rows; /* the arrays' lengths when they were last put in order */
 };
 
 static guint rule_hash(const void *rule)
@@ -59,6 +61,7 @@ struct builder *builder_new(void)
     builder->locking = g_array_new(FALSE, FALSE, sizeof(struct symbol));
     builder->rows = g_array_new(FALSE, FALSE, sizeof(struct unwind_row));
     builder->rules = g_array_new(FALSE, FALSE, sizeof(struct unwind_rule));
+    builder->roles = g_array_new(FALSE, FALSE, sizeof(struct symbol));
     builder->rule_indexes = g_hash_table_new_full(rule_hash, rule_equal, g_free, NULL);
     builder->names = g_string_new_len("", 1);
     rule_intern(builder, (struct unwind_rule){.kind = RULE_NONE});
@@ -74,6 +77,7 @@ void builder_free(struct builder *builder)
     g_array_unref(builder->locking);
     g_array_unref(builder->rows);
     g_array_unref(builder->rules);
+    g_array_unref(builder->roles);
     g_hash_table_unref(builder->rule_indexes);
     g_string_free(builder->names, TRUE);
     g_free(builder);
@@ -124,19 +128,40 @@ void builder_add_range(struct builder *builder, enum section section, uint64_t a
                            range);
 }
 
-void builder_add_rule(struct builder *builder, uint64_t address, struct unwind_rule rule)
+static bool builder_offset_of(const struct builder *builder, uint64_t address, uint32_t *offset)
 {
     for (guint i = 0; i < MIN(builder->segments->len, SEGMENTS_WITH_RULES); i++) {
         const struct segment *segment = &g_array_index(builder->segments, struct segment, i);
-        const uint64_t offset = address - segment->address + segment->offset;
+        const uint64_t found = address - segment->address + segment->offset;
 
-        if (address - segment->address <= segment->size && offset <= UINT32_MAX) {
-            const struct unwind_row row = {offset, rule_intern(builder, rule)};
-
-            g_array_append_val(builder->rows, row);
-            return;
+        if (address - segment->address <= segment->size && found <= UINT32_MAX) {
+            *offset = found;
+            return true;
         }
     }
+    return false;
+}
+
+void builder_add_rule(struct builder *builder, uint64_t address, struct unwind_rule rule)
+{
+    struct unwind_row row;
+
+    if (builder_offset_of(builder, address, &row.offset)) {
+        row.rule = rule_intern(builder, rule);
+        g_array_append_val(builder->rows, row);
+    }
+}
+
+void builder_set_runtime(struct builder *builder, const struct runtime *runtime)
+{
+    builder->runtime = *runtime;
+}
+
+void builder_add_role(struct builder *builder, struct symbol function, enum frame_role role)
+{
+    function.name = role;
+    if (function.size)
+        g_array_append_val(builder->roles, function);
 }
 
 static int row_compare(const void *a, const void *b)
@@ -167,8 +192,73 @@ static void rows_tidy(GArray *array)
 
 GArray *builder_unwind_rows(struct builder *builder)
 {
-    rows_tidy(builder->rows);
+    if (builder->tidy_rows != builder->rows->len)
+        rows_tidy(builder->rows);
+    builder->tidy_rows = builder->rows->len;
     return builder->rows;
+}
+
+/* How many rows start at or before an offset. */
+static guint rows_up_to(const GArray *rows, uint32_t offset)
+{
+    guint low = 0, high = rows->len;
+
+    while (low < high) {
+        const guint middle = low + (high - low) / 2;
+
+        if (g_array_index(rows, struct unwind_row, middle).offset <= offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static uint32_t rows_rule_at(const GArray *rows, uint32_t offset)
+{
+    const guint count = rows_up_to(rows, offset);
+
+    return count ? g_array_index(rows, struct unwind_row, count - 1).rule : RULE_INDEX_NONE;
+}
+
+struct unwind_rule builder_rule_at(struct builder *builder, uint64_t address)
+{
+    uint32_t offset, index = RULE_INDEX_NONE;
+
+    if (builder_offset_of(builder, address, &offset))
+        index = rows_rule_at(builder_unwind_rows(builder), offset);
+    return g_array_index(builder->rules, struct unwind_rule, index);
+}
+
+/* Makes a row start at an offset, and returns its index. */
+static guint rows_split(GArray *rows, uint32_t offset)
+{
+    const guint count = rows_up_to(rows, offset);
+    const struct unwind_row row = {offset, rows_rule_at(rows, offset)};
+
+    if (count && g_array_index(rows, struct unwind_row, count - 1).offset == offset)
+        return count - 1;
+    g_array_insert_val(rows, count, row);
+    return count;
+}
+
+void builder_mark_rules(struct builder *builder, uint64_t address, uint64_t size, uint8_t marks)
+{
+    GArray *rows = builder_unwind_rows(builder);
+    uint32_t start;
+
+    if (!size || !builder_offset_of(builder, address, &start) || size > UINT32_MAX - start)
+        return;
+    const guint first = rows_split(rows, start), end = rows_split(rows, start + size);
+
+    for (guint i = first; i < end; i++) {
+        uint32_t *index = &g_array_index(rows, struct unwind_row, i).rule;
+        struct unwind_rule rule = g_array_index(builder->rules, struct unwind_rule, *index);
+
+        rule.marks |= marks;
+        *index = rule_intern(builder, rule);
+    }
+    builder->tidy_rows = rows->len;
 }
 
 static int symbol_compare(const void *a, const void *b)
@@ -176,6 +266,26 @@ static int symbol_compare(const void *a, const void *b)
     const struct symbol *left = a, *right = b;
 
     return (left->address > right->address) - (left->address < right->address);
+}
+
+static int range_compare(const void *range, const void *address)
+{
+    const struct symbol *symbol = range;
+    const uint64_t wanted = *(const uint64_t *)address;
+
+    return wanted < symbol->address ? 1 : wanted - symbol->address < symbol->size ? 0 : -1;
+}
+
+struct symbol builder_function_at(struct builder *builder, uint64_t address)
+{
+    guint index;
+
+    if (builder->sorted_functions != builder->functions->len)
+        g_array_sort(builder->functions, symbol_compare);
+    builder->sorted_functions = builder->functions->len;
+    return g_array_binary_search(builder->functions, &address, range_compare, &index)
+               ? g_array_index(builder->functions, struct symbol, index)
+               : (struct symbol){0};
 }
 
 /* Among aliases, the name that a programmer would have written comes first: write, not __write. */
@@ -253,6 +363,7 @@ GBytes *builder_finish(struct builder *builder, uint64_t id)
     g_array_sort(builder->functions, symbol_compare);
     rows_tidy(builder->rows);
     g_array_sort(builder->locking, symbol_compare);
+    g_array_sort(builder->roles, symbol_compare);
     g_byte_array_append(out, (const uint8_t *)&header, sizeof(header));
     section_append_array(out, SECTION_SEGMENTS, builder->segments);
     section_append_array(out, SECTION_SYMBOLS, symbols);
@@ -260,6 +371,9 @@ GBytes *builder_finish(struct builder *builder, uint64_t id)
     section_append_array(out, SECTION_LOCKING, builder->locking);
     section_append_array(out, SECTION_UNWIND_ROWS, builder->rows);
     section_append_array(out, SECTION_RULES, builder->rules);
+    section_append(out, SECTION_RUNTIME, &builder->runtime,
+                   builder->runtime.language ? sizeof(builder->runtime) : 0);
+    section_append_array(out, SECTION_ROLES, builder->roles);
     section_append(out, SECTION_NAMES, builder->names->str, builder->names->len);
     return g_byte_array_free_to_bytes(out);
 }

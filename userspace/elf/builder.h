@@ -39,6 +39,14 @@ enum {
 /* The rows so far, in order, for the caller to change: an array of struct unwind_row. */
 GArray *builder_unwind_rows(struct builder *builder);
 
+/* Once all functions and rules have been added. These two give zeros where there is none. */
+struct symbol builder_function_at(struct builder *builder, uint64_t address);
+struct unwind_rule builder_rule_at(struct builder *builder, uint64_t address);
+void builder_mark_rules(struct builder *builder, uint64_t address, uint64_t size, uint8_t marks);
+
+void builder_set_runtime(struct builder *builder, const struct runtime *runtime);
+void builder_add_role(struct builder *builder, struct symbol function, enum frame_role role);
+
 /* C++ and both of Rust's schemes; NULL for any other name. The caller frees it. */
 char *name_demangled(const char *name);
 

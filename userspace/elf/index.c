@@ -40,6 +40,16 @@ const char *index_name(const struct index *index, uint64_t name)
                : "";
 }
 
+const struct runtime *index_runtime(const struct index *index)
+{
+    const struct runtime *runtime = index->sections[SECTION_RUNTIME];
+
+    return index->header->bytes[SECTION_RUNTIME] == sizeof(*runtime) && runtime->language &&
+                   runtime->language < LANGUAGES
+               ? runtime
+               : NULL;
+}
+
 static const struct segment *segment_find(const struct index *index, size_t field, uint64_t place)
 {
     const struct segment *segments = index->sections[SECTION_SEGMENTS];

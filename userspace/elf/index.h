@@ -5,13 +5,13 @@
  */
 #pragma once
 
-#include "rules.h"
+#include "runtimes.h"
 
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-#define INDEX_MAGIC UINT64_C(0x3778646966727061) /* changes with the layout */
+#define INDEX_MAGIC UINT64_C(0x3878646966727061) /* changes with the layout */
 
 #define KERNEL_FILE "[kernel]"
 
@@ -35,6 +35,8 @@ enum section {
     SECTION_LOCKING,     /* the same, for the sections where the kernel locks and sleeps */
     SECTION_UNWIND_ROWS, /* struct unwind_row, by offset */
     SECTION_RULES,       /* struct unwind_rule, for those rows to refer to */
+    SECTION_RUNTIME,     /* one struct runtime, or nothing */
+    SECTION_ROLES,       /* by address: its functions, with an enum frame_role for a name */
     SECTION_NAMES,       /* a name is an offset into these; 0 is the empty one */
     SECTIONS
 };
@@ -43,7 +45,8 @@ enum section {
 struct index_header {
     uint64_t magic, id;
     uint64_t build_id; /* a name: in hex */
-    uint64_t stamp;    /* of a JIT map: changes when that does */
+    uint64_t
+        stamp; /* of a JIT map, which changes it; of any other file, the boot that its ID is of */
     uint64_t bytes[SECTIONS];
 };
 
@@ -58,6 +61,9 @@ struct index *index_open(GBytes *bytes, uint64_t id);
 void index_close(struct index *index);
 
 const char *index_name(const struct index *index, uint64_t name);
+
+/* NULL unless the file holds one. */
+const struct runtime *index_runtime(const struct index *index);
 
 /* These return NULL where nothing covers the place. */
 const struct segment *index_segment_at_offset(const struct index *index, uint64_t offset);

@@ -172,6 +172,23 @@ static GArray *cache_list(struct cache *cache)
     return all;
 }
 
+GArray *cache_runtimes(struct cache *cache, uint64_t boot)
+{
+    g_autoptr(GArray) all = cache_list(cache);
+    GArray *ids = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    struct index_header header;
+
+    for (guint i = all->len; i-- > 0;) {
+        auto_close int fd = openat(cache->directory, g_array_index(all, struct cached, i).name,
+                                   O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+
+        if (read(fd, &header, sizeof(header)) == sizeof(header) && header.magic == INDEX_MAGIC &&
+            header.stamp == boot && header.bytes[SECTION_RUNTIME])
+            g_array_append_val(ids, header.id);
+    }
+    return ids;
+}
+
 /* Frees a quarter when it must, so that a full cache is not listed for every new file. */
 static void cache_make_room(struct cache *cache, int64_t bytes)
 {

@@ -24,5 +24,8 @@ const char *cache_path(const struct cache *cache);
 /* NULL if there is none, or it is damaged, or another user could have written it. */
 struct index *cache_get(struct cache *cache, uint64_t id);
 
+/* The IDs of the runtimes that were indexed in this boot, latest used first: uint64_t. */
+GArray *cache_runtimes(struct cache *cache, uint64_t boot);
+
 /* Fails on a full disk, or if it is larger than the whole cache. */
 bool cache_put(struct cache *cache, uint64_t id, GBytes *index, GError **error);

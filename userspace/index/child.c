@@ -65,6 +65,7 @@ static enum outcome file_read(struct builder *builder, const struct index_reques
     if (request->can_have_more && bytes > request->memory / 2)
         return OUTCOME_NEEDS_MEMORY;
     child_confine(request, matcher);
+    builder_set_stamp(builder, request->stamp);
     binary_read(builder, file.image);
     for (int i = 0; i < candidates; i++) {
         if (binary_read_debug(builder, file.image, debug_files[i].image)) {

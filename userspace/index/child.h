@@ -21,7 +21,7 @@ enum subject {
 struct index_request {
     enum subject subject;
     struct sampled_file sampled;
-    uint64_t stamp;  /* of the index that there is already, or 0 */
+    uint64_t stamp;  /* to give a file's index; for a JIT map, that of its last index or 0 */
     uint64_t memory; /* all that the child may take, its index included */
     bool can_have_more;
 };

@@ -184,7 +184,9 @@ static void indexer_want(struct indexer *indexer, enum subject subject,
     const struct index_request request = {
         .subject = subject,
         .sampled = *sampled,
-        .stamp = index ? index->header->stamp : 0,
+        .stamp = subject != SUBJECT_JIT ? indexer->boot
+                 : index                ? index->header->stamp
+                                        : 0,
     };
 
     if (index && subject != SUBJECT_JIT)
@@ -252,6 +254,12 @@ bool indexer_wants_process(const struct indexer *indexer, uint64_t file)
     const struct record *record = g_hash_table_lookup(indexer->records, &file);
 
     return record && record->misses && time_now(CLOCK_MONOTONIC) >= record->retry_at;
+}
+
+GArray *indexer_cached_runtimes(struct indexer *indexer)
+{
+    return indexer->cache ? cache_runtimes(indexer->cache, indexer->boot)
+                          : g_array_new(FALSE, FALSE, sizeof(uint64_t));
 }
 
 const struct index *indexer_kernel(struct indexer *indexer)

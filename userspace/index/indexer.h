@@ -31,6 +31,9 @@ struct jobs *indexer_jobs(const struct indexer *indexer);
 void indexer_want_file(struct indexer *indexer, const struct sampled_file *sampled);
 void indexer_want_kernel(struct indexer *indexer);
 
+/* As cache_runtimes; none without a cache. */
+GArray *indexer_cached_runtimes(struct indexer *indexer);
+
 uint64_t indexer_vdso_id(const struct indexer *indexer);
 
 /* NULL if there is no index yet. `file` is the ID of a file, a process or the vDSO. */

@@ -39,6 +39,8 @@ static void dictionary_align(GHashTable *by_name, struct dictionary *dictionary)
         struct frame *frame = (struct frame *)table_at(&dictionary->tables[FRAMES], i);
         const struct namesakes *all = namesakes_of(by_name, dictionary, frame->file);
 
+        if (frame->language && frame->source)
+            frame->source = file_at(dictionary, frame->file)->path;
         if (frame->unnamed && all->rebuilt &&
             !g_str_equal(string_at(dictionary, frame->function), UNKNOWN_NAME)) {
             g_autofree char *name = g_strconcat(path_base(all->path), "+0x?", NULL);

@@ -26,6 +26,7 @@ const struct field fields[FIELDS] = {
     [BY_OWNER] = {"owner", FIELD_NAME, WAITS, COLUMN(wait, owner)},
     [BY_STATE] = {"state", FIELD_NAME, WAITS, COLUMN(wait, state)},
     [BY_TRUNCATED] = {"truncated", FIELD_FLAG, KEYS, COLUMN(key, truncated)},
+    [BY_LANGUAGE] = {"language", FIELD_NAME, FRAMES, COLUMN(frame, language)},
 };
 
 int grouping_find(const struct grouping *grouping, enum field_id field)

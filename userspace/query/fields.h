@@ -38,6 +38,7 @@ enum field_id {
     BY_OWNER,
     BY_STATE,
     BY_TRUNCATED,
+    BY_LANGUAGE,
     FIELDS
 };
 

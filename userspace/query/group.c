@@ -35,6 +35,9 @@ uint32_t group_value(const struct view *view, enum field_id id, const struct vie
 {
     const struct dictionary *dictionary = &view->dictionary;
     const struct key *key = key_at(dictionary, place->key);
+
+    while (id == BY_LANGUAGE && stack && !leaf_of(dictionary, stack)->language)
+        stack = stack_at(dictionary, stack)->callers;
     const uint32_t frame = stack_at(dictionary, stack)->frame;
     const uint32_t items[TABLES] = {[FILES] = frame_at(dictionary, frame)->file,
                                     [FRAMES] = frame,

@@ -1,6 +1,7 @@
 #include "query/view.h"
 
 #include "base/times.h"
+#include "query/charging.h"
 
 /* Where a key's last row went. Most of a file's rows go to the same place again. */
 struct last_row {
@@ -40,6 +41,10 @@ static void view_profile_free(void *item)
     g_array_unref(profile->covered_at);
     table_clear(&profile->keys);
     g_array_unref(profile->amounts);
+    if (profile->native_amounts) {
+        table_clear(&profile->native_keys);
+        g_array_unref(profile->native_amounts);
+    }
     open_waits_clear(&profile->open);
     g_free(profile);
 }
@@ -380,12 +385,34 @@ static void open_wait_count(void *context, uint32_t time, struct open_wait wait)
         g_array_index(sum->amounts, struct amount, wait.row).open += wait.count;
 }
 
+static void view_charge(struct view *view, struct view_profile *sum, const uint32_t *stacks)
+{
+    sum->native_keys = sum->keys;
+    sum->native_amounts = sum->amounts;
+    table_init(&sum->keys, TABLE_WIDTH(struct view_key));
+    sum->amounts = g_array_new(FALSE, TRUE, sizeof(struct amount));
+    for (uint32_t i = 0; i < sum->native_amounts->len; i++) {
+        struct view_key place = *(const struct view_key *)table_at(&sum->native_keys, i);
+        struct key key = *key_at(&view->dictionary, place.key);
+
+        key.stack = stacks[key.stack];
+        place.key = dictionary_add(&view->dictionary, KEYS, &key);
+        const uint32_t row = table_intern(&sum->keys, &place);
+
+        amount_add(ARRAY_AT(sum->amounts, struct amount, row),
+                   &g_array_index(sum->native_amounts, struct amount, i));
+    }
+}
+
 void view_finish(struct view *view)
 {
+    g_autofree uint32_t *stacks = view->options.native ? NULL : charging_stacks(&view->dictionary);
     for (guint i = 0; i < view->profiles->len; i++) {
         struct view_profile *sum = view->profiles->pdata[i];
 
         open_waits_each(&sum->open, &view->captures, open_wait_count, sum);
+        if (stacks)
+            view_charge(view, sum, stacks);
         /* A cause starts with its name. */
         g_array_sort_with_data(sum->about.degraded, string_compare, &view->dictionary);
         g_array_sort_with_data(sum->about.lost, string_compare, &view->dictionary);

@@ -26,6 +26,10 @@ struct view_profile {
     struct table keys;
     GArray *amounts; /* of struct amount, one per key */
 
+    /* The rows as they were before a runtime's frames were taken out; or NULL. */
+    struct table native_keys;
+    GArray *native_amounts;
+
     struct open_waits open; /* until view_finish */
 };
 
@@ -36,6 +40,7 @@ struct view_options {
     const char *event;                 /* the one profile to keep, or NULL */
     int64_t step;                      /* of `time`; 0 for each window's own start */
     bool build_ids;
+    bool native; /* it keeps a runtime's own frames; see charging.h */
 };
 
 typedef struct view {

@@ -18,6 +18,7 @@ struct check_report {
     const struct check_result *each;
     size_t count;
     const GPtrArray *events; /* the names of those that can be sampled */
+    const GArray *runtimes;  /* of struct running_runtime */
 };
 
 void check_print_text(const struct check_report *report, FILE *out);

@@ -19,7 +19,9 @@ static const struct {
     {"no_user_stack", "without user callers (see aggprof check)"},
     {"no_unwind", "may lack callers, as a file's unwind table was not loaded yet (that passes for "
                   "a new file, under cron with the next collect; if it lasts, raise --max-memory)"},
-    {"no_path", "without the path of a file or cgroup, as a table was full (raise --max-memory)"},
+    {"no_language", "lack some of a language's functions, which could not be read"},
+    {"no_path", "without the name of a file, a cgroup or a language's function, as a table was "
+                "full (raise --max-memory)"},
     {"recursion", "skipped by the kernel while other BPF code ran"},
     {"missed", "timer ticks missed while interrupts were off or the virtual CPU was paused"},
     {"throttled", "throttled by the kernel (lower the rate)"},

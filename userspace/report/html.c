@@ -18,6 +18,13 @@ EMBED(page_style, FILE_NAMED("page.css"));
 EMBED(page_script, FILE_NAMED("model.js") FILE_NAMED("flame.js") FILE_NAMED("timeline.js")
                        FILE_NAMED("table.js") FILE_NAMED("page.js"));
 
+/* What the rows refer to. The view's dictionary has more, such as a runtime's own frames. */
+struct page {
+    struct table roots;
+    struct dictionary dictionary;
+    struct import stacks;
+};
+
 /* The other keys are the roots of the graph. Time is the timeline's. */
 static void html_complete(struct report *report, G_GNUC_UNUSED enum shape shape)
 {
@@ -70,7 +77,7 @@ static void about_put(struct json *json, const struct report *report,
 /* A row is a root, a stack, a column and a total; a column is a time, or in a comparison a version.
  */
 static void rows_put(struct json *json, const struct report *report,
-                     const struct view_profile *profile, struct table *roots, uint32_t column)
+                     const struct view_profile *profile, struct page *page, uint32_t column)
 {
     g_autoptr(GArray) rows = report_rows(report, profile, report->top);
     const int stack = grouping_find(&report->by, BY_STACK),
@@ -87,8 +94,8 @@ static void rows_put(struct json *json, const struct report *report,
             column = root.values[time];
             root.values[time] = 0;
         }
-        json_number(json, NULL, group_number(roots, root.values));
-        json_number(json, NULL, leaf);
+        json_number(json, NULL, group_number(&page->roots, root.values));
+        json_number(json, NULL, import_item(&page->stacks, STACKS, leaf));
         json_number(json, NULL, column);
         json_number(json, NULL, root.amount.total);
     }
@@ -111,7 +118,7 @@ static void roots_put(struct json *json, const struct report *report, const stru
 }
 
 static void profile_put(struct json *json, const struct report *report, guint index,
-                        struct table *roots)
+                        struct page *page)
 {
     const struct view_profile *profile = report->view->profiles->pdata[index];
 
@@ -121,7 +128,7 @@ static void profile_put(struct json *json, const struct report *report, guint in
         json_number(json, NULL, g_array_index(profile->covered_at, uint64_t, i));
     json_close(json, ']');
     json_open(json, "rows", '[');
-    rows_put(json, report, profile, roots, 0);
+    rows_put(json, report, profile, page, 0);
     json_close(json, ']');
 }
 
@@ -137,8 +144,7 @@ static void significant_put(struct json *json, const struct report *report, cons
     json_close(json, ']');
 }
 
-static void pair_put(struct json *json, const struct report *report, guint index,
-                     struct table *roots)
+static void pair_put(struct json *json, const struct report *report, guint index, struct page *page)
 {
     const struct comparison *comparison = report->comparison;
     const struct pair *pair = &g_array_index(comparison->pairs, struct pair, index);
@@ -155,7 +161,7 @@ static void pair_put(struct json *json, const struct report *report, guint index
     json_close(json, ']');
     json_open(json, "rows", '[');
     for (enum version version = 0; version < VERSIONS; version++)
-        rows_put(json, report, pair->profiles[version], roots, version);
+        rows_put(json, report, pair->profiles[version], page, version);
     json_close(json, ']');
 }
 
@@ -178,26 +184,31 @@ static void data_print(const struct report *report)
     const struct comparison *comparison = report->comparison;
     struct json *json = &(struct json){.out = report->out, .in_html = true};
     struct report own = *report;
-    struct table roots;
+    struct page page;
 
     html_complete(&own, SHAPE_SAMPLES);
-    table_init(&roots, own.by.length + 1);
+    table_init(&page.roots, own.by.length + 1);
+    dictionary_init(&page.dictionary);
+    import_init(&page.stacks, &own.view->dictionary, &page.dictionary, NULL);
     json_open(json, NULL, '{');
     if (comparison)
         json_string(json, "normalize", normalization_names[comparison->normalization]);
     times_put(json, own.view);
-    dictionary_put(json, &own.view->dictionary);
+
     json_open(json, "profiles", '[');
     for (guint i = 0; i < (comparison ? comparison->pairs->len : own.view->profiles->len); i++) {
         json_break(json);
         json_open(json, NULL, '{');
-        (comparison ? pair_put : profile_put)(json, &own, i, &roots);
+        (comparison ? pair_put : profile_put)(json, &own, i, &page);
         json_close(json, '}');
     }
     json_close(json, ']');
-    roots_put(json, &own, &roots);
+    dictionary_put(json, &page.dictionary);
+    roots_put(json, &own, &page.roots);
     json_close(json, '}');
-    table_clear(&roots);
+    import_clear(&page.stacks);
+    dictionary_clear(&page.dictionary);
+    table_clear(&page.roots);
 }
 
 /* For the page's security policy, which lets nothing else run. */

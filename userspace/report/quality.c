@@ -6,8 +6,10 @@
 /* Less than this is not worth a reader's time. */
 #define NOTABLE_SHARE 0.02
 #define FILES_BLAMED 3
-/* A wait's stack loses the frames of the tracing itself, so it ends just short of the limit. */
-#define NEAR_THE_LIMIT (STACK_FRAMES - 16)
+/* A stack that changes files often ends short of the limit, as does a wait's. */
+#define NEAR_THE_LIMIT (STACK_FRAMES / 2)
+#define FORMAT_1_FRAMES 256
+#define TRACING_FRAMES 16
 
 /* What helps where stacks stop in a file, and where it lacks names. The last is for all others. */
 static const struct remedy {
@@ -21,6 +23,10 @@ static const struct remedy {
     {"[kernel]", "the kernel gives at most 127 frames (kernel.perf_event_max_stack)",
      "see aggprof check"},
     {"[guest]", "profile inside the guest", "profile inside the guest"},
+    {"[* *.*]", NULL, "aggprof cannot read this version or build (see aggprof check)"},
+    {"[python]", NULL, NULL},
+    {"[php]", NULL, NULL},
+    {"[ruby]", NULL, NULL},
     {NULL, "build with unwind tables or frame pointers",
      "install debug symbols, and add --lines or --debug-dir"},
 };
@@ -30,27 +36,40 @@ struct quality {
     double all, whole, stackless, too_deep;
     double frames, unnamed;
     double *stopped_in, *unnamed_in; /* by file */
+    bool charged;                    /* a runtime's own frames are not shown */
+    int limit;
 };
 
 static void stack_weigh(struct quality *quality, const struct dictionary *dictionary,
                         const struct key *key, double weight)
 {
-    const struct frame *frame = NULL;
-    uint32_t depth = 0;
+    const struct frame *frame = NULL; /* the outermost native one */
+    uint32_t depth = 0, outermost = 0;
 
+    /* What starts the runtime is of no interest, and often has no names. */
+    for (uint32_t at = key->stack; at && quality->charged; at = stack_at(dictionary, at)->callers)
+        outermost = leaf_of(dictionary, at)->language ? at : outermost;
     for (uint32_t at = key->stack; at; at = stack_at(dictionary, at)->callers) {
-        frame = leaf_of(dictionary, at);
-        depth += !frame->inlined;
+        const struct frame *each = leaf_of(dictionary, at);
+
+        depth += !each->inlined;
+        frame = each->language && frame ? frame : each;
+        if (outermost && (each->role || at < outermost))
+            continue;
         quality->frames += weight;
-        quality->unnamed += frame->unnamed ? weight : 0;
-        quality->unnamed_in[frame->file] += frame->unnamed ? weight : 0;
+        quality->unnamed += each->unnamed ? weight : 0;
+        quality->unnamed_in[each->file] += each->unnamed ? weight : 0;
     }
+    const bool at_old_limit = FORMAT_1_FRAMES - depth <= TRACING_FRAMES;
+
+    if (key->truncated && (at_old_limit || depth >= NEAR_THE_LIMIT))
+        quality->limit = MAX(quality->limit, at_old_limit ? FORMAT_1_FRAMES : STACK_FRAMES);
     quality->all += weight;
     if (!frame)
         quality->stackless += weight;
     else if (!key->truncated)
         quality->whole += weight;
-    else if (depth >= NEAR_THE_LIMIT)
+    else if (at_old_limit || depth >= NEAR_THE_LIMIT)
         quality->too_deep += weight;
     else
         quality->stopped_in[frame->file] += weight;
@@ -79,7 +98,7 @@ static const struct remedy *remedy_for(const char *file)
 {
     const struct remedy *remedy = remedies;
 
-    while (remedy->file && !g_str_equal(remedy->file, file))
+    while (remedy->file && !g_pattern_match_simple(remedy->file, file))
         remedy++;
     return remedy;
 }
@@ -139,13 +158,16 @@ void quality_print(const struct report *report, const struct view_profile *profi
     const struct view *view = report->view;
     const size_t files = dictionary_length(&view->dictionary, FILES);
     g_autofree double *weights = g_new0(double, 2 * files);
-    struct quality quality = {.stopped_in = weights, .unnamed_in = weights + files};
+    struct quality quality = {
+        .stopped_in = weights, .unnamed_in = weights + files, .charged = profile->native_amounts};
+    const GArray *amounts = quality.charged ? profile->native_amounts : profile->amounts;
+    const struct table *keys = quality.charged ? &profile->native_keys : &profile->keys;
 
-    for (uint32_t i = 0; view_has_stacks(view) && i < profile->amounts->len; i++) {
-        const struct amount *amount = amount_at(profile, i);
+    for (uint32_t i = 0; view_has_stacks(view) && i < amounts->len; i++) {
+        const struct amount *amount = &g_array_index(amounts, struct amount, i);
+        const struct view_key *place = (const struct view_key *)table_at(keys, i);
 
-        stack_weigh(&quality, &view->dictionary,
-                    key_at(&view->dictionary, view_key_at(profile, i)->key),
+        stack_weigh(&quality, &view->dictionary, key_at(&view->dictionary, place->key),
                     (double)(profile->about.kind == KIND_WAITS ? amount->count + amount->open
                                                                : amount->total));
     }
@@ -156,7 +178,7 @@ void quality_print(const struct report *report, const struct view_profile *profi
         fprintf(report->out,
                 "  %.0f%% are deeper than the limit of %d frames: their self time is right, but "
                 "their outermost callers are missing\n",
-                100 * quality.too_deep / quality.all, STACK_FRAMES);
+                100 * quality.too_deep / quality.all, quality.limit);
     blame_print(report, quality.stopped_in, quality.all,
                 degraded_share(view, profile, "no_unwind") +
                     degraded_share(view, profile, "no_user_stack"),

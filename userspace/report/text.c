@@ -27,6 +27,10 @@ static void text_complete(struct report *report, enum shape shape)
     /* A function is shown with its context, and a stack with whether it is whole. */
     if (grouping_has(by, BY_FUNCTION))
         grouping_add(by, BY_CONTEXT);
+    /* Many of a language's functions share a name, such as wrapper or <module>. */
+    if (grouping_has(by, BY_FUNCTION) && !grouping_has(by, BY_FILE) && !report->lines &&
+        !report->of_changes)
+        grouping_add(by, BY_SOURCE);
     if (grouping_has(by, BY_STACK))
         grouping_add(by, BY_TRUNCATED);
     if (by->length == 1 && by->by[0] == BY_TIME)

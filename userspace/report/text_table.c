@@ -30,8 +30,12 @@ void text_print_row(const struct report *report, const struct grid *grid, guint 
     fputc('\n', report->out);
 }
 
-static bool has_column(const struct grouping *by, enum field_id field)
+static bool has_column(const struct report *report, enum field_id field)
 {
+    const struct grouping *by = &report->by;
+
+    if (field == BY_SOURCE)
+        return report->lines;
     if (field == BY_CONTEXT)
         return !grouping_has(by, BY_FUNCTION);
     if (field == BY_TRUNCATED)
@@ -58,6 +62,13 @@ static char *cell_text(const struct report *report, const uint32_t *values, uint
 
         if (context != CONTEXT_USER)
             return g_strdup_printf("%s [%s]", text, context_name(context));
+        const int source = report->lines ? -1 : grouping_find(&report->by, BY_SOURCE);
+
+        if (source >= 0 && values[source]) {
+            g_autofree char *file = report_value(report->view, BY_SOURCE, values[source]);
+
+            return g_strdup_printf("%s (%s)", text, path_base(file));
+        }
     }
     return g_steal_pointer(&text);
 }
@@ -67,14 +78,14 @@ void text_add_key_columns(struct grid *grid, const struct report *report)
     const struct grouping *by = &report->by;
 
     for (uint32_t i = 0; i < by->length; i++)
-        if (has_column(by, by->by[i]))
+        if (has_column(report, by->by[i]))
             grid_add_column(grid, fields[by->by[i]].name, fields[by->by[i]].type == FIELD_NUMBER);
 }
 
 void text_add_key_cells(struct grid *grid, const struct report *report, const uint32_t *values)
 {
     for (uint32_t i = 0; i < report->by.length; i++)
-        if (has_column(&report->by, report->by.by[i]))
+        if (has_column(report, report->by.by[i]))
             grid_add_cell(grid, cell_text(report, values, i));
 }
 
@@ -152,8 +163,9 @@ static void note_print(const struct report *report, const char *indent, const ch
 static void place_print(const struct report *report, const struct frame *frame)
 {
     g_autofree char *source = printable(string_at(&report->view->dictionary, frame->source));
-    g_autofree char *place =
-        g_strdup_printf("%s:%u%s", source, frame->line, frame->inlined ? " (inlined)" : "");
+    g_autofree char *place = frame->language ? g_strdup(source)
+                                             : g_strdup_printf("%s:%u%s", source, frame->line,
+                                                               frame->inlined ? " (inlined)" : "");
 
     if (frame->source)
         note_print(report, "  ", place);

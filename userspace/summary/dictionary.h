@@ -23,9 +23,10 @@ struct frame {
     uint32_t function, file, context;
     uint32_t address; /* as its file has it; in the kernel or a module, from their first function */
     uint32_t unnamed; /* no symbol covers it, so `function` is a stand-in */
-    /* Only a query for source lines fills these three in. */
+    /* For native code, only a query for source lines fills these three in. */
     uint32_t source, line, inlined;
-    uint32_t language; /* none for native code; else `file` is its source file */
+    uint32_t language; /* none for native code; else `file` and `source` are its source file */
+    uint32_t role;     /* an enum frame_role */
 };
 
 /* Stacks form a tree: a stack is its leaf frame and the stack of its callers. */

@@ -49,17 +49,17 @@ const uint64_t *snapshot_stack(const struct snapshot *snapshot, const struct row
     return row->stack ? blob_words(snapshot, &snapshot->slots[row->stack - 1], length) : NULL;
 }
 
-static const struct path_head *path_find(const struct snapshot *snapshot, uint64_t id)
+const uint64_t *snapshot_blob(const struct snapshot *snapshot, enum blob_table table, uint64_t id,
+                              uint32_t *length)
 {
-    const struct blob_layout *layout = &snapshot->layout.blobs[BLOBS_PATHS];
-    uint32_t length;
+    const struct blob_layout *layout = &snapshot->layout.blobs[table];
 
     for (uint32_t attempt = 0; attempt < HASH_PROBES; attempt++) {
         const uint32_t slot = hash_slot(snapshot->key, id, attempt, layout->slots);
         const struct blob *blob = &snapshot->slots[layout->first_slot + slot];
 
         if (blob->id == id || !blob->id)
-            return (const void *)blob_words(snapshot, blob, &length);
+            return blob_words(snapshot, blob, length);
     }
     return NULL;
 }
@@ -82,7 +82,8 @@ static char *path_text(const struct path_head *head)
 
 char *snapshot_path(const struct snapshot *snapshot, uint64_t id)
 {
-    const struct path_head *head = path_find(snapshot, id);
+    uint32_t length;
+    const struct path_head *head = (const void *)snapshot_blob(snapshot, BLOBS_PATHS, id, &length);
 
     return head ? path_text(head) : NULL;
 }

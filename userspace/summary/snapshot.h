@@ -47,6 +47,10 @@ uint64_t snapshot_multiplexed(const struct snapshot *snapshot, uint32_t profile,
 const uint64_t *snapshot_stack(const struct snapshot *snapshot, const struct row *row,
                                uint32_t *length);
 
+/* The words that a table has under an ID, or NULL. */
+const uint64_t *snapshot_blob(const struct snapshot *snapshot, enum blob_table table, uint64_t id,
+                              uint32_t *length);
+
 /* The path of a file or cgroup, or NULL. The caller frees it. */
 char *snapshot_path(const struct snapshot *snapshot, uint64_t id);
 

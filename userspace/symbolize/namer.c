@@ -2,13 +2,14 @@
 #include "host/modules.h"
 #include "stack.h"
 #include "summary/context.h"
+#include "summary/languages.h"
+#include "symbolize/functions.h"
 
 #include <inttypes.h>
 
 #define GUEST_NAME "[guest]"
 #define VDSO_FILE "[vdso]"
 #define BPF_FILE "[bpf]"
-#define JIT_FILE "[jit]"
 
 /* A frame before it is named; see include/stack.h. */
 struct place {
@@ -123,6 +124,18 @@ static void frame_name_generated(struct namer *namer, struct frame *frame, uint6
         frame_name_as(namer, frame, UNKNOWN_NAME, UNKNOWN_NAME);
 }
 
+/* In a runtime that is not supported, the native frames are all that there is to show. */
+static enum frame_role frame_role(const struct index *index, uint64_t address)
+{
+    const struct runtime *runtime = index ? index_runtime(index) : NULL;
+
+    if (!runtime || !runtime->supported)
+        return ROLE_NONE;
+    const struct symbol *special = index_lookup(index, SECTION_ROLES, address);
+
+    return special && special->name < FRAME_ROLES ? special->name : ROLE_RUNTIME;
+}
+
 static void frame_name_file(struct namer *namer, struct frame *frame, uint64_t file, uint32_t path,
                             uint64_t offset)
 {
@@ -133,6 +146,7 @@ static void frame_name_file(struct namer *namer, struct frame *frame, uint64_t f
 
     frame->file = file_add(namer, path, index);
     frame->address = address <= UINT32_MAX ? address : 0;
+    frame->role = frame_role(index, address);
     if (symbol) {
         frame->function = dictionary_add_string(namer->dictionary, index_name(index, symbol->name));
         return;
@@ -167,6 +181,12 @@ static struct frame frame_name(struct namer *namer, const struct place *place)
     case FRAME_GENERATED:
         frame_name_generated(namer, &frame, place->source, value);
         break;
+    case FRAME_LANGUAGE:
+        return function_frame(namer->dictionary, namer->snapshot, value);
+    case FRAME_COMPILED:
+        frame_name_from(namer, &frame, JIT_FILE, JIT_FILE, NULL);
+        frame.role = ROLE_RUNTIME;
+        break;
     case FRAME_GUEST:
         frame.context = context_of_marker(-value);
         frame_name_as(namer, &frame, GUEST_NAME, GUEST_NAME);
@@ -193,18 +213,28 @@ static uint32_t namer_frame(struct namer *namer, const struct place *place)
     return *named;
 }
 
-static uint32_t places_read(const uint64_t *words, uint32_t length, struct place *places)
+static uint32_t places_read(const struct snapshot *snapshot, const struct row *row,
+                            struct place *places)
 {
     uint64_t source = 0;
-    uint32_t count = 0;
+    uint32_t count = 0, length = 0;
+    const uint64_t *words = snapshot_stack(snapshot, row, &length);
 
-    for (uint32_t i = 0; i < length && count < STACK_FRAMES; i++) {
-        const enum frame_type type = frame_word_type(words[i]);
+    for (uint32_t read = 0; words && length && count < STACK_FRAMES && read < 2 * STACK_WORDS;
+         read++) {
+        const uint64_t word = *words++;
+        const enum frame_type type = frame_word_type(word);
 
-        if (type == FRAME_SOURCE)
-            source = frame_word_value(words[i]);
+        length--;
+        if (type == FRAME_CALLERS)
+            words = snapshot_blob(snapshot, BLOBS_STACKS, frame_word_value(word), &length);
+        else if (type == FRAME_SOURCE)
+            source = frame_word_value(word);
         else
-            places[count++] = (struct place){words[i], frame_type_has_source(type) ? source : 0};
+            places[count++] = (struct place){word, frame_type_has_source(type) ? source : 0};
+        /* An open wait's callers can find no room in its next window. */
+        if (!words)
+            places[count++] = (struct place){frame_word(FRAME_UNKNOWN, 0), 0};
     }
     return count;
 }
@@ -224,13 +254,12 @@ static bool frame_is_entry_stub(const struct namer *namer, uint32_t frame)
 static struct chain *chain_name(struct namer *namer, const struct row *row)
 {
     struct place places[STACK_FRAMES];
-    uint32_t frames[STACK_FRAMES] = {0};
-    uint32_t length = 0;
-    const uint64_t *words = snapshot_stack(namer->snapshot, row, &length);
-    const uint32_t count = words ? places_read(words, length, places) : 0;
+    uint32_t frames[STACK_FRAMES];
+    const uint32_t count = places_read(namer->snapshot, row, places);
 
     if (!count)
         return NULL;
+    frames[0] = 0;
     for (uint32_t i = 1; i < count; i++) {
         if (frame_word_type(places[i].word) == FRAME_KERNEL &&
             !frame_is_entry_stub(namer, frames[i - 1]))

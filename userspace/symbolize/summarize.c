@@ -11,9 +11,10 @@
 #define CLOCK_STEP SECOND
 
 static const char *const degraded_names[DEGRADED_CAUSES] = {
-    [DEGRADED_NO_STACK] = "no_stack",   [DEGRADED_NO_PROCESS] = "no_process",
-    [DEGRADED_NO_WALK] = "no_walk",     [DEGRADED_NO_USER_STACK] = "no_user_stack",
-    [DEGRADED_NO_UNWIND] = "no_unwind", [DEGRADED_NO_PATH] = "no_path",
+    [DEGRADED_NO_STACK] = "no_stack",       [DEGRADED_NO_PROCESS] = "no_process",
+    [DEGRADED_NO_WALK] = "no_walk",         [DEGRADED_NO_USER_STACK] = "no_user_stack",
+    [DEGRADED_NO_UNWIND] = "no_unwind",     [DEGRADED_NO_PATH] = "no_path",
+    [DEGRADED_NO_LANGUAGE] = "no_language",
 };
 
 static const char *const lost_names[LOST_CAUSES] = {

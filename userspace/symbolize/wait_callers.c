@@ -64,6 +64,9 @@ uint32_t wait_callers_in_user(const struct dictionary *dictionary, const struct 
 {
     uint32_t first_user = 0;
 
+    for (uint32_t at = stack; at; at = stack_at(dictionary, at)->callers)
+        if (leaf_of(dictionary, at)->language && leaf_of(dictionary, at)->source)
+            return leaf_of(dictionary, at)->function;
     for (uint32_t at = stack; at; at = stack_at(dictionary, at)->callers) {
         const struct frame *frame = leaf_of(dictionary, at);
 

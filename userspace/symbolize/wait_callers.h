@@ -11,6 +11,9 @@ uint32_t wait_callers_skip_tracing(const struct dictionary *dictionary, uint32_t
 uint32_t wait_callers_in_kernel(const struct dictionary *dictionary, const struct index *kernel,
                                 uint32_t stack);
 
-/* The first user function outside the C library. Failing that, the nearest thing to one. */
+/*
+ * The first function that is written in a language with a runtime; or else the first user function
+ * outside the C library; or else the nearest thing to one.
+ */
 uint32_t wait_callers_in_user(const struct dictionary *dictionary, const struct index *kernel,
                               uint32_t stack);

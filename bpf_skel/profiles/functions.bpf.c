@@ -1,0 +1,60 @@
+#include "profiles/functions.h"
+
+/* The innermost go by their text, as freed code's address comes again. The rest go by address. */
+#define DESCRIBED_FUNCTIONS 2
+#define PLACE_STEPS 64
+#define STEPS_PER_CALLBACK 4
+
+static long functions_walk_step(__u32 index, struct scratch **context)
+{
+    struct scratch *scratch = *context;
+
+#pragma nounroll
+    for (int i = 0; i < STEPS_PER_CALLBACK && scratch->language.phase == PHASE_WALKING; i++)
+        functions_take(scratch, language_step(scratch, true));
+    return scratch->language.phase != PHASE_WALKING;
+}
+
+__noinline int functions_walk(struct scratch *scratch)
+{
+    struct scratch *context = scratch;
+
+    if (scratch)
+        bpf_loop(LANGUAGE_STEPS, functions_walk_step, &context, 0);
+    return 0;
+}
+
+/* Returns whether there may be more. */
+static __always_inline bool functions_hash_step(struct scratch *scratch)
+{
+    struct language_walk *walk = &scratch->language;
+    const bool describe = walk->functions < DESCRIBED_FUNCTIONS;
+    const enum step step = language_step(scratch, describe);
+
+    if (step == STEP_FUNCTION) {
+        walk->place = keyed_mix(walk->place, describe ? walk->hash : walk->function);
+        walk->functions++;
+    }
+    return step == STEP_ON || step == STEP_FUNCTION;
+}
+
+__noinline __u64 functions_hash(void)
+{
+    struct scratch *scratch = scratch_try();
+
+    if (!scratch)
+        return 0;
+    scratch->walk.task = bpf_get_current_task();
+    scratch->language.place = 0;
+    language_recall(scratch);
+    if (scratch->language.phase == PHASE_KNOWN && language_begin(scratch)) {
+        scratch->language.brief = true;
+#pragma nounroll
+        for (int i = 0; i < PLACE_STEPS && functions_hash_step(scratch); i++)
+            continue;
+    }
+    const __u64 place = scratch->language.place;
+
+    scratch_release(scratch);
+    return place;
+}

@@ -1,0 +1,30 @@
+/* Runs the walk of a language's frames, and has the window note the text of each new function. */
+#pragma once
+
+#include "tables/blobs.h"
+#include "unwind/runtimes/hints.h"
+#include "unwind/runtimes/language.h"
+
+static __always_inline void functions_take(struct scratch *scratch, enum step step)
+{
+    const __u64 id = function_id(scratch->language.runtime.language, scratch->language.hash);
+
+    if (step == STEP_FUNCTION && !blob_is_at_hand(scratch->side, BLOBS_FUNCTIONS, id) &&
+        !blob_store(scratch, BLOBS_FUNCTIONS, id, TEXT_FIRST_WORD, scratch->language.text_words))
+        scratch->degraded |= 1 << DEGRADED_NO_PATH;
+    if (!language_take_usual(&scratch->language, step, id))
+        language_take(scratch, step, id);
+}
+
+/* For the current task, once language_begin has allowed it. */
+int functions_walk(struct scratch *scratch);
+
+__u64 functions_hash(void);
+
+/* A hash of the current task's innermost functions, as its native stack hardly tells them apart. */
+static __always_inline __u64 functions_place(struct task_struct *task)
+{
+    const struct process_hint *hint = hint_of_process(task->tgid);
+
+    return hint && hint->tgid == (__u32)task->tgid ? functions_hash() : 0;
+}

@@ -1,0 +1,63 @@
+#include "unwind/runtimes/compiled.h"
+#include "unwind/frames.h"
+#include "unwind/native.h"
+#include "unwind/runtimes/language.h"
+
+#define MOST_SLACK 16
+
+/*
+ * A JIT's code shares one frame, which the runtime entered. Its size varies by a few words, so it
+ * ends at the first of those that leads back into the runtime.
+ */
+static __always_inline bool compiled_fit_rule(struct scratch *scratch)
+{
+    const struct runtime *runtime = &scratch->language.runtime;
+    struct walk_state *walk = &scratch->walk;
+
+    walk->found.rule = runtime->jit_rule;
+    const __u64 base = native_base(walk);
+
+#pragma nounroll
+    for (__u32 i = 0; i < MOST_SLACK && i <= runtime->jit_slack; i++) {
+        const __u64 cfa = base + walk->found.rule.offset;
+
+        if (user_stack_refill(walk, cfa - 8) - scratch->language.bias - runtime->code_start <
+            runtime->code_bytes) {
+            if (native_register(walk, &walk->registers.fp) == cfa - 16)
+                walk->found.rule.fp = -16;
+            return true;
+        }
+        walk->found.rule.offset += 8;
+    }
+    return false;
+}
+
+/* Returns whether the code is the runtime's own. */
+static __always_inline bool compiled_find_rule(struct scratch *scratch, bool is_shared)
+{
+    const struct language_walk *language = &scratch->language;
+    const __u32 callee = scratch->walk.found.rule.marks;
+
+    if (language->phase == PHASE_UNKNOWN)
+        language_recall(scratch);
+    const bool known = language->phase != PHASE_NONE && language->runtime.supported;
+
+    if (known && language->runtime.jit_rule.kind == RULE_OFFSET &&
+        language->runtime.jit_is_shared == is_shared && compiled_fit_rule(scratch))
+        return true;
+    native_guess_rule(&scratch->walk);
+    /* Python's trampolines for perf do nothing but call the loop. */
+    return known && (callee & MARK_LOOP);
+}
+
+__noinline int compiled_add_frame(struct scratch *scratch, const struct mapping *mapping,
+                                  __u64 offset)
+{
+    if (!scratch || !mapping)
+        return 0;
+    if (compiled_find_rule(scratch, mapping->file))
+        frames_add(scratch, FRAME_COMPILED, 0);
+    else
+        frames_add(scratch, mapping->type, offset);
+    return 0;
+}

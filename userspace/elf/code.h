@@ -1,0 +1,51 @@
+/*
+ * Finds things in a runtime's x86-64 code that a stripped file does not name. It looks for the
+ * bytes of instructions and decodes none, so a reference counts only if it hits what is being
+ * looked for.
+ */
+#pragma once
+
+#include "elf/builder.h"
+#include "elf/cursor.h"
+#include "elf/sections.h"
+
+/* The builder must have the file's segments, functions and rules. */
+struct code {
+    struct builder *builder;
+    Elf *elf;
+    struct image image;
+    GElf_Phdr segment; /* the one that holds the runtime's code */
+};
+
+/* A symbol that the file defines. Its value and size are 0 if there is none. */
+GElf_Sym code_symbol(const struct code *code, const char *name);
+
+/* Chooses the segment by an address in it. */
+bool code_choose_segment(struct code *code, uint64_t address);
+
+/* The file's bytes from an address to the end of their segment; none if it has none. */
+struct cursor code_data(const struct code *code, uint64_t address);
+
+/* The address of the first string that is this text, or with `prefix` starts so; or 0. */
+uint64_t code_find_text(const struct code *code, const char *text, bool prefix);
+
+enum reference_kind {
+    REFERENCE_CALL,
+    REFERENCE_JUMP,
+    REFERENCE_DATA
+};
+
+struct reference {
+    enum reference_kind kind;
+    uint64_t from, to;
+};
+
+/* What may be references from one range of code to another range: an array of struct reference. */
+GArray *code_references(const struct code *code, struct symbol from, uint64_t to, uint64_t to_size);
+
+/* Marks the rules of the function at an address, and of the cold parts that it jumps to. */
+void code_mark_loop(const struct code *code, uint64_t address);
+
+/* These give a role to the functions that use a string, and to those whose names start so. */
+void code_mark_users(const struct code *code, const char *text, enum frame_role role);
+void code_mark_named(const struct code *code, const char *prefix, enum frame_role role);
