@@ -118,7 +118,6 @@ def write_to_store(store, window, **options):
     return path
 
 
-
 def rename_in_cache(cache, function, name):
     """Each index keeps a right checksum."""
     for entry in cache.glob("*.index"):

@@ -1,6 +1,6 @@
 #!/bin/sh
 # demo.sh AGGPROF DIRECTORY
-# Profiles a redis-server of its own under load, in rolling windows, and prints the result.
+# Profiles a Python service and a redis-server of its own, in rolling windows, and prints the result.
 set -eu
 aggprof=$1
 store=$2/store
@@ -29,10 +29,14 @@ done
 redis-benchmark -s "$work/socket" -l -P 8 -r 100000 -t set,get,incr,zadd -q >/dev/null 2>&1 &
 started="$! $started"
 
-echo "Profiling redis-server under redis-benchmark for 8 seconds, in 2-second windows..."
-timeout --preserve-status 8 "$aggprof" daemon -p $server -F 499 --window 2s --dir "$store" --cache "$2/cache"
+/usr/bin/python3 "$(dirname "$0")/checkout.py" "$work/socket" &
+service=$!
+started="$service $started"
 
-for options in "" "--by time"; do
+echo "Profiling a Python service and redis-server under load for 8 seconds, in 2-second windows..."
+timeout --preserve-status 8 "$aggprof" daemon -p $server,$service -F 499 --window 2s --dir "$store" --cache "$2/cache"
+
+for options in "-e cpu" "-e cpu --process python3 --by stack --top 1" "-e lock --top 5" "-e cpu --by time"; do
     printf '\n$ %s dump %s %s\n' "$aggprof" "$store" "$options"
     # shellcheck disable=SC2086
     "$aggprof" dump "$store" $options

@@ -7,8 +7,8 @@ PARALLEL = $(MAKE) --no-print-directory -s -j$(shell nproc)
 # Under sudo, build/ goes back to the user, so that a later plain `make` can write to it.
 GIVE_BACK = status=$$?; [ -z "$$SUDO_UID" ] || chown -hR "$$SUDO_UID:$$SUDO_GID" $(BUILD); exit $$status
 
-.PHONY: run bench fuzz test lint idle-lint format unit integration guest guests stress test-programs \
-	deb system arm64-programs
+.PHONY: quick run bench fuzz test lint idle-lint format unit integration guest guests stress test-programs \
+	deb system arm64-programs runtimes languages
 
 run:
 	@tools/setup.sh run
@@ -16,7 +16,7 @@ run:
 
 bench:
 	@tools/setup.sh bench
-	@$(PARALLEL) test-programs $(BUILD)/bench/stackid $(BUILD)/roots/peers.made $(BUILD)/baseline/aggprof && \
+	@$(PARALLEL) test-programs $(BUILD)/bench/stackid $(BUILD)/roots/peers.made $(BUILD)/baseline/aggprof runtimes && \
 		$(PYTHON) tools/bench/main.py $(BUILD) $(ONLY); $(GIVE_BACK)
 
 # The first release, from the project's history, for the benchmark to compare with.
@@ -48,7 +48,7 @@ deb:
 
 # Linters
 
-C_FILES := $(wildcard include/*.h bpf_skel/*.[ch] bpf_skel/*/*.[ch] userspace/*.c userspace/*/*.[ch] tests/*/*.[ch] \
+C_FILES := $(wildcard include/*.h bpf_skel/*.[ch] bpf_skel/*/*.[ch] bpf_skel/*/*/*.[ch] userspace/*.c userspace/*/*.[ch] tests/*/*.[ch] \
 	tools/*.c tools/bench/*.c)
 # The default is ten times this. With that, it alone would take a third of the time for all tests.
 ANALYZER_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=20000
@@ -90,8 +90,11 @@ $(BUILD)/unit/%: $(BUILD)/sanitized/tests/unit/%.o $(BUILD)/sanitized/all.a
 	@mkdir -p $(@D)
 	$(CC) $(SANITIZE) $^ $(LIBS) -lcmocka -o $@
 
-unit: $(UNIT_TESTS)
-	for test in $^; do G_SLICE=always-malloc G_DEBUG=fatal-criticals $$test || exit; done
+unit: $(UNIT_TESTS:=.run)
+
+$(UNIT_TESTS:=.run): %.run: %
+	G_SLICE=always-malloc G_DEBUG=fatal-criticals $< >$@.log 2>&1 || { cat $@.log; false; }
+	@echo "$(<F): $$(grep PASSED $@.log)"
 
 # Fuzzing, outside CI
 
@@ -135,6 +138,10 @@ $(BUILD)/workloads/handler-musl: tests/workloads/handler.c tests/workloads/work.
 	@mkdir -p $(@D)
 	musl-gcc -O1 -fno-optimize-sibling-calls $< -o $@
 
+$(BUILD)/workloads/python-shared: tests/sources/python.c
+	@mkdir -p $(@D)
+	$(CC) $< $(shell /usr/bin/python3-config --embed --ldflags) -o $@
+
 $(BUILD)/workloads/go-stripped: tests/sources/hot.go
 	GOCACHE=$(abspath $(BUILD))/go go build -ldflags='-s -w' -o $@ $<
 
@@ -155,13 +162,26 @@ $(BUILD)/probes/evaluator.o: tests/probes/evaluator.bpf.c $(BUILD)/bpf_skel/sele
 	$(BPFTOOL) gen object $@ $@.part $(word 2,$^) $(BUILD)/bpf_skel/globals.bpf.o
 
 test-programs: all $(BUILD)/history $(BUILD)/probes/evaluator.o $(WORKLOADS) \
-	$(addprefix $(BUILD)/workloads/,uname.so shapes handler-musl go-stripped) \
+	$(addprefix $(BUILD)/workloads/,uname.so shapes handler-musl go-stripped python-shared) \
 	$(patsubst tests/%.c,$(BUILD)/%,$(filter-out %.bpf.c,$(wildcard tests/probes/*.c)))
 
 PYTEST = env AGGPROF_BUILD=$(BUILD) $(PYTHON) -m pytest $(if $(ONLY),-k '$(ONLY)')
 
+# Most of these tests wait for much of their time. Threads fight over a lock only if they run at
+# once, so those tests have the CPUs to themselves.
+SIDE_BY_SIDE = -n $(shell expr $(shell nproc) + 1) --maxprocesses 4 --dist loadgroup
+
 integration: test-programs
+ifdef ONLY
 	$(PYTEST) tests/integration
+else
+	$(PYTEST) tests/integration $(SIDE_BY_SIDE) -m 'not alone'
+	$(PYTEST) tests/integration -m alone
+endif
+
+quick:
+	@$(PARALLEL) unit test-programs && \
+		$(PYTEST) tests/integration $(SIDE_BY_SIDE) -m 'not alone and not slow'; $(GIVE_BACK)
 
 $(BUILD)/guest/%/initramfs.cpio: tools/guest-kernel.sh tools/guest-init.sh tools/debian.sh | \
 		$(BUILD)/roots/qemu.made
@@ -200,11 +220,19 @@ arm64-programs: $(BUILD)/roots/arm64.made
 		LDFLAGS='-L$(ARM64_ROOT)/usr/lib/aarch64-linux-gnu -Wl,-rpath-link,$(ARM64_ROOT)/usr/lib/aarch64-linux-gnu' \
 		all $(addprefix $(BUILD)/arm64/workloads/,split deadlock fight)
 
+runtimes:
+	tools/runtimes.sh $(abspath $(BUILD))/runtimes
+
+# The tests of language frames, on every other version that can be had.
+languages: test-programs runtimes $(BUILD)/roots/runtimes.made
+	AGGPROF_RUNTIMES=$(BUILD)/runtimes $(PYTEST) tests/integration/test_languages.py
+
 system:
 	@tools/setup.sh system
-	@$(PARALLEL) test-programs arm64-programs $(BUILD)/roots/systemd.made \
+	@$(PARALLEL) test-programs arm64-programs $(BUILD)/roots/systemd.made $(BUILD)/roots/runtimes.made runtimes \
 		$(GUESTS:%=$(BUILD)/guest/%/initramfs.cpio) $(BUILD)/guest/arm64/initramfs.cpio && \
 		tools/deb.sh $(VERSION) $(BUILD)/deb && $(PYTEST) -s tests/system && \
+		$(if $(ONLY),true,$(MAKE) --no-print-directory languages) && \
 		$(if $(ONLY),true,$(PARALLEL) -O guests ALL=1); $(GIVE_BACK)
 
 .SECONDARY: $(BUILD)/roots/qemu.made $(UNIT_TESTS:$(BUILD)/unit/%=$(BUILD)/sanitized/tests/unit/%.o)

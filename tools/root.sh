@@ -3,6 +3,7 @@
 #   systemd  for a guest to boot
 #   arm64    only unpacked: for a guest, and to cross-build against
 #   peers    only unpacked: the next release's libbpf-tools and bpftrace, for the benchmark
+#   runtimes only unpacked: the next release's Python, PHP and Ruby, to run as a container
 #   qemu     only unpacked: the next release's QEMU, for the guests
 set -eu
 # shellcheck source=tools/debian.sh
@@ -12,10 +13,11 @@ rm -rf "$2"
 mkdir -p "$2"
 if [ "$1" = systemd ]; then
     exec debootstrap --variant=minbase --include=systemd-sysv,dbus,cron,adduser,bpftool,busybox-static,\
-libbpf1,libdw1,libglib2.0-0,libprotobuf-c1,libjson-c5,libncursesw6,libcurl4 bookworm "$2" "$mirror"
+libbpf1,libdw1,libglib2.0-0,libprotobuf-c1,libncursesw6,libcurl4 bookworm "$2" "$mirror"
 fi
 case $1 in
 peers) kind='trixie amd64' packages='libbpf-tools bpftrace' ;;
+runtimes) kind='trixie amd64' packages='python3 php8.4-cli php8.4-opcache ruby' ;;
 qemu) kind='trixie amd64' packages='qemu-system-x86' ;;
 arm64) kind='bookworm arm64' packages="$("$(dirname "$0")/setup.sh" --libraries) busybox-static" ;;
 esac

@@ -31,7 +31,8 @@ libcurl4-openssl-dev pc:libcurl'
 
 run="$build
 redis-server redis-server
-redis-tools redis-benchmark"
+redis-tools redis-benchmark
+python3 python3"
 
 test="$run
 bindfs bindfs
@@ -63,10 +64,15 @@ musl-tools musl-gcc
 mypy mypy
 nodejs any:node
 openssl openssl
+php-cli php
+php-dev php-config
 prometheus promtool
 protobuf-compiler protoc
+python3-dev -
 python3-pytest py:pytest
+python3-pytest-xdist py:xdist
 python3-selenium py:selenium
+ruby ruby
 rustc any:rustc
 shellcheck shellcheck
 strace strace
@@ -94,6 +100,14 @@ lintian lintian"
 system="$test
 $deb
 gcc-aarch64-linux-gnu aarch64-linux-gnu-gcc
+gunicorn gunicorn
+libfcgi-bin cgi-fcgi
+php8.2-fpm php-fpm8.2
+php-twig -
+puma puma
+python3-django py:django
+ruby-sinatra -
+wrk wrk
 prometheus-node-exporter prometheus-node-exporter
 qemu-system-arm qemu-system-aarch64"
 
@@ -167,7 +181,7 @@ if [ ! -e $policy ]; then
 fi
 apt-get update -qq || echo "some package lists could not be updated; trying with those at hand" >&2
 echo "$missing" | DEBIAN_FRONTEND=noninteractive xargs apt-get install -y -qq --no-install-recommends
-for server in redis-server nginx postgresql prometheus prometheus-node-exporter; do
+for server in redis-server nginx postgresql php8.2-fpm prometheus prometheus-node-exporter; do
     if echo "$missing" | grep -qx $server && command -v systemctl >/dev/null; then
         systemctl disable $server || true
     fi

@@ -17,6 +17,9 @@ binary)
     # The smallest of programs with a table like Go's, as a real one is too large to mutate well.
     printf '\360\377\377\377\0\0\1\10\1\0\0\0\0\0\0\0%080d' 0 | tr 0 '\0' >"$2/table"
     objcopy --add-section ".gopclntab=$2/table" /bin/true "$2/seed-go"
+    for runtime in PYTHON=11 PHP=2 RUBY=1; do
+        cc -D_GNU_SOURCE -O1 -s -rdynamic "-D$runtime" -o "$2/seed-$runtime" tests/sources/forged.c
+    done
     ;;
 lines) cc -g -O2 -Wl,--build-id=none -o "$2/seed" tests/sources/inlined.c ;;
 summary)

@@ -38,6 +38,7 @@ def config(tmp_path):
     return write
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_every_spelling_means_the_same(config, pin, store, spelling):
     path = config(SPELLINGS[spelling](CLEAN.format(store=store)))

@@ -7,6 +7,8 @@ from harness import (IN_GUEST, RATE, assert_close, assert_matches_clock,
                      assert_part_matches_clock, dump, finish, functions, profile,
                      record, release, totals, workload)
 
+pytestmark = pytest.mark.slow
+
 
 def assert_split(path, measured):
     cpu = profile(path)

@@ -74,6 +74,7 @@ def test_the_gate_does_not_pass_when_nothing_is_selected(files, selection):
     assert "cannot tell whether there is a regression" in result.stderr
 
 
+@pytest.mark.slow
 def test_the_gate_does_not_pass_a_command_that_crashed_but_does_one_that_is_faster(tmp_path):
     paths = {name: tmp_path / f"{name}.aggprof" for name in ("base", "faster", "crashed", "failed")}
     for name, script in dict(base='"$0" 0.4', faster='"$0" 0.1', crashed="kill -SEGV $$",
@@ -131,6 +132,7 @@ def test_windows_of_unequal_length_and_inclusive_totals_compare_fairly(tmp_path)
             if each["significant"]} == {"old", "new"}
 
 
+@pytest.mark.slow
 def test_two_recordings_compare_as_totals_even_at_different_rates(tmp_path):
     base, new = tmp_path / "base.aggprof", tmp_path / "new.aggprof"
     record(base, "-e", "cpu/freq=499/", "--", workload("split"), 0.5)

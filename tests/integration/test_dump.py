@@ -10,7 +10,7 @@ import pytest
 
 import forge
 from forge import PERIOD, at, row, window
-from harness import AGGPROF, ROOT, aggprof, dump, one_message, profile, run, totals
+from harness import AGGPROF, aggprof, dump, one_message, profile, run, totals
 
 START = at("2026-03-01T10:00")
 

@@ -15,6 +15,8 @@ CALL = "syscalls:sys_enter_getppid"
 POKE = "mem:0x20000000000/8:w"
 PMUS = "/sys/bus/event_source/devices"
 
+pytestmark = pytest.mark.xdist_group("breakpoints")  # all programs share a CPU's four
+
 
 def counted(events):
     return ["--", "sh", "-c", f'echo | exec "$0" {events}', workload("counted")]
@@ -24,6 +26,7 @@ def within(path, name, function):
     return profile(path, "--grep", f"^{function}$", name=name)
 
 
+@pytest.mark.slow
 @pytest.mark.kernels(only="6.1")
 def test_every_event_is_counted_once_across_many_cuts(spawn, store, out):
     batches, size = (12, 400) if IN_GUEST else (250, 4000)
@@ -232,6 +235,7 @@ def test_profiles_that_share_only_a_name_are_not_added_up(store):
     assert "not added up" in result.stderr
 
 
+@pytest.mark.slow
 def test_the_examples_in_the_documentation_run(tmp_path):
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/events.md").read_text(), re.DOTALL)
     lines = [line for block in blocks for line in block.replace("\\\n", "").splitlines()]

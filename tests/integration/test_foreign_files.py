@@ -12,6 +12,8 @@ from harness import (IN_GUEST, cut, finish, functions, hottest, in_private_mount
 
 SPLIT = {"sixty", "thirty", "ten"}
 
+pytestmark = pytest.mark.slow
+
 
 def own_names(path, file):
     return {frame["function"] for row in profile(path)["rows"] for frame in row["stack"]

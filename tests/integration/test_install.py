@@ -11,6 +11,7 @@ COMMANDS = ["record", "daemon", "start", "collect", "stop", "status", "top", "du
             "compact", "push", "check"]
 
 
+@pytest.mark.slow
 def test_an_unprivileged_build_without_git_installs_a_copy_that_records_and_dumps(public, out):
     source, staged = public / "source", public / "staged"
     shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".git", "build"))
@@ -28,9 +29,12 @@ def test_an_unprivileged_build_without_git_installs_a_copy_that_records_and_dump
     assert "sixty" in run(installed, "dump", out).stdout
 
 
-def test_the_demonstration_prints_the_functions_of_redis(tmp_path):
+@pytest.mark.slow
+def test_the_demonstration_prints_the_functions_of_redis_and_a_stack_of_python(tmp_path):
     output = run(ROOT / "tools/demo.sh", AGGPROF, tmp_path).stdout
-    assert re.search(r"redis-server +dict\w+", output) and "[kernel]" in output
+    assert re.search(r"redis-server +\w+", output) and "[kernel]" in output
+    assert re.search(r"Cart.apply_discounts .*\n +Cart.total .*\n +handle_order ", output)
+    assert "dict" in aggprof("dump", tmp_path / "store", "-f", "folded").stdout
     assert len(os.listdir(tmp_path / "store")) >= 3
 
 

@@ -12,6 +12,8 @@ from harness import (NOBODY, ROOT, aggprof, cut, finish, functions, hottest, in_
 
 SOURCES = ROOT / "tests/sources"
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def scratch(tmp_path):
@@ -58,17 +60,17 @@ def recent_python():
     return min(found) if found else pytest.skip("there is no Python 3.12 or later")
 
 
-def test_pythons_functions_stand_among_the_interpreters(out, recent_python):
+def test_a_python_that_writes_a_map_has_each_function_once(out, recent_python):
     script = ("import time\n"
               "def settle(): return sum(range(10000))\n"
               "def audit():\n"
               "    while time.process_time() < 2: settle()\n"
               "audit()")
     record(out, "-e", "cpu", "--", recent_python, "-X", "perf", "-c", script)
-    row = profile(out, "--grep", "py::settle")["rows"][0]
+    row = profile(out, "--grep", "settle")["rows"][0]
     os.unlink(f"/tmp/perf-{row['pid']}.map")
-    assert [name for name in functions(row) if name.startswith("py::")] == [
-        "py::settle:<string>", "py::audit:<string>", "py::<module>:<string>"]
+    assert [name for name in functions(row) if name.startswith("py::") or name in (
+        "settle", "audit", "<module>")] == ["settle", "audit", "<module>"]
     assert not row["truncated"]
 
 

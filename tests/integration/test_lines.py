@@ -10,6 +10,8 @@ from harness import (ROOT, aggprof, compile_c, dump, functions, hottest, one_mes
 
 SOURCE = ROOT / "tests/sources/inlined.c"
 
+pytestmark = pytest.mark.slow
+
 
 def line_of(text):
     return [text in line for line in SOURCE.read_text().splitlines()].index(True) + 1

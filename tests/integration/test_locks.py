@@ -11,6 +11,8 @@ from harness import (IN_GUEST, aggprof, assert_close, dump, functions, profile, 
 TRACING_OR_LOCKING = re.compile(
     r"bpf_|trace|rwsem|^_*down_|_raw_|spin_lock|mutex_lock|slowpath|unknown")
 
+pytestmark = pytest.mark.alone
+
 
 def fight(kind, seconds=1.5, threads=4):
     return ["--", workload("fight"), kind, seconds, threads]

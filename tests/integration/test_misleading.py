@@ -14,6 +14,7 @@ START = at("2026-03-01T10:00")
 SECOND = 10**9
 
 
+@pytest.mark.slow
 def test_a_job_that_runs_on_the_clock_is_sampled_in_all_of_its_parts(out):
     """In step with it, a timer would see only the same one in each of 2,000 rounds."""
     measured = record(out, "-e", "cpu", "-F", 250, workload("periodic"), 0.004, 2000, 0.0003)
@@ -97,6 +98,7 @@ def test_a_capture_of_some_processes_does_not_look_like_an_idle_host(store, spaw
     assert f"running in the daemon, process {daemon.pid}" in status
 
 
+@pytest.mark.slow
 def test_short_of_memory_the_output_is_whole_or_the_old_file_stays(tmp_path):
     run(BUILD / "history", tmp_path / "store", "2026-03-01 10:00", "40m")
     line = [AGGPROF, "dump", tmp_path / "store", "-f", "json", "--by", "time,stack", "-o"]

@@ -14,6 +14,7 @@ from harness import (BUILD, NOBODY, ROOT, aggprof, compile_c, functions, process
 SPLIT = ROOT / "tests/workloads/split.c"
 
 
+@pytest.mark.slow
 def test_hundreds_of_short_lived_pie_processes_are_named(out, tmp_path):
     program = compile_c(tmp_path / "brief", "-fPIE", "-pie", SPLIT)
     script = 'seq 200 | xargs -P 2 -I{} "$0" 0.05 >/dev/null'
@@ -25,6 +26,7 @@ def test_hundreds_of_short_lived_pie_processes_are_named(out, tmp_path):
     assert own["sixty"] + own["thirty"] + own["ten"] > 0.99 * sum(own.values()) > 8e9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", ["-fPIE -pie", "-no-pie", "-static", "-static-pie",
                                    "-fuse-ld=lld -fPIE -pie", "-fuse-ld=lld -no-pie",
                                    "-shared -fPIC", "-shared -fPIC -fuse-ld=lld"])
@@ -89,6 +91,7 @@ def test_kernel_frames_sit_on_top_of_the_user_frames_that_led_there(out):
     assert not re.search("ffff[0-9a-f]{12}", aggprof("dump", out, "-f", "json").stdout)
 
 
+@pytest.mark.slow
 def test_the_hot_functions_of_redis_agree_with_perf(out, redis, tmp_path):
     data = tmp_path / "perf.data"
     record(out, "-F", 1999, "-p", redis.pid, "--", tool("perf"), "record", "-q", "-N", "-o", data,
@@ -119,6 +122,7 @@ def test_a_damaged_cache_entry_is_replaced(out, tmp_path):
     assert totals(out, "function").most_common(1)[0][0] == "sixty"
 
 
+@pytest.mark.slow
 def test_a_cache_entry_that_another_user_could_have_written_is_not_believed(out, tmp_path):
     cache = tmp_path / "cache"
     record(out, "--cache", cache, "--", workload("split"), 0.1)

@@ -17,6 +17,8 @@ START = at("2026-03-01T10:00")
 FLAGS = """headless disable-gpu disable-quic no-first-run disable-background-networking
     disable-component-update disable-sync disable-dev-shm-usage window-size=1200,900"""
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def browser(tmp_path_factory):

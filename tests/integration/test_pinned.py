@@ -55,7 +55,8 @@ class Counted:
         aggprof("stop", *self.places)
         found = profile(self.store, "--grep", "^call$", name=CALL)
         assert found["count"] == found["total_all"] == self.batches * BATCH > 0
-        assert {path.suffix or path.name for path in self.store.iterdir()} == {".aggprof", ".limits"}
+        assert {path.suffix or path.name for path in self.store.iterdir()} == {
+            ".aggprof", ".limits"}
 
 
 @pytest.fixture
@@ -82,6 +83,7 @@ def killed_at(step, command):
                f"inject={name}:signal=KILL:when={nth}", *command, status=None).returncode == -9
 
 
+@pytest.mark.alone
 @pytest.mark.kernels
 def test_every_kind_of_profile_counts_on_with_no_process_resident(pin, store, held):
     split, fight = held(workload("split"), 1), held(workload("fight"), "all", 0.5, 3)
@@ -101,6 +103,7 @@ def test_every_kind_of_profile_counts_on_with_no_process_resident(pin, store, he
                               measured["sixty"], 0.2)
 
 
+@pytest.mark.slow
 def test_collectors_killed_at_every_step_of_a_cut_and_a_write(counted, tmp_path):
     with counted:
         run(*counted.collect)
@@ -114,6 +117,7 @@ def test_collectors_killed_at_every_step_of_a_cut_and_a_write(counted, tmp_path)
     counted.assert_exact()
 
 
+@pytest.mark.slow
 def test_collectors_killed_at_random_moments(counted, spawn):
     chance = random.Random(1)
     with counted:
@@ -128,6 +132,7 @@ def test_collectors_killed_at_random_moments(counted, spawn):
     counted.assert_exact()
 
 
+@pytest.mark.slow
 def test_a_pinned_daemon_killed_and_restarted(counted, spawn):
     chance = random.Random(2)
     with counted:
@@ -184,6 +189,7 @@ def test_of_collectors_that_overlap_the_later_backs_off(counted, spawn, pin):
     counted.assert_exact()
 
 
+@pytest.mark.slow
 def test_one_crontab_line_starts_collects_and_replaces_another_versions_capture(pin, store, spawn):
     places = ["--pin", pin, "--dir", store]
     line = ["collect", "--start", *places, "-p", spawn("sleep", 600).pid]

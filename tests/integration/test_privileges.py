@@ -50,6 +50,7 @@ def test_another_users_pin_is_refused(pin):
     one_message(aggprof("start", "-p", os.getpid(), "--pin", pin, status=1), "user 65534")
 
 
+@pytest.mark.slow
 def test_another_users_index_is_not_believed(public, out):
     line = ["record", "-o", out, "-F", RATE, "--cache", public, workload("split"), 0.3]
     aggprof(*line)

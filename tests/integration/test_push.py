@@ -54,6 +54,7 @@ def test_hosts_units_and_containers_are_labels_whatever_they_are_called(server, 
     assert CONTAINER.startswith(found[2]["container"]) and "unit" not in found[4]
 
 
+@pytest.mark.slow
 def test_what_is_too_large_is_split(server, push, store):
     add(store, 5, *(row(1, f"f{i % 200} g{i // 200}") for i in range(20000)))
     add(store, 4, *(row(1, f"{i}{'x' * 1000}") for i in range(5000)))

@@ -84,6 +84,7 @@ def test_a_file_of_each_format_version_opens_whole(path):
     assert within(dump(path), expected) == expected
 
 
+@pytest.mark.slow
 def test_released_fields_of_status_and_check_and_released_metrics_are_there(interface, store, pin):
     found = promises.live_interface(store, pin, 1)
     for command in "status", "check":

@@ -4,6 +4,8 @@ import re
 import shutil
 import signal
 
+import pytest
+
 from harness import (RATE, ROOT, aggprof, compile_c, finish, hottest, profile, record, run,
                      summaries, totals, wait_for, whole_share, workload)
 
@@ -37,6 +39,7 @@ def test_stacks_past_the_frame_limit_blame_no_file_and_keep_their_self_time(out,
     assert "stacks stop in" not in advice
 
 
+@pytest.mark.slow
 def test_a_running_jvm_gets_names_from_the_command_that_is_advised(out, spawn, tmp_path):
     def recorded():
         record(out, "-e", "cpu", "-p", java.pid, "-d", "500ms")

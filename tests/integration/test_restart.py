@@ -9,6 +9,8 @@ from harness import (RATE, aggprof, assert_matches_clock, finish, one_message, p
 CALL = "syscalls:sys_enter_getppid"
 BREAKPOINTS = ",".join(f"mem:{0x20000000000 + 8 * i:#x}/8:w" for i in range(16))
 
+pytestmark = pytest.mark.xdist_group("breakpoints")  # all programs share a CPU's four
+
 
 @pytest.mark.parametrize("options, status, phrase", [
     (["-e", BREAKPOINTS], 1, "breakpoint"), (["--max-memory", "64K"], 2, "--max-memory"),

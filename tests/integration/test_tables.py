@@ -11,6 +11,8 @@ from harness import (AGGPROF, IN_GUEST, aggprof, dump, functions, profile, recor
 CALL = "syscalls:sys_enter_getppid"
 CROWD = 1000 if IN_GUEST else 10_000  # an emulated machine takes minutes over so many
 
+pytestmark = pytest.mark.slow
+
 
 def sleepers(name, *arguments):
     state = ["--state", "sleep"] if name == "offcpu" else []
@@ -57,6 +59,7 @@ def test_sleepers_that_find_no_room_are_counted_as_lost(out):
     assert 0 <= CROWD - found["count"] - found["lost"]["no_room"] <= found["lost"]["no_end"]
 
 
+@pytest.mark.alone
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="it takes two CPUs")
 @pytest.mark.parametrize("stacks, calls", [(1000, 1), (200, 200), (4, 20_000)],
                          ids=["to make it", "to add to it", "until it is split by CPU"])

@@ -5,6 +5,8 @@ import pytest
 
 from harness import AGGPROF, aggprof, one_message, run, wait_for, workload
 
+pytestmark = pytest.mark.slow
+
 
 class Terminal:
     def __init__(self, socket):

@@ -16,6 +16,8 @@ CALL = "syscalls:sys_enter_getppid"
 RULE_OFFSET = 1
 BUILDS = ["gcc -O0", "gcc -O2", "gcc -Os", "gcc -O3 -fno-plt", "clang -O1", "clang -O2"]
 
+pytestmark = pytest.mark.slow
+
 
 def build_shapes(directory, how):
     compiler, *flags = how.split()
@@ -69,7 +71,7 @@ def test_prologues_epilogues_stubs_and_the_vdso_are_walked_through(out, tmp_path
 
 
 @pytest.mark.kernels(only="system")
-@pytest.mark.parametrize("depth, whole", [(100, True), (250, True), (2000, False)])
+@pytest.mark.parametrize("depth, whole", [(100, True), (1000, True), (2000, False)])
 def test_deep_recursion_is_whole_or_keeps_its_leaf_end(out, shapes, depth, whole):
     record(out, "-e", "cpu", "--", shapes, "deep", depth)
     row = profile(out)["rows"][0]
@@ -77,7 +79,7 @@ def test_deep_recursion_is_whole_or_keeps_its_leaf_end(out, shapes, depth, whole
     if whole:
         assert functions(row).count("shape_deep") == depth
     else:
-        assert functions(row) == ["shape_deep"] * 256
+        assert functions(row) == ["shape_deep"] * 1024
 
 
 @pytest.mark.kernels(only="system")

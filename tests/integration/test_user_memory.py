@@ -5,6 +5,7 @@ from harness import (BUILD, IN_GUEST, RATE, finish, functions, held_objects, pro
                      tool, workload)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("debian_version, safe", [
     pytest.param("6.1.27-1", False, marks=pytest.mark.kernels(only="system")),
     ("6.1.38-1", True)])

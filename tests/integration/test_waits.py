@@ -30,6 +30,7 @@ def deadlocked(held):
     return process
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name, how", [("offcpu", "sleep"), ("futex", "futex")])
 def test_each_functions_time_matches_its_own_clock(out, name, how):
     measured = record(out, "-e", f"cpu,{name}", "--", workload("sleeps"), how, 4000, 2)
@@ -43,6 +44,7 @@ def test_each_functions_time_matches_its_own_clock(out, name, how):
         assert_part_matches_clock(profile(out), both, measured["wall"], 0.05)
 
 
+@pytest.mark.slow
 @pytest.mark.kernels(only="6.12")
 def test_past_the_budget_waits_borrow_stacks_and_a_long_one_keeps_its_own(out):
     count = 1500 if IN_GUEST else 4000
@@ -121,6 +123,7 @@ def test_each_window_holds_its_share_of_a_long_wait_which_counts_once(store, dea
     assert abs(long["total"] - long["min"] - long["max"]) < 100
 
 
+@pytest.mark.alone
 @pytest.mark.kernels(only="system")
 def test_starting_and_stopping_under_contention_invents_no_long_wait(out, spawn):
     fight = spawn(workload("fight"), "all", 600)

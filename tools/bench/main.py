@@ -6,6 +6,7 @@ from pathlib import Path
 
 import baseline
 import commands
+import languages
 import peers
 import queries
 import rejection
@@ -19,6 +20,7 @@ CLONE_NEWNS = 0x20000
 BENCHMARKS = {"steady": steady.run, "peers": peers.run, "slowdown": slowdown.run,
               "depth": stacks.depths, "stacks": stacks.run, "rejection": rejection.run,
               "scale": scale.run, "commands": commands.run, "queries": queries.run,
+              "languages": languages.run,
               "baseline": baseline.run}
 
 
