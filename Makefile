@@ -20,7 +20,7 @@ USER_FLAGS = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Iinclude -iquote
 BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -D__TARGET_ARCH_$(firstword $(subst -, ,$(shell $(CC) -dumpmachine))) \
 	-Iinclude -iquote bpf_skel $(if $(SYSROOT),--sysroot=$(SYSROOT)) -idirafter $(SYSROOT)/usr/include/$(shell $(CC) -print-multiarch)
 
-BPF_SOURCES := $(sort $(wildcard bpf_skel/*.bpf.c bpf_skel/*/*.bpf.c))
+BPF_SOURCES := $(sort $(wildcard bpf_skel/*.bpf.c bpf_skel/*/*.bpf.c bpf_skel/*/*/*.bpf.c))
 BPF_OBJECTS := $(BPF_SOURCES:%.c=$(BUILD)/%.o)
 PUSH_SOURCES := $(sort $(wildcard userspace/push/*.c))
 SOURCES := $(filter-out $(PUSH_SOURCES),$(sort $(wildcard userspace/*.c userspace/*/*.c)))
