@@ -3,7 +3,6 @@
 /* The innermost go by their text, as freed code's address comes again. The rest go by address. */
 #define DESCRIBED_FUNCTIONS 2
 #define PLACE_STEPS 64
-#define STEPS_PER_CALLBACK 4
 
 static long functions_walk_step(__u32 index, struct scratch **context)
 {
@@ -38,23 +37,28 @@ static __always_inline bool functions_hash_step(struct scratch *scratch)
     return step == STEP_ON || step == STEP_FUNCTION;
 }
 
-__noinline __u64 functions_hash(void)
+static long functions_hash_steps(__u32 index, struct scratch **context)
 {
-    struct scratch *scratch = scratch_try();
+    struct scratch *scratch = *context;
+    bool more = true;
+
+#pragma nounroll
+    for (int i = 0; i < STEPS_PER_CALLBACK && more; i++)
+        more = functions_hash_step(scratch);
+    return !more;
+}
+
+__noinline int functions_hash(struct scratch *scratch)
+{
+    struct scratch *context = scratch;
 
     if (!scratch)
         return 0;
     scratch->walk.task = bpf_get_current_task();
     scratch->language.place = 0;
     language_recall(scratch);
-    if (scratch->language.phase == PHASE_KNOWN && language_begin(scratch)) {
-        scratch->language.brief = true;
-#pragma nounroll
-        for (int i = 0; i < PLACE_STEPS && functions_hash_step(scratch); i++)
-            continue;
-    }
-    const __u64 place = scratch->language.place;
-
-    scratch_release(scratch);
-    return place;
+    scratch->language.brief = scratch->language.phase == PHASE_KNOWN && language_begin(scratch);
+    if (scratch->language.brief)
+        bpf_loop(CALLBACKS_FOR(PLACE_STEPS), functions_hash_steps, &context, 0);
+    return 0;
 }

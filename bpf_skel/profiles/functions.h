@@ -19,12 +19,20 @@ static __always_inline void functions_take(struct scratch *scratch, enum step st
 /* For the current task, once language_begin has allowed it. */
 int functions_walk(struct scratch *scratch);
 
-__u64 functions_hash(void);
+/* Leaves the hash for the function below in the scratch. */
+int functions_hash(struct scratch *scratch);
 
 /* A hash of the current task's innermost functions, as its native stack hardly tells them apart. */
 static __always_inline __u64 functions_place(struct task_struct *task)
 {
     const struct process_hint *hint = hint_of_process(task->tgid);
+    struct scratch *scratch = hint && hint->tgid == (__u32)task->tgid ? scratch_try() : NULL;
 
-    return hint && hint->tgid == (__u32)task->tgid ? functions_hash() : 0;
+    if (!scratch)
+        return 0;
+    functions_hash(scratch);
+    const __u64 place = scratch->language.place;
+
+    scratch_release(scratch);
+    return place;
 }
