@@ -143,12 +143,17 @@ struct thread_struct {
     unsigned long fsbase; /* x86-64 */
 };
 
+struct sched_entity {
+    __u64 sum_exec_runtime, prev_sum_exec_runtime;
+};
+
 struct task_struct {
     struct thread_info thread_info;
     struct thread_struct thread;
     unsigned int __state;
     int on_cpu, exit_state;
     unsigned long nvcsw, nivcsw;
+    struct sched_entity se;
     __u64 utime;
     struct restart_block restart_block;
     struct sighand_struct *sighand;

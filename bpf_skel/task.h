@@ -66,10 +66,13 @@ enum stamp_kind {
     STAMP_ENTRY = 2,    /* it does not go back to user mode */
 };
 
-#define TASK_STAMP(read, task, regs, kind)                                                    \
-    ((read(task, pid) ^                                                                       \
-      ((kind)&STAMP_SWITCHES ? (__u64)(read(task, nvcsw) + read(task, nivcsw)) << 24 : 0)) +  \
-     ((kind)&STAMP_ENTRY ? arch_entry_hash(regs) + read(task, utime) * CAPTURE_KEY.multiplier \
+#define STAMP_ONE_SWITCH (1ULL << 24) /* above any PID */
+
+#define TASK_STAMP(read, task, regs, kind)                                                        \
+    ((read(task, pid) ^                                                                           \
+      ((kind)&STAMP_SWITCHES ? (__u64)(read(task, nvcsw) + read(task, nivcsw)) * STAMP_ONE_SWITCH \
+                             : 0)) +                                                              \
+     ((kind)&STAMP_ENTRY ? arch_entry_hash(regs) + read(task, utime) * CAPTURE_KEY.multiplier     \
                          : 0))
 #define READ_DIRECTLY(object, field) ((object)->field)
 

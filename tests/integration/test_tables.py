@@ -11,7 +11,7 @@ from harness import (AGGPROF, IN_GUEST, aggprof, dump, functions, profile, recor
 CALL = "syscalls:sys_enter_getppid"
 CROWD = 1000 if IN_GUEST else 10_000  # an emulated machine takes minutes over so many
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("crowds")]  # there may be 32,768 PIDs
 
 
 def sleepers(name, *arguments):

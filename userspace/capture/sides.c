@@ -68,7 +68,7 @@ bool sides_await_programs(const struct capture *capture, GError **error)
     const int inner = MAP(capture, sync_inner);
 
     return !bpf_map_update_elem(MAP(capture, sync_outer), &zero, &inner, BPF_ANY) ||
-           fail(error, "cannot cut the window: %s", g_strerror(errno));
+           fail(error, "cannot end the window: %s", g_strerror(errno));
 }
 
 /* The second half of a swap. Each step can be repeated, in case a process was killed among them. */
