@@ -20,7 +20,7 @@ def sleepers(name, *arguments):
 
 
 def assert_all_counted(found, count):
-    """Some hosts pass over a program at about one switch in 10,000, which shows as `no_end`."""
+    """Some hosts pass over one switch in 10,000. Two in a row for one task show as `no_end`."""
     unseen = 0 if IN_GUEST else min(found["lost"]["no_end"], count // 1000)
     assert count - unseen <= found["count"] <= count
     assert (found["open"], found["lost"]["no_room"]) == (0, 0)
