@@ -101,7 +101,7 @@ struct rw_semaphore {
 struct mm_struct {
     struct rw_semaphore mmap_lock;
     struct maple_tree mm_mt;
-    unsigned long start_code, end_code, start_stack;
+    unsigned long start_code, end_code, start_stack, mmap_base;
     mm_context_t context;
     struct {
         unsigned int sequence;

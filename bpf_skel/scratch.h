@@ -66,6 +66,7 @@ static __always_inline void scratch_reset(struct scratch *scratch)
     scratch->walk.copied_from = 0;
     scratch->language.phase = PHASE_UNKNOWN;
     scratch->language.is_new = false;
+    scratch->language.entry.sp = 0;
 }
 
 /* Returns NULL if all levels are taken, which preempted programs can bring about. */

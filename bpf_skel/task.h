@@ -60,6 +60,12 @@ static __always_inline const struct pt_regs *task_user_registers(struct task_str
     return AT(pt_regs, bpf_task_pt_regs(task));
 }
 
+/* The same of any task, which may be gone. */
+static __always_inline void task_copy_user_registers(struct task_struct *task, struct pt_regs *out)
+{
+    bpf_probe_read_kernel(out, sizeof(*out), BPF_CORE_READ(task, stack) + state.registers_offset);
+}
+
 /* A stamp is a hash of what stays the same about a task for as long as one wait lasts. */
 enum stamp_kind {
     STAMP_SWITCHES = 1, /* it does not get or give up a CPU */

@@ -15,7 +15,8 @@ enum rule_kind {
     RULE_PLT,       /* CFA = base + 8, and 8 more from byte `offset` of each 16-byte stub on */
     RULE_SIGNAL,    /* the interrupted registers are in the ucontext at the stack pointer */
     RULE_OUTERMOST,
-    RULE_UNSURE /* the file says something that no rule can hold */
+    RULE_UNSURE,   /* the file says something that no rule can hold */
+    RULE_GENERATED /* a runtime generated it when it was built, as V8 does its builtins */
 };
 
 /* The registers that a walk follows. On x86-64 they are rsp, rbp and rbx. */

@@ -13,6 +13,8 @@ enum language {
     LANGUAGE_PYTHON,
     LANGUAGE_PHP,
     LANGUAGE_RUBY,
+    LANGUAGE_JAVA,
+    LANGUAGE_JAVASCRIPT,
     LANGUAGES
 };
 
@@ -46,6 +48,50 @@ struct ruby_layout {
     __u16 class_variables;            /* that variable is behind this pointer */
 };
 
+/* HotSpot's static variables that the walk reads. Those from JAVA_TAIL on are for virtual threads.
+ */
+enum java_variable {
+    JAVA_HEAPS,
+    JAVA_LOW_BOUND,
+    JAVA_HIGH_BOUND,
+    JAVA_CALL_STUB, /* where Java returns to when native code has called it */
+    JAVA_TAIL,      /* this and the next four hold the offsets of fields of Java objects */
+    JAVA_CHUNK_PARENT,
+
+    JAVA_CHUNK_SP,
+    JAVA_CHUNK_BOTTOM,
+    JAVA_CHUNK_STACK,
+    JAVA_OOPS_ARE_NARROW,
+    JAVA_OOP_BASE,
+    JAVA_OOP_SHIFT,
+    JAVA_ENTRY_RETURN, /* where a continuation returns to */
+    JAVA_VARIABLES
+};
+
+/* A field that holds an address before 23 holds an offset from then on. */
+struct java_layout {
+    __s32 variables[JAVA_VARIABLES]; /* from the runtime's `globals`; 0 for one that it lacks */
+    __u16 array_data, heap_memory, heap_segments, heap_shift, space_low, space_high;
+    __u16 block_bytes, block_used;
+    __u16 blob_name, blob_size, blob_header_size, blob_frame_complete, blob_frame_size, blob_code;
+    __u16 blob_mutable, nmethod_immutable; /* from 23: its data that lies elsewhere */
+    __u16 nmethod_bytes, nmethod_method, nmethod_id, nmethod_deoptimize, nmethod_original_ip;
+    __u16 nmethod_places, nmethod_places_end, nmethod_scopes, nmethod_metadata;
+    __u16 method_constant, constant_pool, constant_name;
+    __u16 pool_bytes, pool_class, pool_source, class_source; /* one of the last two is 0 */
+    __u16 class_name, symbol_length, symbol_text;
+    __u16 entry_bytes; /* of a continuation's entry on the stack */
+};
+
+struct javascript_layout {
+    __u32 builtins_start, builtins_bytes; /* as `code_start` is */
+    __u16 function_shared, shared_name, shared_script, shared_flags;
+    __u16 script_source, script_name, script_line_ends;
+    __u16 scope_first_variable; /* an index */
+    __u16 shared_type, script_type, scope_type, debug_type;
+    __u16 wasm_frame;
+};
+
 /* A file's runtime. Places in the file are given as the distance from its code's bias. */
 struct runtime {
     __u64 id; /* the file's */
@@ -54,20 +100,23 @@ struct runtime {
 
     __u8 jit_is_shared; /* its JIT's memory is shared, which tells it from a regex library's */
     __u8 jit_slack;     /* the words that a JIT's frame may have beyond those of `jit_rule` */
-    __u16 padding;
+    __u8 on_stack;      /* its functions' frames are on the native stack, in place of a loop's */
+    __u8 padding;
     struct unwind_rule jit_rule; /* RULE_NONE without a JIT */
     __u32 code_start, code_bytes;
 
-    __u64 globals;   /* _PyRuntime, executor_globals, or Ruby's table of symbols */
+    __u64 globals;   /* _PyRuntime, executor_globals, Ruby's symbols or gHotSpotVMStructs */
     __u64 code_type; /* PyCode_Type */
     union {
         struct python_layout python;
         struct php_layout php;
         struct ruby_layout ruby;
-        __u64 layout[5];
+        struct java_layout java;
+        struct javascript_layout javascript;
+        __u64 layout[16];
     };
 };
-_Static_assert(sizeof(struct runtime) == 96, "runtime has padding");
+_Static_assert(sizeof(struct runtime) == 184, "runtime has padding");
 
 /* The value of a FRAME_LANGUAGE word has its language on top. It is odd if it stands for a text. */
 #define FUNCTION_LANGUAGE_SHIFT 56
@@ -103,13 +152,17 @@ enum text_role {
     TEXT_CLASS,
     TEXT_SINGLETON, /* a class, if the function is its own and not its instances' */
     TEXT_NAME,
+    TEXT_LINE, /* a word: the one on which a function without a name starts */
     TEXT_ROLES
 };
 
 #define TEXT_FILE_BYTES 504 /* a longer path loses its start */
 #define TEXT_NAME_BYTES 248 /* a longer name loses its end */
 
-/* A function's text is up to three parts. Each is this word, then bytes / 8 + 1 words of text. */
+/*
+ * A function's text is in parts, and those of one role follow on from each other. Each is this
+ * word, then bytes / 8 + 1 words of text.
+ */
 union text_part {
     struct {
         __u16 bytes;

@@ -11,7 +11,7 @@ __noinline bool sweep_is_stale(struct scratch *scratch)
     struct task_struct *task = AT(task_struct, wait->task);
     struct pt_regs *regs = &scratch->saved_registers;
 
-    bpf_probe_read_kernel(regs, sizeof(*regs), BPF_CORE_READ(task, stack) + state.registers_offset);
+    task_copy_user_registers(task, regs);
     if (TASK_STAMP(BPF_CORE_READ, task, regs, wait->stamp_kind) != wait->stamp)
         return true;
     /* A kernel thread never enters the kernel anew, but it waits for work as for no lock. */

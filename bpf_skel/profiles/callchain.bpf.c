@@ -1,19 +1,44 @@
 #include "profiles/callchain.h"
 #include "tables/lookups.h"
 #include "tables/paths.h"
+#include "unwind/runtimes/compiled.h"
 
-/* A JIT's code may run on without ever calling its runtime, which is often the program itself. */
-__noinline int callchain_adopt_program(struct scratch *scratch)
+/* A runtime that is a library has more code than this, and is among the first to be mapped. */
+#define LARGE_LIBRARY_BYTES (4ULL << 20)
+#define LIBRARY_PROBES 24
+
+/* Takes up the runtime whose code is at an address, if there is one. */
+__noinline bool callchain_adopt_at(struct scratch *scratch, __u64 address)
 {
     if (!scratch)
-        return 0;
+        return false;
     struct walk_state *walk = &scratch->walk;
-    struct mapping *program = &walk->program;
-    struct mm_struct *mm = AT(mm_struct, walk->mm);
-    if (mapping_find(walk->mm, BPF_CORE_READ(mm, start_code), &walk->search, program) &&
-        program->type == FRAME_FILE && language_adopt(scratch, program->id, program->bias))
+    struct mapping *found = &walk->candidate;
+
+    if (!mapping_find(walk->mm, address, &walk->search, found) || found->type != FRAME_FILE)
+        return false;
+    if (language_adopt(scratch, found->id, found->bias))
         scratch->language.phase = PHASE_KNOWN;
-    return 0;
+    else if (scratch->language.phase == PHASE_WANTED &&
+             found->end - found->start >= LARGE_LIBRARY_BYTES)
+        path_note_file(scratch, found); /* it may be one that has not been indexed yet */
+    return scratch->language.phase == PHASE_KNOWN;
+}
+
+/* A JIT's code may run on without ever calling its runtime. */
+static __always_inline void callchain_search_runtime(struct scratch *scratch, struct mm_struct *mm)
+{
+    __u64 address = BPF_CORE_READ(mm, start_code);
+
+#pragma nounroll
+    for (__u64 probe = 1; probe <= LIBRARY_PROBES; probe++) {
+        if (callchain_adopt_at(scratch, address))
+            return;
+        address = BPF_CORE_READ(mm, mmap_base) - probe * LARGE_LIBRARY_BYTES;
+    }
+    scratch->language.phase = PHASE_NONE;
+    scratch->language.failed = false;
+    hint_put(scratch, HINT_SEARCH, compiled_search_time(scratch), true, 0);
 }
 
 __noinline bool callchain_begin_language(struct scratch *scratch)
@@ -21,12 +46,18 @@ __noinline bool callchain_begin_language(struct scratch *scratch)
     if (!scratch)
         return false;
     const struct language_walk *language = &scratch->language;
+    struct mm_struct *mm = AT(mm_struct, scratch->walk.mm);
 
+    if (language->phase == PHASE_WANTED) {
+        callchain_search_runtime(scratch, mm);
+        return false;
+    }
     if (language->phase == PHASE_UNKNOWN)
         language_recall(scratch);
     if (language->phase == PHASE_NONE && scratch->walk.new_mappings)
-        callchain_adopt_program(scratch);
-    return (language->phase == PHASE_KNOWN || language->phase == PHASE_DUE) &&
+        callchain_adopt_at(scratch, BPF_CORE_READ(mm, start_code));
+    return (language->phase == PHASE_DUE ||
+            (language->phase == PHASE_KNOWN && !language->runtime.on_stack)) &&
            language_begin(scratch);
 }
 

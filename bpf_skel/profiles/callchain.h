@@ -23,12 +23,14 @@ callchain_add_user_by(struct scratch *scratch, struct task_struct *task, const s
 
     if (!walk_start(walk, task, regs))
         return;
+    walk->frames_before = scratch->frames;
 #pragma nounroll
     for (int round = 0; round < CALLCHAIN_ROUNDS; round++) {
         walk_run(scratch);
         if (walk->new_mappings | walk->without_table)
             callchain_note_mappings(scratch);
-        if (scratch->language.phase == PHASE_DUE || walk->outcome == UNWIND_UNSURE) {
+        if (scratch->language.phase == PHASE_WANTED || scratch->language.phase == PHASE_DUE ||
+            walk->outcome == UNWIND_UNSURE) {
             if (callchain_begin_language(scratch))
                 walk_functions(scratch, task);
             language_merge(scratch);
@@ -39,6 +41,9 @@ callchain_add_user_by(struct scratch *scratch, struct task_struct *task, const s
     /* Where the native frames end early, the language's still lead to the root. */
     if (scratch->language.phase == PHASE_MERGING && !scratch->language.optional)
         language_emit(scratch, true);
+    /* The leaf ran, wherever it was. A caller that is not in code was never a caller. */
+    if (scratch->frames == walk->frames_before)
+        frames_add(scratch, FRAME_UNKNOWN, 0);
     if (walk->outcome != UNWIND_OUTERMOST)
         scratch->key.labels.flags |= ROW_TRUNCATED;
 }

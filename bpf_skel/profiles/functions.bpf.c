@@ -31,10 +31,10 @@ static __always_inline bool functions_hash_step(struct scratch *scratch)
     const enum step step = language_step(scratch, describe);
 
     if (step == STEP_FUNCTION) {
-        walk->place = keyed_mix(walk->place, describe ? walk->hash : walk->function);
+        walk->place = keyed_mix(walk->place, describe && !walk->key ? walk->hash : walk->function);
         walk->functions++;
     }
-    return step == STEP_ON || step == STEP_FUNCTION;
+    return step != STEP_END && step != STEP_FAILED;
 }
 
 static long functions_hash_steps(__u32 index, struct scratch **context)
@@ -48,7 +48,34 @@ static long functions_hash_steps(__u32 index, struct scratch **context)
     return !more;
 }
 
-__noinline int functions_hash(struct scratch *scratch)
+/* The lowest bit of the stack pointer says that the frame is the very one that was interrupted. */
+__noinline int functions_note_entry(struct scratch *scratch, __u64 entry_hash)
+{
+    if (!scratch)
+        return 0;
+    struct language_walk *walk = &scratch->language;
+    const __u64 sp = walk->entry.sp | walk->entry.exact;
+
+    walk->failed = false;
+    walk->is_new |= hint_get(scratch, HINT_ENTRY, entry_hash) != sp;
+    hint_put(scratch, HINT_ENTRY, entry_hash, sp, walk->entry.fp);
+    return 0;
+}
+
+__noinline bool functions_recall_entry(struct scratch *scratch, __u64 entry_hash, __u64 ip)
+{
+    const __u64 sp = scratch ? hint_get(scratch, HINT_ENTRY, entry_hash) : 0;
+
+    if (!sp)
+        return false;
+    scratch->walk.registers = (struct registers){.ip = sp & 1 ? ip : memory_peek(scratch, sp - 8),
+                                                 .sp = sp & ~1ULL,
+                                                 .fp.value = scratch->language.hint_more,
+                                                 .how = sp & 1 ? REACHED_EXACTLY : REACHED_BY_RULE};
+    return true;
+}
+
+__noinline int functions_hash(struct scratch *scratch, __u64 entry_hash, __u64 ip)
 {
     struct scratch *context = scratch;
 
@@ -57,7 +84,10 @@ __noinline int functions_hash(struct scratch *scratch)
     scratch->walk.task = bpf_get_current_task();
     scratch->language.place = 0;
     language_recall(scratch);
-    scratch->language.brief = scratch->language.phase == PHASE_KNOWN && language_begin(scratch);
+    scratch->language.brief =
+        scratch->language.phase == PHASE_KNOWN &&
+        (!scratch->language.runtime.on_stack || functions_recall_entry(scratch, entry_hash, ip)) &&
+        language_begin(scratch);
     if (scratch->language.brief)
         bpf_loop(CALLBACKS_FOR(PLACE_STEPS), functions_hash_steps, &context, 0);
     return 0;

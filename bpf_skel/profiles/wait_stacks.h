@@ -93,6 +93,8 @@ static __always_inline void wait_stack_walk(void *context, struct scratch *scrat
                                             struct task_struct *task, __u64 site, __u64 now)
 {
     callchain_add(scratch, context, task);
+    if (scratch->language.entry.sp)
+        functions_note_entry(scratch, arch_entry_hash(task_user_registers(task)));
     wait_stack_keep(scratch, site, now);
 }
 

@@ -19,6 +19,14 @@ struct registers {
     } how; /* but for the first, `ip` is a return address */
 };
 
+/*
+ * By their use when HotSpot's interpreter enters a method. It then keeps the return address in
+ * `result`. As it leaves one, that is in `sender`, and the caller's stack pointer is in `method`.
+ */
+struct call_registers {
+    __u64 sender, method, result;
+};
+
 #define SYSTEM_CALL_FUTEX_WAITV 449
 #define SYSTEM_CALL_FUTEX_WAIT 455
 
@@ -30,8 +38,8 @@ struct registers {
  *   arch_system_call   the one that the task is in, by its 64-bit number; else negative
  *   arch_argument      its first or second
  *   arch_entry_hash    of where and why the task entered the kernel
- *   arch_in_user_mode, arch_instruction_pointer, arch_stack_pointer, arch_thread_pointer and
- *   arch_read
+ *   arch_in_user_mode, arch_instruction_pointer, arch_stack_pointer, arch_thread_pointer,
+ *   arch_java_call and arch_read
  */
 #if defined(__TARGET_ARCH_x86_64)
 #include "unwind/arch_x86.h"

@@ -60,3 +60,8 @@ static __always_inline __u64 arch_thread_pointer(struct task_struct *task)
 {
     return 0;
 }
+
+static __always_inline struct call_registers arch_java_call(const struct pt_regs *regs)
+{
+    return (struct call_registers){0};
+}

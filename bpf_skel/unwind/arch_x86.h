@@ -56,3 +56,8 @@ static __always_inline __u64 arch_thread_pointer(struct task_struct *task)
 {
     return BPF_CORE_READ(task, thread.fsbase);
 }
+
+static __always_inline struct call_registers arch_java_call(const struct pt_regs *regs)
+{
+    return (struct call_registers){.sender = regs->r13, .method = regs->rbx, .result = regs->rax};
+}

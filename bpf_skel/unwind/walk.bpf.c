@@ -98,8 +98,8 @@ __noinline enum unwind walk_leave_runtime(struct scratch *scratch, enum unwind o
         language->phase = PHASE_NONE;
         return outcome;
     }
-    language->phase = PHASE_DUE;
-    return outcome == UNWIND_CALLER ? UNWIND_PAUSED : outcome;
+    language->phase = language->runtime.on_stack ? PHASE_DONE : PHASE_DUE;
+    return language->phase == PHASE_DUE && outcome == UNWIND_CALLER ? UNWIND_PAUSED : outcome;
 }
 
 /* Adds the frame that the registers are in, and moves them on. The usual frame makes no call. */
@@ -128,13 +128,14 @@ static __always_inline enum unwind walk_frame(struct scratch *scratch, struct ru
         frames_add(scratch, mapping->type, offset);
         return native_step(walk);
     }
-    if (mapping->type == FRAME_FILE || mapping->type == FRAME_VDSO) {
+    const bool has_table = mapping->type == FRAME_FILE || mapping->type == FRAME_VDSO;
+
+    if (has_table && !rule_lookup_cached(walk, cache, place))
+        walk_find_rule(scratch, mapping, offset, place);
+    if (has_table && walk->found.rule.kind != RULE_GENERATED)
         frames_add(scratch, mapping->type, offset);
-        if (!rule_lookup_cached(walk, cache, place))
-            walk_find_rule(scratch, mapping, offset, place);
-    } else {
-        compiled_add_frame(scratch, mapping, offset);
-    }
+    else if (!compiled_add_frame(scratch, mapping, offset))
+        return UNWIND_PAUSED;
     const enum unwind outcome =
         walk->found.rule.kind == RULE_OFFSET ? native_step_by_offset(walk) : native_step(walk);
 
@@ -164,7 +165,7 @@ static __always_inline void walk_keep_mappings_if_current(struct scratch *scratc
     __u64 generation = mapping_generation(walk->task, walk->mm);
 
     if (generation)
-        generation = keyed_mix(generation, side_sequence(scratch->side) << 32 | state.jits_found);
+        generation = keyed_mix(generation, compiled_search_time(scratch));
     if (!generation || generation != walk->generation)
         walk->mappings_found = 0;
     walk->generation = generation;
@@ -177,9 +178,6 @@ __noinline int walk_run(struct scratch *scratch)
     if (!scratch || !loop.cache)
         return 0;
     struct walk_state *walk = &scratch->walk;
-    /* The leaf ran, wherever it was. A caller that is not in code was never a caller. */
-    const __u32 least_frames = scratch->frames + (walk->outcome != UNWIND_PAUSED);
-
     if (walk->outcome != UNWIND_PAUSED)
         walk_keep_mappings_if_current(scratch);
     walk->current = RECENT_MAPPINGS;
@@ -190,7 +188,5 @@ __noinline int walk_run(struct scratch *scratch)
         scratch->degraded |= 1 << DEGRADED_NO_USER_STACK;
     if (state.mappings_work)
         bpf_loop(CALLBACKS_FOR(STACK_FRAMES), walk_step, &loop, 0);
-    if (scratch->frames < least_frames)
-        frames_add(scratch, FRAME_UNKNOWN, 0);
     return 0;
 }

@@ -25,6 +25,7 @@ struct walk_state {
     __u64 task, mm;    /* whose stack it is */
     __u64 copied_from; /* if not 0, the stack is read from a copy of the memory there */
     enum unwind outcome;
+    __u32 frames_before;        /* the kernel's */
     struct registers registers; /* of the frame that it has reached */
     union rule_words found;     /* that frame's rule */
 
@@ -43,5 +44,5 @@ struct walk_state {
         __u32 first, count, offset;
     } bisection;
     struct vma_search search;
-    struct mapping program;
+    struct mapping candidate; /* for holding a runtime */
 };

@@ -13,7 +13,7 @@
 #define FIRST_REREAD (125 * MILLISECOND)
 #define LAST_REREAD (32 * SECOND)
 #define MOST_REREADS 64
-/* Each takes about half a mebibyte of maps. */
+/* An interpreter takes about half a mebibyte of maps, and a JVM or Node two or three. */
 #define MOST_CACHED_RUNTIMES 16
 
 struct awaited {

@@ -261,6 +261,23 @@ void builder_mark_rules(struct builder *builder, uint64_t address, uint64_t size
     builder->tidy_rows = rows->len;
 }
 
+struct symbol builder_fill_longest_gap(struct builder *builder, struct unwind_rule rule)
+{
+    GArray *array = builder_unwind_rows(builder);
+    struct unwind_row *rows = (struct unwind_row *)array->data, *longest = NULL;
+    struct symbol gap = {0};
+
+    for (guint i = 0; i + 1 < array->len; i++) {
+        if (rows[i].rule <= RULE_INDEX_UNSURE && rows[i + 1].offset - rows[i].offset > gap.size) {
+            gap = (struct symbol){rows[i].offset, rows[i + 1].offset - rows[i].offset, 0};
+            longest = &rows[i];
+        }
+    }
+    if (longest)
+        longest->rule = rule_intern(builder, rule);
+    return gap;
+}
+
 static int symbol_compare(const void *a, const void *b)
 {
     const struct symbol *left = a, *right = b;

@@ -44,6 +44,9 @@ struct symbol builder_function_at(struct builder *builder, uint64_t address);
 struct unwind_rule builder_rule_at(struct builder *builder, uint64_t address);
 void builder_mark_rules(struct builder *builder, uint64_t address, uint64_t size, uint8_t marks);
 
+/* Gives a rule to the longest stretch that has none. Returns that, by its offset in the file. */
+struct symbol builder_fill_longest_gap(struct builder *builder, struct unwind_rule rule);
+
 void builder_set_runtime(struct builder *builder, const struct runtime *runtime);
 void builder_add_role(struct builder *builder, struct symbol function, enum frame_role role);
 

@@ -2,7 +2,9 @@
 
 /* A function that a hostile file makes up can be all references. */
 #define MOST_REFERENCES 65536
-#define MOST_USERS 32
+#define MOST_USERS 1024
+#define MOST_COLD_PARTS 32
+#define WILDCARDS "*?"
 
 static const char *const symbol_tables[] = {".dynsym", ".symtab"};
 
@@ -16,8 +18,15 @@ static const char *symbol_read(const struct code *code, const struct elf_section
     return name && symbol->st_shndx != SHN_UNDEF ? name : "";
 }
 
-GElf_Sym code_symbol(const struct code *code, const char *name)
+/* The glob's start has no wildcard for `literal` bytes, and tells most names from it at once. */
+static bool symbol_matches(const char *name, const char *pattern, size_t literal)
 {
+    return !strncmp(name, pattern, literal) && g_pattern_match_simple(pattern, name);
+}
+
+GElf_Sym code_symbol(const struct code *code, const char *pattern)
+{
+    const size_t literal = strcspn(pattern, WILDCARDS);
     struct elf_section table;
     GElf_Sym symbol;
     const char *found;
@@ -26,7 +35,7 @@ GElf_Sym code_symbol(const struct code *code, const char *name)
         if (!section_find(code->elf, symbol_tables[i], &table))
             continue;
         for (int j = 0; (found = symbol_read(code, &table, j, &symbol)); j++)
-            if (g_str_equal(found, name))
+            if (symbol_matches(found, pattern, literal))
                 return symbol;
     }
     return (GElf_Sym){0};
@@ -104,11 +113,6 @@ GArray *code_references(const struct code *code, struct symbol from, uint64_t to
     return found;
 }
 
-static struct symbol code_all(const struct code *code)
-{
-    return (struct symbol){code->segment.p_vaddr + 1, code->segment.p_filesz - 1, 0};
-}
-
 /* A compiler moves a function's rare paths to a part that starts with the frame already made. */
 static bool part_is_cold(const struct code *code, struct symbol part)
 {
@@ -125,7 +129,7 @@ void code_mark_loop(const struct code *code, uint64_t address)
     int parts = 0;
 
     builder_mark_rules(code->builder, loop.address, loop.size, MARK_LOOP);
-    for (guint i = 0; i < references->len && parts < MOST_USERS; i++) {
+    for (guint i = 0; i < references->len && parts < MOST_COLD_PARTS; i++) {
         const struct reference *jump = &g_array_index(references, struct reference, i);
         const struct symbol part = builder_function_at(code->builder, jump->to);
 
@@ -137,36 +141,81 @@ void code_mark_loop(const struct code *code, uint64_t address)
     }
 }
 
-static struct symbol part_owner(const struct code *code, struct symbol part)
+static int target_compare(const void *a, const void *b)
 {
-    g_autoptr(GArray) references = code_references(code, code_all(code), part.address, part.size);
+    const struct symbol *left = a, *right = b;
 
-    for (guint i = 0; i < references->len; i++) {
-        const struct reference *jump = &g_array_index(references, struct reference, i);
-
-        if (jump->kind == REFERENCE_JUMP && jump->from - part.address >= part.size)
-            return builder_function_at(code->builder, jump->from);
-    }
-    return (struct symbol){0};
+    return left->address >= right->address + right->size  ? 1
+           : right->address >= left->address + left->size ? -1
+                                                          : 0;
 }
 
-void code_mark_users(const struct code *code, const char *text, enum frame_role role)
+/*
+ * Gives each function that refers to a target the role that the target has for a name. Returns
+ * those that are only cold parts. It reads all of the code, which takes a tenth of a second for
+ * Node.
+ */
+static GArray *targets_mark_users(const struct code *code, GArray *targets,
+                                  enum reference_kind kind)
 {
-    g_autoptr(GArray) uses =
-        code_references(code, code_all(code), code_find_text(code, text, false), 1);
+    GArray *cold = g_array_new(FALSE, FALSE, sizeof(struct symbol));
+    const struct cursor bytes = code_data(code, code->segment.p_vaddr);
+    guint users = 0, index;
 
-    for (guint i = 0; i < MIN(uses->len, MOST_USERS); i++) {
-        const struct symbol user =
-            builder_function_at(code->builder, g_array_index(uses, struct reference, i).from);
+    if (!targets->len)
+        return cold;
+    g_array_sort(targets, target_compare);
+    const struct symbol *all = (const struct symbol *)targets->data;
+    const uint64_t span = all[targets->len - 1].address + all[targets->len - 1].size - all->address;
 
-        builder_add_role(code->builder, user, role);
+    for (const uint8_t *at = bytes.at + 2; at + sizeof(int32_t) <= bytes.end && users < MOST_USERS;
+         at++) {
+        const struct reference reference =
+            reference_read(at, code->segment.p_vaddr + (at - bytes.at));
+
+        if (reference.kind != kind || reference.to - all->address >= span ||
+            !g_array_binary_search(targets, &(struct symbol){reference.to, 1, 0}, target_compare,
+                                   &index) ||
+            reference.from - all[index].address < all[index].size)
+            continue;
+        struct symbol user = builder_function_at(code->builder, reference.from);
+
+        user.name = all[index].name;
+        builder_add_role(code->builder, user, user.name);
         if (part_is_cold(code, user))
-            builder_add_role(code->builder, part_owner(code, user), role);
+            g_array_append_val(cold, user);
+        users++;
     }
+    return cold;
 }
 
-void code_mark_named(const struct code *code, const char *prefix, enum frame_role role)
+void code_mark_users(const struct code *code, const struct used_text *texts, size_t count)
 {
+    g_autoptr(GArray) copies = g_array_new(FALSE, FALSE, sizeof(struct symbol));
+    struct elf_section strings;
+
+    if (!section_find(code->elf, ".rodata", &strings))
+        return;
+    const char *first = strings.data->d_buf, *end = first + strings.data->d_size;
+
+    for (size_t i = 0; i < count; i++) {
+        const size_t size = strlen(texts[i].text) + 1;
+
+        for (const char *at = first;
+             copies->len < MOST_USERS && (at = memmem(at, end - at, texts[i].text, size));
+             at += size)
+            g_array_append_vals(
+                copies, &(struct symbol){strings.header.sh_addr + (at - first), 1, texts[i].role},
+                1);
+    }
+    g_autoptr(GArray) cold = targets_mark_users(code, copies, REFERENCE_DATA);
+
+    g_array_unref(targets_mark_users(code, cold, REFERENCE_JUMP));
+}
+
+void code_mark_named(const struct code *code, const char *pattern, enum frame_role role)
+{
+    const size_t literal = strcspn(pattern, WILDCARDS);
     struct elf_section table;
     GElf_Sym symbol;
     const char *name;
@@ -175,7 +224,7 @@ void code_mark_named(const struct code *code, const char *prefix, enum frame_rol
         if (!section_find(code->elf, symbol_tables[i], &table))
             continue;
         for (int j = 0; (name = symbol_read(code, &table, j, &symbol)); j++)
-            if (g_str_has_prefix(name, prefix) && GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
+            if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol_matches(name, pattern, literal))
                 builder_add_role(code->builder, (struct symbol){symbol.st_value, symbol.st_size, 0},
                                  role);
     }

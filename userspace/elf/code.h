@@ -17,8 +17,9 @@ struct code {
     GElf_Phdr segment; /* the one that holds the runtime's code */
 };
 
-/* A symbol that the file defines. Its value and size are 0 if there is none. */
-GElf_Sym code_symbol(const struct code *code, const char *name);
+/* The first symbol that the file defines and a glob matches. Its value and size are 0 if there is
+ * none. */
+GElf_Sym code_symbol(const struct code *code, const char *pattern);
 
 /* Chooses the segment by an address in it. */
 bool code_choose_segment(struct code *code, uint64_t address);
@@ -46,6 +47,11 @@ GArray *code_references(const struct code *code, struct symbol from, uint64_t to
 /* Marks the rules of the function at an address, and of the cold parts that it jumps to. */
 void code_mark_loop(const struct code *code, uint64_t address);
 
-/* These give a role to the functions that use a string, and to those whose names start so. */
-void code_mark_users(const struct code *code, const char *text, enum frame_role role);
-void code_mark_named(const struct code *code, const char *prefix, enum frame_role role);
+struct used_text {
+    const char *text;
+    enum frame_role role;
+};
+
+/* These give a role to the functions that use a string, and to those whose symbols match a glob. */
+void code_mark_users(const struct code *code, const struct used_text *texts, size_t count);
+void code_mark_named(const struct code *code, const char *pattern, enum frame_role role);

@@ -18,9 +18,9 @@ static const struct {
     {8, 5, {512, 24, 40, 48, 8, 16, 168, 8, 16, 24}},
 };
 
-static const char *const compilers[] = {"zend_jit_trace_hot_", "zend_jit_compile_",
-                                        "zend_jit_op_array", "zend_jit_script",
-                                        "zend_real_jit_func"};
+static const char *const compilers[] = {"zend_jit_trace_hot_*", "zend_jit_compile_*",
+                                        "zend_jit_op_array*", "zend_jit_script*",
+                                        "zend_real_jit_func*"};
 
 void php_read(const struct code *code, uint64_t function, struct runtime *runtime)
 {
@@ -43,7 +43,7 @@ void php_read(const struct code *code, uint64_t function, struct runtime *runtim
     runtime->jit_rule = builder_rule_at(code->builder, loop.address + loop.size / 2);
     runtime->jit_slack = JIT_SLACK;
     runtime->jit_is_shared = true;
-    code_mark_named(code, "zend_gc_collect_cycles", ROLE_COLLECTOR);
+    code_mark_named(code, "zend_gc_collect_cycles*", ROLE_COLLECTOR);
     for (size_t i = 0; i < G_N_ELEMENTS(compilers); i++)
         code_mark_named(code, compilers[i], ROLE_COMPILER);
 }

@@ -89,9 +89,10 @@ void python_read(const struct code *code, uint64_t function, struct runtime *run
     runtime->python = layouts[index];
     runtime->supported =
         runtime->minor < FIRST_WITH_DEBUG_OFFSETS || debug_offsets_read(code, runtime);
-    code_mark_users(code,
-                    runtime->minor < 13 ? "in garbage collection"
-                                        : "Exception ignored in garbage collection",
-                    ROLE_COLLECTOR);
-    code_mark_named(code, "_PyOptimizer_Optimize", ROLE_COMPILER);
+    const struct used_text collector = {
+        runtime->minor < 13 ? "in garbage collection" : "Exception ignored in garbage collection",
+        ROLE_COLLECTOR};
+
+    code_mark_users(code, &collector, 1);
+    code_mark_named(code, "_PyOptimizer_Optimize*", ROLE_COMPILER);
 }

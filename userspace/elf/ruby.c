@@ -18,9 +18,12 @@ static const struct {
     {4, 0, {56, 24, 8192, 152, 136, 0}},
 };
 
-static const char *const compilers[] = {"rb_yjit_compile_iseq", "rb_yjit_iseq_gen_entry_point",
-                                        "_ZN4yjit4core15branch_stub_hit",
-                                        "_ZN4yjit4core14entry_stub_hit"};
+static const struct used_text collector[] = {
+    {"during_gc != 0", ROLE_COLLECTOR}, {"obj_free() called for broken object", ROLE_COLLECTOR}};
+
+static const char *const compilers[] = {"rb_yjit_compile_iseq*", "rb_yjit_iseq_gen_entry_point*",
+                                        "_ZN4yjit4core15branch_stub_hit*",
+                                        "_ZN4yjit4core14entry_stub_hit*"};
 
 /* Where that is hidden, it is by far the largest function that rb_iseq_eval goes to. */
 static uint64_t loop_find(const struct code *code, uint64_t evaluate)
@@ -82,8 +85,7 @@ void ruby_read(const struct code *code, uint64_t function, struct runtime *runti
                                              .return_address = -8,
                                              .bx = SAVED_UNKNOWN};
     runtime->jit_slack = JIT_SLACK;
-    code_mark_users(code, "during_gc != 0", ROLE_COLLECTOR);
-    code_mark_users(code, "obj_free() called for broken object", ROLE_COLLECTOR);
+    code_mark_users(code, collector, G_N_ELEMENTS(collector));
     for (size_t i = 0; i < G_N_ELEMENTS(compilers); i++)
         code_mark_named(code, compilers[i], ROLE_COMPILER);
 }

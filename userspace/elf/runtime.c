@@ -10,6 +10,8 @@ static const struct {
     {LANGUAGE_PYTHON, "PyEval_EvalFrameEx", python_read},
     {LANGUAGE_PHP, "execute_ex", php_read},
     {LANGUAGE_RUBY, "rb_iseq_eval", ruby_read},
+    {LANGUAGE_JAVA, "JVM_StartThread", java_read},
+    {LANGUAGE_JAVASCRIPT, "_ZN4node5StartEiPPc", javascript_read},
 };
 
 void runtime_parse_version(struct runtime *runtime, struct cursor text)

@@ -14,6 +14,8 @@ struct runtime runtime_read(struct builder *builder, Elf *elf, struct image imag
 void python_read(const struct code *code, uint64_t function, struct runtime *runtime);
 void php_read(const struct code *code, uint64_t function, struct runtime *runtime);
 void ruby_read(const struct code *code, uint64_t function, struct runtime *runtime);
+void java_read(const struct code *code, uint64_t function, struct runtime *runtime);
+void javascript_read(const struct code *code, uint64_t function, struct runtime *runtime);
 
 /* Takes the version from text such as 8.2.1. */
 void runtime_parse_version(struct runtime *runtime, struct cursor text);

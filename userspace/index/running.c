@@ -15,7 +15,7 @@
 
 /* To read every library would take minutes, and a runtime that is one has its language's name. */
 #define MAPPED_CODE "^(\\S+) r-x. \\S+ (\\S+ [1-9]\\d*) +(/.*)$"
-#define LIKELY_NAME "/(lib|mod_)?(python|php|ruby)[^/]*$"
+#define LIKELY_NAME "/(lib|mod_)?(python|php|ruby|jvm|node)[^/]*$"
 
 struct mapped {
     char *link; /* by which it can be opened */

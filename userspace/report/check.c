@@ -23,7 +23,7 @@ static char *result_detail(const struct check_result *result)
 
 static char *version_text(const struct runtime *runtime)
 {
-    return g_strdup_printf("%u.%u", runtime->major, runtime->minor);
+    return language_version(runtime->language, runtime->major, runtime->minor);
 }
 
 static void runtimes_print(const GArray *runtimes, FILE *out)

@@ -15,18 +15,17 @@
 static const struct remedy {
     const char *file, *stacks, *names;
 } remedies[] = {
-    {UNKNOWN_NAME, "have the JIT keep frame pointers (java -XX:+PreserveFramePointer)",
-     "have the JIT write a perf map (node --perf-basic-prof; for Java, run jcmd PID "
-     "Compiler.perfmap "
-     "once it is warm)"},
-    {"[jit]", "have the JIT keep frame pointers (java -XX:+PreserveFramePointer)", NULL},
+    {UNKNOWN_NAME, "have the JIT keep frame pointers", "have the JIT write a perf map"},
+    {"[jit]", "have the JIT keep frame pointers", NULL},
     {"[kernel]", "the kernel gives at most 127 frames (kernel.perf_event_max_stack)",
      "see aggprof check"},
     {"[guest]", "profile inside the guest", "profile inside the guest"},
-    {"[* *.*]", NULL, "aggprof cannot read this version or build (see aggprof check)"},
+    {"[* *]", NULL, "aggprof cannot read this version or build (see aggprof check)"},
     {"[python]", NULL, NULL},
     {"[php]", NULL, NULL},
     {"[ruby]", NULL, NULL},
+    {"[java]", NULL, NULL},
+    {"[javascript]", NULL, NULL},
     {NULL, "build with unwind tables or frame pointers",
      "install debug symbols, and add --lines or --debug-dir"},
 };

@@ -21,8 +21,7 @@ static __always_inline bool compiled_fit_rule(struct scratch *scratch)
     for (__u32 i = 0; i < MOST_SLACK && i <= runtime->jit_slack; i++) {
         const __u64 cfa = base + walk->found.rule.offset;
 
-        if (user_stack_refill(walk, cfa - 8) - scratch->language.bias - runtime->code_start <
-            runtime->code_bytes) {
+        if (language_holds(&scratch->language, user_stack_refill(walk, cfa - 8))) {
             if (native_register(walk, &walk->registers.fp) == cfa - 16)
                 walk->found.rule.fp = -16;
             return true;
@@ -38,8 +37,6 @@ static __always_inline bool compiled_find_rule(struct scratch *scratch, bool is_
     const struct language_walk *language = &scratch->language;
     const __u32 callee = scratch->walk.found.rule.marks;
 
-    if (language->phase == PHASE_UNKNOWN)
-        language_recall(scratch);
     const bool known = language->phase != PHASE_NONE && language->runtime.supported;
 
     if (known && language->runtime.jit_rule.kind == RULE_OFFSET &&
@@ -50,14 +47,58 @@ static __always_inline bool compiled_find_rule(struct scratch *scratch, bool is_
     return known && (callee & MARK_LOOP);
 }
 
-__noinline int compiled_add_frame(struct scratch *scratch, const struct mapping *mapping,
-                                  __u64 offset)
+/* Other generated code, such as WebAssembly's, has mappings of its own. */
+static __always_inline bool compiled_is_declined(const struct scratch *scratch,
+                                                 const struct mapping *mapping)
+{
+    const __u64 declined = scratch->language.declined;
+
+    return declined == scratch->walk.registers.ip ||
+           (mapping->type != FRAME_FILE &&
+            declined - mapping->start < mapping->end - mapping->start);
+}
+
+static __always_inline bool compiled_add_on_stack(struct scratch *scratch,
+                                                  const struct mapping *mapping, __u64 offset)
+{
+    struct language_walk *language = &scratch->language;
+    const bool is_due = language->runtime.supported && !compiled_is_declined(scratch, mapping);
+
+    if (!is_due || mapping->type == FRAME_FILE)
+        frames_add(scratch, mapping->type, offset);
+    /* One for the stack, and not as its leaf, which a perf map may name. */
+    if (!language->runtime.supported && !(scratch->degraded >> DEGRADED_NO_LANGUAGE & 1) &&
+        !frames_are_full(scratch)) {
+        frames_add(scratch, FRAME_LANGUAGE, function_placeholder(&language->runtime));
+        scratch->degraded |= 1 << DEGRADED_NO_LANGUAGE;
+    }
+    if (is_due)
+        language->phase = PHASE_DUE;
+    else
+        native_guess_rule(&scratch->walk);
+    return !is_due;
+}
+
+__noinline bool compiled_add_frame(struct scratch *scratch, const struct mapping *mapping,
+                                   __u64 offset)
 {
     if (!scratch || !mapping)
-        return 0;
+        return true;
+    struct language_walk *language = &scratch->language;
+
+    if (language->phase == PHASE_UNKNOWN) {
+        language_recall(scratch);
+        if (language->phase == PHASE_NONE &&
+            !hint_get(scratch, HINT_SEARCH, compiled_search_time(scratch))) {
+            language->phase = PHASE_WANTED;
+            return false;
+        }
+    }
+    if (language->phase != PHASE_NONE && language->runtime.on_stack)
+        return compiled_add_on_stack(scratch, mapping, offset);
     if (compiled_find_rule(scratch, mapping->file))
         frames_add(scratch, FRAME_COMPILED, 0);
     else
         frames_add(scratch, mapping->type, offset);
-    return 0;
+    return true;
 }

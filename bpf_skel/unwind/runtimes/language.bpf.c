@@ -1,7 +1,7 @@
 #include "unwind/runtimes/language.h"
 #include "tables/lookups.h"
 #include "unwind/frames.h"
-#include "unwind/runtimes/hints.h"
+#include "unwind/native.h"
 
 #define WORDS_PER_CALLBACK 8
 
@@ -11,6 +11,8 @@ static __always_inline struct process_hint *language_identify_process(struct scr
     struct task_struct *process = BPF_CORE_READ(task, group_leader);
     const __u32 tgid = BPF_CORE_READ(process, tgid);
 
+    scratch->language.steps = scratch->language.line_steps = 0;
+    scratch->language.declined = 0;
     scratch->language.is_leader = (__u64)process == scratch->walk.task;
     scratch->language.process = keyed_mix(keyed_word(BPF_CORE_READ(process, start_time)),
                                           BPF_CORE_READ(process, self_exec_id) << 32 | tgid);
@@ -74,13 +76,45 @@ static __always_inline void language_seek(struct language_walk *walk, __u32 inde
     walk->phase = index + 1 < walk->length ? PHASE_MERGING : PHASE_DONE;
 }
 
-static __always_inline void language_finish(struct language_walk *walk, bool failed)
+/* The native walk goes on from the frame at which the steps ended. */
+static __always_inline void language_give_back(struct scratch *scratch, bool failed)
 {
+    const struct stack_frame *next = &scratch->language.at.next;
+
+    scratch->walk.registers =
+        (struct registers){.ip = next->ip,
+                           .sp = next->sp,
+                           .fp.value = next->fp,
+                           .how = next->exact ? REACHED_EXACTLY : REACHED_BY_RULE};
+    scratch->language.declined = next->ip;
+    if (failed)
+        scratch->walk.outcome = UNWIND_UNSURE;
+}
+
+static __always_inline void language_finish(struct scratch *scratch, bool failed)
+{
+    struct language_walk *walk = &scratch->language;
+
     walk->optional = !failed && !walk->functions;
-    if (failed || !walk->functions)
+    if (failed || (!walk->functions && !walk->runtime.on_stack))
         *language_word(walk, walk->length++) = function_placeholder(&walk->runtime);
+    if (walk->runtime.on_stack)
+        language_give_back(scratch, failed);
     language_end_run(walk, 0);
     language_seek(walk, 0);
+}
+
+static __always_inline void language_take_registers(struct scratch *scratch)
+{
+    struct language_walk *walk = &scratch->language;
+    struct registers *registers = &scratch->walk.registers;
+
+    walk->at.next.ip = registers->ip;
+    walk->at.next.sp = registers->sp;
+    walk->at.next.fp = native_register(&scratch->walk, &registers->fp);
+    walk->at.next.exact = registers->how == REACHED_EXACTLY;
+    if (!walk->entry.sp)
+        walk->entry = walk->at.next;
 }
 
 __noinline bool language_begin(struct scratch *scratch)
@@ -93,11 +127,13 @@ __noinline bool language_begin(struct scratch *scratch)
     walk->thread_pointer = arch_thread_pointer(AT(task_struct, scratch->walk.task));
     walk->at = (struct language_cursor){};
     walk->cycle_check = walk->file = walk->frames_bytes = 0;
-    walk->brief = walk->steps = walk->functions = walk->run = 0;
+    walk->brief = walk->functions = walk->run = 0;
     walk->length = 1;
+    if (walk->runtime.on_stack)
+        language_take_registers(scratch);
     if (walk->runtime.supported && settings.user_memory)
         return true;
-    language_finish(walk, false);
+    language_finish(scratch, false);
     return false;
 }
 
@@ -108,27 +144,28 @@ __noinline int language_take(struct scratch *scratch, enum step step, __u64 id)
     struct language_walk *walk = &scratch->language;
 
     if (step == STEP_END || step == STEP_FAILED || ++walk->steps >= LANGUAGE_STEPS) {
-        language_finish(walk, step != STEP_END);
+        language_finish(scratch, step != STEP_END);
         return 0;
     }
     /* Frames that lead in a circle are not the stack that they would make. */
     if (walk->at.frame > FRAMES_ENDED && walk->at.frame == walk->cycle_check) {
         walk->run = 0;
         walk->length = 1;
-        language_finish(walk, true);
+        language_finish(scratch, true);
         return 0;
     }
     if (!(walk->steps & (walk->steps - 1)))
         walk->cycle_check = walk->at.frame;
-    if (step == STEP_FUNCTION) {
-        *language_word(walk, walk->length++) = id;
+    if (step != STEP_ON) {
+        *language_word(walk, walk->length++) =
+            step == STEP_FUNCTION ? id : function_placeholder(&walk->runtime);
         walk->functions++;
     }
     if (walk->ends_run)
         language_end_run(walk, walk->anchor);
     /* With the native frames, these are more than a stack can hold. */
     if (walk->functions >= STACK_FRAMES || walk->length + 2 >= LAST_WORD)
-        language_finish(walk, false);
+        language_finish(scratch, false);
     return 0;
 }
 

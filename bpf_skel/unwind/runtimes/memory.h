@@ -110,6 +110,14 @@ static __always_inline __u64 memory_word(struct scratch *scratch, __u64 address)
     return scratch->language.object[0];
 }
 
+/* It leaves the object alone. */
+static __always_inline __u64 memory_peek(struct scratch *scratch, __u64 address)
+{
+    memory_read(scratch, &scratch->language.word, __builtin_offsetof(struct scratch, language.word),
+                sizeof(__u64), address);
+    return scratch->language.word;
+}
+
 /* Enough of an object for the fields at these offsets. */
 static __always_inline __u64 object_bytes(__u32 first, __u32 second)
 {

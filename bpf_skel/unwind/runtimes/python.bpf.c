@@ -30,7 +30,7 @@ static __always_inline __u64 python_try_thread(struct scratch *scratch, __u64 th
 
     /* All of a process's sleepers are walked, one after the other. */
     if (id != walk->thread_pointer && scratch->walk.copied_from)
-        hint_put(scratch, id, thread);
+        hint_put(scratch, HINT_THREAD, id, thread, 0);
     if (id != walk->thread_pointer || !current || walk->failed)
         return next;
     walk->at.frame = python_has_cframes(&walk->runtime)
@@ -47,7 +47,7 @@ static __always_inline enum step python_search(struct scratch *scratch)
     struct language_walk *walk = &scratch->language;
     const struct python_layout *layout = &walk->runtime.python;
     const __u64 thread =
-        walk->at.search ? walk->at.search : hint_get(scratch, walk->thread_pointer);
+        walk->at.search ? walk->at.search : hint_get(scratch, HINT_THREAD, walk->thread_pointer);
 
     if (thread & 1) {
         walk->at.outer =
@@ -65,7 +65,7 @@ static __always_inline enum step python_search(struct scratch *scratch)
         walk->at.search = next ?: 1;
         walk->is_new |= walk->at.frame != 0;
         if (walk->at.frame)
-            hint_put(scratch, walk->thread_pointer, thread);
+            hint_put(scratch, HINT_THREAD, walk->thread_pointer, thread, 0);
         return STEP_ON;
     }
     /* A hint may lead to memory that has been unmapped since. */

@@ -99,7 +99,7 @@ static __always_inline bool ruby_try_context(struct scratch *scratch, __u64 cont
 static __always_inline enum step ruby_search(struct scratch *scratch)
 {
     struct language_walk *walk = &scratch->language;
-    const __u64 hint = walk->at.search ? 0 : hint_get(scratch, 0);
+    const __u64 hint = walk->at.search ? 0 : hint_get(scratch, HINT_THREAD, 0);
 
     if (!hint && (walk->brief || walk->at.search >= THREAD_LOCAL_BYTES))
         return STEP_END;
@@ -114,7 +114,7 @@ static __always_inline enum step ruby_search(struct scratch *scratch)
 
     walk->failed = false;
     if (found && !hint) {
-        hint_put(scratch, 0, walk->at.search);
+        hint_put(scratch, HINT_THREAD, 0, walk->at.search, 0);
         walk->is_new = true;
     }
     return found || !hint ? STEP_ON : STEP_END;

@@ -8,6 +8,7 @@ static __always_inline void text_add_by_reading(struct scratch *scratch, enum te
     const __u64 most = role == TEXT_FILE ? TEXT_FILE_BYTES : TEXT_NAME_BYTES;
     const __u64 bytes = at_most(whole < most ? whole : most, TEXT_FILE_BYTES);
     const __u64 first = text_next_word(scratch);
+    const bool with_zero = text_ends_in_zero(walk) && (role == TEXT_FILE || whole <= most);
     __u64 *words = &scratch->words[first];
 
     memory_expect(scratch, length <= LONGEST_STRING);
@@ -16,7 +17,7 @@ static __always_inline void text_add_by_reading(struct scratch *scratch, enum te
     words[0] = bytes | role << 16 | width << 24 | (__u64)(whole > most) << 32;
     words[1 + bytes / 8] = 0;
     memory_read(scratch, words + 1, __builtin_offsetof(struct scratch, words) + 8 * (first + 1),
-                at_most(role == TEXT_FILE || whole <= most ? bytes + unit : bytes, LONGEST_READ),
+                at_most(with_zero ? bytes + unit : bytes, LONGEST_READ),
                 role == TEXT_FILE ? address + whole - bytes : address);
     memory_expect(scratch, !(words[1 + bytes / 8] >> bytes % 8 * 8));
 
@@ -38,5 +39,13 @@ __noinline int text_add(struct scratch *scratch, enum text_role role, __u64 addr
         text_add_at_hand(scratch, role, address, length, width);
     else
         text_add_by_reading(scratch, role, address, length, width);
+    return 0;
+}
+
+__noinline int text_remember(struct scratch *scratch)
+{
+    if (scratch)
+        hint_put(scratch, HINT_FUNCTION, text_key_in_window(scratch), scratch->language.hash,
+                 scratch->language.key_more);
     return 0;
 }
