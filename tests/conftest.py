@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import AGGPROF, IN_GUEST, run, sysctl, wait_for, wait_until_capturing
+from harness import (AGGPROF, IN_GUEST, RATE, finish, release, run, sysctl, wait_for,
+                     wait_until_capturing)
 
 CLONE_NEWNS = 0x20000
 GUESTS = "6.1", "6.12"
@@ -178,3 +179,18 @@ def redis(spawn, tmp_path):
     spawn("sh", "-c", 'exec redis-benchmark -s "$0" -l -q -P 8 -r 10000 -n 20000 -t set,get '
           ">/dev/null", socket)
     return server
+
+
+@pytest.fixture
+def attached(held, capturing, out):
+    """Records a runtime's job, in a process that was running before."""
+    def job(runtime, name, amount, *options):
+        process = held(*runtime.job(name, amount))
+        recorder = capturing("record", "-q", "-o", out, "-p", process.pid,
+                             *(options or ["-e", "cpu", "-F", RATE]))
+        measured = release(process)
+        finish(recorder)
+        if "perf" in runtime.name:
+            Path(f"/tmp/perf-{process.pid}.map").unlink(missing_ok=True)
+        return measured
+    return job

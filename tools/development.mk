@@ -56,7 +56,8 @@ TIDIED := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
 $(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES)) | $(GENERATED)
 	@mkdir -p $(@D)
-	clang-tidy --quiet $< -- $(ANALYZER_BUDGET) $(if $(filter %.bpf.c,$<),$(BPF_FLAGS),$(USER_FLAGS)) >$@.log 2>&1 || \
+	clang-tidy --quiet $< -- $(ANALYZER_BUDGET) $(if $(filter %.bpf.c,$<),$(BPF_FLAGS),$(USER_FLAGS) $(JNI_FLAGS)) \
+		>$@.log 2>&1 || \
 		{ cat $@.log; false; }
 	@touch $@
 
@@ -145,6 +146,16 @@ $(BUILD)/workloads/python-shared: tests/sources/python.c
 $(BUILD)/workloads/go-stripped: tests/sources/hot.go
 	GOCACHE=$(abspath $(BUILD))/go go build -ldflags='-s -w' -o $@ $<
 
+# Where the JDK has the headers for native methods.
+JNI_FLAGS = $(addprefix -isystem $(dir $(realpath $(shell command -v javac)))../include,/ /linux)
+
+$(BUILD)/workloads/libsort.so: tests/sources/sort.c
+	@mkdir -p $(@D)
+	$(CC) -D_GNU_SOURCE -O2 -fomit-frame-pointer $(JNI_FLAGS) -shared -fPIC $< -o $@
+
+$(BUILD)/workloads/shop/Work.class: tests/scripts/Work.java
+	javac --release 11 -encoding UTF-8 -d $(BUILD)/workloads $<
+
 $(BUILD)/workloads/%.so: tests/sources/%.c
 	@mkdir -p $(@D)
 	$(CC) $(WORKLOAD_FLAGS) -shared -fPIC $< -o $@
@@ -162,7 +173,7 @@ $(BUILD)/probes/evaluator.o: tests/probes/evaluator.bpf.c $(BUILD)/bpf_skel/sele
 	$(BPFTOOL) gen object $@ $@.part $(word 2,$^) $(BUILD)/bpf_skel/globals.bpf.o
 
 test-programs: all $(BUILD)/history $(BUILD)/probes/evaluator.o $(WORKLOADS) \
-	$(addprefix $(BUILD)/workloads/,uname.so shapes handler-musl go-stripped python-shared) \
+	$(addprefix $(BUILD)/workloads/,uname.so shapes handler-musl go-stripped python-shared libsort.so shop/Work.class) \
 	$(patsubst tests/%.c,$(BUILD)/%,$(filter-out %.bpf.c,$(wildcard tests/probes/*.c)))
 
 PYTEST = env AGGPROF_BUILD=$(BUILD) $(PYTHON) -m pytest $(if $(ONLY),-k '$(ONLY)')
@@ -225,7 +236,7 @@ runtimes:
 
 # The tests of language frames, on every other version that can be had.
 languages: test-programs runtimes $(BUILD)/roots/runtimes.made
-	AGGPROF_RUNTIMES=$(BUILD)/runtimes $(PYTEST) tests/integration/test_languages.py
+	AGGPROF_RUNTIMES=$(BUILD)/runtimes $(PYTEST) $(addprefix tests/integration/test_,languages.py java_and_node.py)
 
 system:
 	@tools/setup.sh system

@@ -84,6 +84,8 @@ zstd zstd"
 
 bench="$test
 nginx nginx
+libtomcat10-embed-java -
+libtomcat10-java -
 postgresql pg_config
 sqlite3 sqlite3
 wrk wrk"
@@ -102,6 +104,9 @@ $deb
 gcc-aarch64-linux-gnu aarch64-linux-gnu-gcc
 gunicorn gunicorn
 libfcgi-bin cgi-fcgi
+libtomcat10-embed-java -
+libtomcat10-java -
+node-typescript tsc
 php8.2-fpm php-fpm8.2
 php-twig -
 puma puma

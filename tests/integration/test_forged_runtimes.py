@@ -1,5 +1,6 @@
 """A runtime whose state is corrupt, or whose version is unknown, gives no wrong name."""
 import json
+import os
 
 import pytest
 
@@ -57,3 +58,21 @@ def test_an_unknown_version_keeps_its_native_stack_and_is_named(forged, out, lan
     text = aggprof("dump", out, "-n", 1).stdout
     assert f"[{language} {version}]" in text and "cannot read this version" in text
     assert any(loop in text for loop in ("_PyEval_EvalFrameDefault", "execute_ex", "rb_vm_exec"))
+
+
+def test_an_unknown_node_has_a_placeholder_and_keeps_its_perf_map(tmp_path, held, capturing, out,
+                                                                  monkeypatch):
+    (tmp_path / "node.c").write_text('const char *_ZN4node5StartEiPPc(void) '
+                                     '{ return "node.js/v99.1.0"; }')
+    monkeypatch.setenv("MAP", "1")
+    process = held(compile_c(tmp_path / "node", "-D_GNU_SOURCE", tmp_path / "node.c",
+                             ROOT / "tests/workloads/jit.c"), 0.3)
+    recorder = capturing("record", "-q", "-o", out, "-e", "cpu", "-F", RATE, "-p", process.pid)
+    process.communicate("\n")
+    finish(recorder)
+    os.unlink(f"/tmp/perf-{process.pid}.map")
+    found = profile(out)
+    assert functions(found["rows"][0])[:4] == ["generated loop", "[javascript]", "trampoline",
+                                               "interpret"]
+    assert found["degraded"]["no_language"] > 0.9 * found["count"]
+    assert "[javascript 99]" in aggprof("dump", out).stdout

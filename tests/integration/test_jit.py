@@ -39,17 +39,17 @@ def test_a_contained_node_that_ends_before_the_cut_shows_its_hot_function(out, s
     record(out, "-e", "cpu", "--", "env", "-C", scratch,
            *contained(scratch, shutil.which("node"), "--perf-basic-prof", "--no-turbo-inlining",
                       "-e", script))
-    assert re.match(r"\w+:\*'?settle ", hottest(out)) and whole_share(out, "--grep", "settle") > 0
+    assert hottest(out) == "settle" and whole_share(out, "--grep", "settle") > 0
 
 
-def test_a_jvm_that_writes_its_map_at_exit_shows_its_hot_method(out, tmp_path):
+def test_a_jvm_that_writes_a_map_has_each_method_once(out, tmp_path):
     run("javac", "-d", tmp_path, SOURCES / "Hot.java")
     record(out, "-e", "cpu", "--", "java", "-XX:+UnlockDiagnosticVMOptions", "-XX:-Inline",
            "-XX:+DumpPerfMapAtExit", "-XX:+PreserveFramePointer", "-XX:-UsePerfData", "-cp",
            tmp_path, "Hot")
     row = profile(out)["rows"][0]
     os.unlink(f"/tmp/perf-{row['pid']}.map")
-    assert hottest(out) == "long Hot.settle(long)" and row["stack"][0]["file"] == "[jit]"
+    assert [name for name in functions(row) if "Hot" in name] == ["Hot.settle", "Hot.main"]
     assert "JavaMain" in functions(row) and not row["truncated"]
 
 

@@ -1,47 +1,27 @@
-"""Python, PHP and Ruby show their own functions."""
+"""Every language shows its own functions."""
 import json
 import re
 import sys
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
 import runtimes
-from harness import (RATE, ROOT, aggprof, cut, finish, functions, profile, record, release, run,
-                     totals, wait_for, whole_share)
-from runtimes import each, share
+from harness import (RATE, ROOT, aggprof, cut, functions, profile, record, run, totals, wait_for,
+                     whole_share)
+from runtimes import INTERPRETED, each, share
 
 METHODS = {"python": ["Cart.sixty", "Cart.thirty", "Cart.ten"],
            "php": ["Cart::sixty", "Cart::thirty", "Cart::ten"],
-           "ruby": ["Cart#sixty", "Discounts#thirty", "Cart.ten"]}
-OUTERMOST = {"python": "<module>", "php": "{main}", "ruby": "<main>"}
+           "ruby": ["Cart#sixty", "Discounts#thirty", "Cart.ten"],
+           "java": ["shop.Cart.sixty", "shop.Cart.thirty", "shop.Cart.ten"],
+           "javascript": ["sixty", "thirty", "ten"]}
+OUTERMOST = {"python": "<module>", "php": "{main}", "ruby": "<main>", "java": "shop.Work.main",
+             "javascript": "(anonymous:1)"}
 
 
 def plain(runtime):
-    return not runtime.jit and not runtime.name.endswith(("shared", "perf"))
-
-
-@pytest.fixture
-def attached(held, capturing, out):
-    """Records a job of a process that was running before."""
-    def job(runtime, name, amount, *options):
-        process = held(*runtime.job(name, amount))
-        recorder = capturing("record", "-q", "-o", out, "-p", process.pid,
-                             *(options or ["-e", "cpu", "-F", RATE]))
-        measured = release(process)
-        finish(recorder)
-        if "perf" in runtime.command:
-            Path(f"/tmp/perf-{process.pid}.map").unlink(missing_ok=True)
-        return measured
-    return job
-
-
-def burning(runtime, path):
-    """The chains of the samples in `burn`, from its caller outwards."""
-    burn = runtime.function("burn")
-    return [(count, chain[chain.index(burn) + 1:]) for count, chain in runtime.chains(path)
-            if burn in chain]
+    return runtime.plain
 
 
 @pytest.mark.slow
@@ -55,7 +35,7 @@ def test_shares_match_the_programs_own_clock_and_chains_are_whole(runtime, attac
     for name, seconds in zip(names, measured.values()):
         assert share(working, lambda chain: name in chain) == pytest.approx(
             seconds / sum(measured.values()), abs=0.03)
-    assert share(burning(runtime, out), lambda chain: chain[0] in names and chain[1:] == [
+    assert share(runtime.burning(out), lambda chain: chain[0] in names and chain[1:] == [
         runtime.function("split"), OUTERMOST[runtime.language]]) > 0.99
     assert share(chains, lambda chain: chain[-1:] == [OUTERMOST[runtime.language]]) > 0.9
     assert whole_share(out, "--grep", "burn$") >= 0.97
@@ -77,17 +57,24 @@ def chains_of(runtime):
         "ruby": dict(callback=["compare", "block in Object#callback", "callback"],
                      closure=["block (2 levels) in Object#closure", "block in Object#closure"],
                      generator=["produce", "block in Object#generator"]),
+        "java": dict(callback=["compare", "sort", "callback"],
+                     closure=["lambda$closure$0", "closure"]),
+        "javascript": dict(callback=["compare", "toJSON", "callback"],
+                           coroutine=["handle", "serve"],
+                           generator=["produce", "delegate", "generator"],
+                           inferred=["shop.orders.settleAllAccounts", "inferred"]),
     }[runtime.language]}
 
 
 @pytest.mark.slow
-@each()
-@pytest.mark.parametrize("job", ["callback", "generator", "größe", "closure or coroutine"])
+@pytest.mark.parametrize("runtime, job", [
+    pytest.param(runtime, job, id=f"{runtime.name}-{job}")
+    for runtime in runtimes.ALL for job in chains_of(runtime)])
 def test_callbacks_generators_closures_and_names_outside_ascii(runtime, attached, out, job):
-    job, expected = next(item for item in chains_of(runtime).items() if item[0] in job.split())
     attached(runtime, job, 0.2)
-    expected = [name if " " in name else runtime.function(name) for name in expected]
-    assert share(burning(runtime, out), lambda chain: len(chain) >= len(expected) and all(
+    expected = [name if " " in name else runtime.function(name)
+                for name in chains_of(runtime)[job]]
+    assert share(runtime.burning(out), lambda chain: len(chain) >= len(expected) and all(
         map(str.startswith, chain, expected))) > 0.99
 
 
@@ -102,7 +89,7 @@ def test_a_library_that_calls_back_stands_between_its_caller_and_the_callback(ru
         r"burn .*compare .*\bqsort\w* .*callback .*<module> .*_start", " ".join(chain))) > 0.97
 
 
-@each(lambda runtime: runtime.language != "python")
+@each(lambda runtime: runtime.language in ("php", "ruby"))
 def test_a_builtin_that_calls_back_stands_between_two_calls_of_the_loop(runtime, attached, out):
     attached(runtime, "callback", 0.3)
     builtin = {"php": "array_map", "ruby": "Array#sort"}[runtime.language]
@@ -119,13 +106,13 @@ def test_each_thread_has_its_own_frames(runtime, attached, out):
     threads = [set(totals(out, "tid", "--grep", f"^{runtime.function(name)}$"))
                for name in ("first", "second")]
     assert [len(each) for each in threads] == [1, 1] and threads[0] != threads[1]
-    assert share(burning(runtime, out), lambda chain: chain[0].endswith(("first", "second"))) == 1
+    assert share(runtime.burning(out), lambda chain: chain[0].endswith(("first", "second"))) == 1
 
 
 @each(plain)
 def test_a_stack_of_150_functions_is_whole(runtime, attached, out):
     attached(runtime, "deep", 0.2)
-    assert share(burning(runtime, out),
+    assert share(runtime.burning(out),
                  lambda chain: chain.count(runtime.function("descend")) == 151) > 0.99
     assert whole_share(out, "--grep", "burn$") > 0.97
 
@@ -134,15 +121,19 @@ def test_a_stack_of_150_functions_is_whole(runtime, attached, out):
 @each(plain, guests={"python-3.11": "6.12"})
 def test_functions_that_sleep_alike_are_apart_also_past_the_budget(runtime, attached, out):
     rounds = 5 * RATE
+    if runtime.language == "javascript":  # or it would inline them
+        runtime = runtime.with_options("", *runtime.unoptimized)
     attached(runtime, "naps", rounds, "-e", "offcpu")
     counts = Counter()
     for count, chain in runtime.chains(out, "--state", "sleep", name="offcpu"):
         counts[tuple(chain[:2])] += count
     nap = runtime.function("nap")
-    slept = totals(out, "caller", "--state", "sleep", name="offcpu", field="count")[nap]
+    caller = "jdk.internal.misc.Unsafe.park" if runtime.language == "java" else nap
+    slept = totals(out, "caller", "--state", "sleep", name="offcpu", field="count")[caller]
     assert slept > rounds and profile(out, name="offcpu")["degraded"]["no_walk"] > rounds / 10
-    assert counts[nap, runtime.function("seldom")] <= rounds
-    assert counts[nap, runtime.function("often")] <= 3 * rounds
+    others = 0 if runtime.language in INTERPRETED else 10  # waits for the runtime's own threads
+    assert counts[nap, runtime.function("seldom")] <= rounds + others
+    assert counts[nap, runtime.function("often")] <= 3 * rounds + others
     assert counts[nap, runtime.function("seldom")] / slept == pytest.approx(0.25, abs=0.03)
 
 
@@ -171,7 +162,7 @@ def test_a_deep_wait_keeps_its_functions_from_window_to_window(runtime, spawn, c
     assert [depths(), depths()] == [[61], [61]]
 
 
-@each(plain)
+@each(lambda runtime: runtime.plain and runtime.language != "java")
 def test_code_that_is_made_and_freed_never_gets_an_earlier_name(runtime, attached, out, tmp_path,
                                                                 monkeypatch):
     monkeypatch.setenv("TMPDIR", "/tmp" if "contained" in runtime.name else str(tmp_path))
@@ -210,7 +201,8 @@ def test_under_cron_a_script_that_runs_between_two_collects_is_named(runtime, pi
     assert samples > 0.8 * 0.3 * RATE - profile(store)["lost"]["missed"]
 
 
-@each(lambda runtime: plain(runtime) and "contained" not in runtime.name)
+@each(lambda runtime: runtime.plain and runtime.language in INTERPRETED
+      and "contained" not in runtime.name)
 def test_the_committed_layout_is_what_the_runtime_itself_gives(runtime):
     line = run(sys.executable, ROOT / "tools/layouts.py", runtime.command[0]).stdout.strip()
     source = (ROOT / f"userspace/elf/{runtime.language}.c").read_text()
@@ -222,7 +214,7 @@ def test_the_committed_layout_is_what_the_runtime_itself_gives(runtime):
 def test_check_lists_the_runtimes_that_are_running(runtime, held):
     held(*runtime.job("split", 1))
     found = json.loads(aggprof("check", "-f", "json").stdout)["runtimes"]
-    version = "{}.{}".format(*runtime.version)
+    version = ".".join(map(str, runtime.version))
     assert {(runtime.language, version, True)} <= {
         (each["language"], each["version"], each["supported"]) for each in found}
     assert re.search(f"{runtime.language} {version} +supported", aggprof("check").stdout)

@@ -1,13 +1,9 @@
 """Each piece of advice that dump gives does what it says."""
-import os
 import re
 import shutil
-import signal
 
-import pytest
-
-from harness import (RATE, ROOT, aggprof, compile_c, finish, hottest, profile, record, run,
-                     summaries, totals, wait_for, whole_share, workload)
+from harness import (RATE, ROOT, aggprof, compile_c, hottest, profile, record, summaries,
+                     whole_share, workload)
 
 
 def test_a_table_that_is_late_under_cron_is_there_after_the_next_collect(pin, store, spawn,
@@ -37,21 +33,3 @@ def test_stacks_past_the_frame_limit_blame_no_file_and_keep_their_self_time(out,
     limit = int(re.search(r"deeper than the limit of (\d+) frames", advice)[1])
     assert len(profile(out)["rows"][0]["stack"]) == limit and hottest(out) == "leaf"
     assert "stacks stop in" not in advice
-
-
-@pytest.mark.slow
-def test_a_running_jvm_gets_names_from_the_command_that_is_advised(out, spawn, tmp_path):
-    def recorded():
-        record(out, "-e", "cpu", "-p", java.pid, "-d", "500ms")
-        return aggprof("dump", out).stdout
-    run("javac", "-d", tmp_path, ROOT / "tests/sources/Hot.java")
-    java = spawn("java", "-XX:-Inline", "-cp", tmp_path, "Hot", 3600)
-    advised = wait_for(lambda: re.search(r"run (jcmd PID [\w.]+)", recorded()), "the advice")[1]
-
-    def is_named():
-        run(*advised.replace("PID", str(java.pid)).split())
-        recorded()
-        os.unlink(f"/tmp/perf-{java.pid}.map")
-        return "long Hot.settle(long)" in totals(out, "function")
-    wait_for(is_named, "the JVM to be warm")
-    finish(java, signal.SIGTERM, 128 + signal.SIGTERM)

@@ -87,6 +87,13 @@ def nginx(rig: Rig, work: Path, seconds: int) -> str:
         wrk -t 1 -d {seconds} -H "Accept-Encoding: gzip" http://127.0.0.1/; kill $!; wait"""
 
 
+def tomcat(rig: Rig, work: Path, seconds: int) -> str:
+    jars = ":".join(f"/usr/share/java/tomcat10-{name}.jar"
+                    for name in ("embed-core", "annotations-api"))
+    return f"""java -Djava.io.tmpdir={work} -cp {jars} {SOURCE}/tests/scripts/Shop.java 80 & sleep 5
+        wrk -t 1 -c 4 -d {seconds} http://127.0.0.1/; kill $!; wait"""
+
+
 def sqlite(rig: Rig, work: Path, seconds: int) -> str:
     return f"sqlite3 :memory: '{QUERY}'"
 
@@ -135,6 +142,7 @@ KINDS = {
     "redis by socket": Kind(redis_by_socket, "redis-server", commands_served),
     "postgres": Kind(postgres, "postgres", transactions, warm_up=6),
     "nginx": Kind(nginx, "nginx"),
+    "tomcat": Kind(tomcat, "java", warm_up=30),
     "sqlite3": Kind(sqlite, "sqlite3"),
     "python3": Kind(python, "python3"),
     "C build": Kind(build, "gcc cc1 as", lambda load: (load.work / "built").stat().st_size),
