@@ -23,7 +23,7 @@ BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -D__TARGET_ARCH_$(firstword $(subst -, ,
 BPF_SOURCES := $(sort $(wildcard bpf_skel/*.bpf.c bpf_skel/*/*.bpf.c bpf_skel/*/*/*.bpf.c))
 BPF_OBJECTS := $(BPF_SOURCES:%.c=$(BUILD)/%.o)
 PUSH_SOURCES := $(sort $(wildcard userspace/push/*.c))
-SOURCES := $(filter-out $(PUSH_SOURCES),$(sort $(wildcard userspace/*.c userspace/*/*.c)))
+SOURCES := $(filter-out $(PUSH_SOURCES),$(sort $(wildcard userspace/*.c userspace/*/*.c userspace/*/*/*.c)))
 MESSAGES := $(addprefix $(BUILD)/generated/,summary.pb-c summary2.pb-c pprof.pb-c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(MESSAGES:=.o)
 PUSH_OBJECTS := $(PUSH_SOURCES:%.c=$(BUILD)/%.o)

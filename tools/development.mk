@@ -48,8 +48,8 @@ deb:
 
 # Linters
 
-C_FILES := $(wildcard include/*.h bpf_skel/*.[ch] bpf_skel/*/*.[ch] bpf_skel/*/*/*.[ch] userspace/*.c userspace/*/*.[ch] tests/*/*.[ch] \
-	tools/*.c tools/bench/*.c)
+C_FILES := $(wildcard include/*.h bpf_skel/*.[ch] bpf_skel/*/*.[ch] bpf_skel/*/*/*.[ch] \
+	userspace/*.c userspace/*/*.[ch] userspace/*/*/*.[ch] tests/*/*.[ch] tools/*.c tools/bench/*.c)
 # The default is ten times this. With that, it alone would take a third of the time for all tests.
 ANALYZER_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=20000
 TIDIED := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
@@ -247,4 +247,4 @@ system:
 		$(if $(ONLY),true,$(PARALLEL) -O guests ALL=1); $(GIVE_BACK)
 
 .SECONDARY: $(BUILD)/roots/qemu.made $(UNIT_TESTS:$(BUILD)/unit/%=$(BUILD)/sanitized/tests/unit/%.o)
--include $(wildcard $(BUILD)/sanitized/*/*/*.d $(BUILD)/fuzz/objects/*/*/*.d)
+-include $(wildcard $(foreach root,sanitized fuzz/objects,$(BUILD)/$(root)/*/*/*.d $(BUILD)/$(root)/*/*/*/*.d))

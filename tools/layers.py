@@ -39,6 +39,11 @@ def module_of(path: Path) -> str:
     return str(path.parent / path.name.partition(".")[0])
 
 
+def folder_of(path: Path, root: Path) -> str:
+    """Those within it count as it."""
+    return (*path.parent.relative_to(root).parts, ".")[0]
+
+
 def local_includes(path: Path, root: Path) -> list[Path]:
     names = re.findall(r'^#include "(.+)"', path.read_text(), re.MULTILINE)
     places = [[folder / name for folder in (path.parent, root) if (folder / name).exists()]
@@ -49,10 +54,11 @@ def local_includes(path: Path, root: Path) -> list[Path]:
 def direction_faults(root: Path) -> list[str]:
     faults = []
     for path in sorted(root.rglob("*.[ch]")):
-        folder = str(path.parent.relative_to(root))
+        folder = folder_of(path, root)
         allowed = {folder, "base", *USES[folder].split()}
         faults += [f"{path}: {folder}/ may not include {other.relative_to(root)}"
-                   for other in local_includes(path, root) if other.parent.name not in allowed]
+                   for other in local_includes(path, root)
+                   if folder_of(other, root) not in allowed]
         faults += [f"{path}: only {' and '.join(sorted(folders))} may include {found[1]}"
                    for pattern, folders in LIBRARIES.items() if folder not in folders
                    for found in re.finditer(rf'^#include [<"]((?:{pattern})[^>"]*)',

@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 """
-layouts.py PROGRAM...: prints the line that userspace/elf/ needs for each python3, php or ruby.
+layouts.py PROGRAM...: prints the line that elf/runtimes/ needs for each python3, php or ruby.
 It takes them from the runtime's own headers, and for Ruby, which installs few, from live objects.
 """
 import subprocess

@@ -205,7 +205,7 @@ def test_under_cron_a_script_that_runs_between_two_collects_is_named(runtime, pi
       and "contained" not in runtime.name)
 def test_the_committed_layout_is_what_the_runtime_itself_gives(runtime):
     line = run(sys.executable, ROOT / "tools/layouts.py", runtime.command[0]).stdout.strip()
-    source = (ROOT / f"userspace/elf/{runtime.language}.c").read_text()
+    source = (ROOT / f"userspace/elf/runtimes/{runtime.language}.c").read_text()
     assert re.sub(r"\s", "", line) in re.sub(r"\s", "", source)
 
 

@@ -5,7 +5,7 @@
 #include "elf/gaps.h"
 #include "elf/golang.h"
 #include "elf/plt.h"
-#include "elf/runtime.h"
+#include "elf/runtimes/runtime.h"
 #include "elf/sections.h"
 
 #include <elfutils/libdwelf.h>

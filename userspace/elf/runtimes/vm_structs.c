@@ -1,4 +1,4 @@
-#include "elf/vm_structs.h"
+#include "elf/runtimes/vm_structs.h"
 
 #define MOST_ENTRIES 8192
 #define LONGEST_VM_NAME 256

@@ -1,5 +1,5 @@
 /* PHP, in any of its programs or in a server's module. */
-#include "elf/runtime.h"
+#include "elf/runtimes/runtime.h"
 
 #define VERSION_HEADER "X-Powered-By: PHP/"
 #define JIT_SLACK 12

@@ -1,5 +1,5 @@
 /* CRuby, in a program or in libruby. */
-#include "elf/runtime.h"
+#include "elf/runtimes/runtime.h"
 
 /* YJIT's entry saves a few registers, and nothing that it runs has a frame of its own. */
 #define JIT_SLACK 6

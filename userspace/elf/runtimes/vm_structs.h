@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "elf/code.h"
+#include "elf/runtimes/code.h"
 
 typedef struct vm_structs {
     GHashTable *values; /* by "Type::field", or by "Type" */

@@ -1,6 +1,6 @@
 /* HotSpot, which says itself where most things are. */
-#include "elf/runtime.h"
-#include "elf/vm_structs.h"
+#include "elf/runtimes/runtime.h"
+#include "elf/runtimes/vm_structs.h"
 
 /* 23 and 24 keep a method's data in ways of their own. */
 #define IS_SUPPORTED(major) (((major) >= 11 && (major) <= 22) || (major) == 25)

@@ -1,7 +1,7 @@
 /* Recognizes a language's runtime in a file, and describes it for the programs. */
 #pragma once
 
-#include "elf/code.h"
+#include "elf/runtimes/code.h"
 
 /* Returns zeros if there is none. It marks the functions and rules that the builder has. */
 struct runtime runtime_read(struct builder *builder, Elf *elf, struct image image);

@@ -1,4 +1,4 @@
-#include "elf/runtime.h"
+#include "elf/runtimes/runtime.h"
 
 /* Each is recognized by a function that only it has, and that every build exports. */
 static const struct {

@@ -1,4 +1,4 @@
-#include "elf/code.h"
+#include "elf/runtimes/code.h"
 
 /* A function that a hostile file makes up can be all references. */
 #define MOST_REFERENCES 65536

@@ -1,5 +1,5 @@
 /* Node, whose V8 exports its offsets as constants for debuggers. */
-#include "elf/runtime.h"
+#include "elf/runtimes/runtime.h"
 
 #define VERSION_PREFIX "node.js/v"
 #define OLDEST 18

@@ -1,5 +1,5 @@
 /* CPython, in a program or in libpython. */
-#include "elf/runtime.h"
+#include "elf/runtimes/runtime.h"
 
 #define FIRST_MINOR 9
 #define FIRST_WITH_DEBUG_OFFSETS 13
