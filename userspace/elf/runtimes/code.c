@@ -8,37 +8,39 @@
 
 static const char *const symbol_tables[] = {".dynsym", ".symtab"};
 
-static const char *symbol_read(const struct code *code, const struct elf_section *table, int index,
-                               GElf_Sym *symbol)
-{
-    if (!gelf_getsym(table->data, index, symbol))
-        return NULL;
-    const char *name = elf_strptr(code->elf, table->header.sh_link, symbol->st_name);
+/* Goes through the symbols that the file defines and a glob matches. */
+struct symbol_search {
+    const char *pattern;
+    size_t table;
+    int index;
+};
 
-    return name && symbol->st_shndx != SHN_UNDEF ? name : "";
-}
-
-/* The glob's start has no wildcard for `literal` bytes, and tells most names from it at once. */
-static bool symbol_matches(const char *name, const char *pattern, size_t literal)
+static bool symbol_next(const struct code *code, struct symbol_search *search, GElf_Sym *symbol)
 {
-    return !strncmp(name, pattern, literal) && g_pattern_match_simple(pattern, name);
+    /* The start that has no wildcard tells most names from it at once. */
+    const size_t literal = strcspn(search->pattern, WILDCARDS);
+    struct elf_section table;
+
+    for (; search->table < G_N_ELEMENTS(symbol_tables); search->table++, search->index = 0) {
+        if (!section_find(code->elf, symbol_tables[search->table], &table))
+            continue;
+        while (gelf_getsym(table.data, search->index++, symbol)) {
+            const char *name = elf_strptr(code->elf, table.header.sh_link, symbol->st_name);
+
+            if (name && symbol->st_shndx != SHN_UNDEF && !strncmp(name, search->pattern, literal) &&
+                g_pattern_match_simple(search->pattern, name))
+                return true;
+        }
+    }
+    return false;
 }
 
 GElf_Sym code_symbol(const struct code *code, const char *pattern)
 {
-    const size_t literal = strcspn(pattern, WILDCARDS);
-    struct elf_section table;
     GElf_Sym symbol;
-    const char *found;
 
-    for (size_t i = 0; i < G_N_ELEMENTS(symbol_tables); i++) {
-        if (!section_find(code->elf, symbol_tables[i], &table))
-            continue;
-        for (int j = 0; (found = symbol_read(code, &table, j, &symbol)); j++)
-            if (symbol_matches(found, pattern, literal))
-                return symbol;
-    }
-    return (GElf_Sym){0};
+    return symbol_next(code, &(struct symbol_search){.pattern = pattern}, &symbol) ? symbol
+                                                                                   : (GElf_Sym){0};
 }
 
 static bool segment_find(const struct code *code, uint64_t address, GElf_Phdr *segment)
@@ -215,17 +217,11 @@ void code_mark_users(const struct code *code, const struct used_text *texts, siz
 
 void code_mark_named(const struct code *code, const char *pattern, enum frame_role role)
 {
-    const size_t literal = strcspn(pattern, WILDCARDS);
-    struct elf_section table;
+    struct symbol_search search = {.pattern = pattern};
     GElf_Sym symbol;
-    const char *name;
 
-    for (size_t i = 0; i < G_N_ELEMENTS(symbol_tables); i++) {
-        if (!section_find(code->elf, symbol_tables[i], &table))
-            continue;
-        for (int j = 0; (name = symbol_read(code, &table, j, &symbol)); j++)
-            if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol_matches(name, pattern, literal))
-                builder_add_role(code->builder, (struct symbol){symbol.st_value, symbol.st_size, 0},
-                                 role);
-    }
+    for (int found = 0; found < MOST_USERS && symbol_next(code, &search, &symbol); found++)
+        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
+            builder_add_role(code->builder, (struct symbol){symbol.st_value, symbol.st_size, 0},
+                             role);
 }
