@@ -15,25 +15,26 @@ __noinline bool callchain_adopt_at(struct scratch *scratch, __u64 address)
     struct walk_state *walk = &scratch->walk;
     struct mapping *found = &walk->candidate;
 
-    if (!mapping_find(walk->mm, address, &walk->search, found) || found->type != FRAME_FILE)
+    found->type = FRAME_UNKNOWN;
+    if (!mapping_find(walk->mm, address, &walk->search, found) || found->type != FRAME_FILE ||
+        !language_adopt(scratch, found->id, found->bias))
         return false;
-    if (language_adopt(scratch, found->id, found->bias))
-        scratch->language.phase = PHASE_KNOWN;
-    else if (scratch->language.phase == PHASE_WANTED &&
-             found->end - found->start >= LARGE_LIBRARY_BYTES)
-        path_note_file(scratch, found); /* it may be one that has not been indexed yet */
-    return scratch->language.phase == PHASE_KNOWN;
+    scratch->language.phase = PHASE_KNOWN;
+    return true;
 }
 
 /* A JIT's code may run on without ever calling its runtime. */
 static __always_inline void callchain_search_runtime(struct scratch *scratch, struct mm_struct *mm)
 {
+    const struct mapping *found = &scratch->walk.candidate;
     __u64 address = BPF_CORE_READ(mm, start_code);
 
 #pragma nounroll
     for (__u64 probe = 1; probe <= LIBRARY_PROBES; probe++) {
         if (callchain_adopt_at(scratch, address))
             return;
+        if (found->type == FRAME_FILE && found->end - found->start >= LARGE_LIBRARY_BYTES)
+            path_note_file(scratch, found); /* it may be one that has not been indexed yet */
         address = BPF_CORE_READ(mm, mmap_base) - probe * LARGE_LIBRARY_BYTES;
     }
     scratch->language.phase = PHASE_NONE;

@@ -102,6 +102,35 @@ __noinline enum unwind walk_leave_runtime(struct scratch *scratch, enum unwind o
     return language->phase == PHASE_DUE && outcome == UNWIND_CALLER ? UNWIND_PAUSED : outcome;
 }
 
+/* A call can be a function's last instruction, so its return address may be in the next. */
+static __always_inline __u64 walk_address(const struct walk_state *walk)
+{
+    return walk->registers.ip - (walk->registers.how != REACHED_EXACTLY);
+}
+
+static __always_inline __u64 walk_offset(const struct walk_state *walk,
+                                         const struct mapping *mapping)
+{
+    return mapping->type == FRAME_UNKNOWN ? 0 : walk_address(walk) - mapping->bias;
+}
+
+static __always_inline bool walk_has_table(const struct mapping *mapping)
+{
+    return mapping->type == FRAME_FILE || mapping->type == FRAME_VDSO;
+}
+
+/* Once its rule is known. It works out the offset again, as to keep that would take more stack. */
+static __always_inline bool walk_add_frame(struct scratch *scratch)
+{
+    struct walk_state *walk = &scratch->walk;
+    const struct mapping *mapping = walk_mapping(walk);
+
+    if (!walk_has_table(mapping) || walk->found.rule.kind == RULE_GENERATED)
+        return compiled_add_frame(scratch, mapping, walk_offset(walk, mapping));
+    frames_add(scratch, mapping->type, walk_offset(walk, mapping));
+    return true;
+}
+
 /* Adds the frame that the registers are in, and moves them on. The usual frame makes no call. */
 static __always_inline enum unwind walk_frame(struct scratch *scratch, struct rule_cache *cache)
 {
@@ -109,8 +138,7 @@ static __always_inline enum unwind walk_frame(struct scratch *scratch, struct ru
 
     if (frames_are_full(scratch))
         return UNWIND_UNSURE;
-    /* A call can be a function's last instruction, so its return address may be in the next. */
-    const __u64 address = walk->registers.ip - (walk->registers.how != REACHED_EXACTLY);
+    const __u64 address = walk_address(walk);
     const struct mapping *mapping = walk_mapping(walk);
 
     if (walk->current >= RECENT_MAPPINGS ||
@@ -121,20 +149,16 @@ static __always_inline enum unwind walk_frame(struct scratch *scratch, struct ru
             return found;
         mapping = walk_mapping(walk);
     }
-    const __u64 offset = mapping->type == FRAME_UNKNOWN ? 0 : address - mapping->bias;
+    const __u64 offset = walk_offset(walk, mapping);
     const __u64 place = rule_place(mapping, offset);
 
     if (!ARCH_HAS_RULES) {
         frames_add(scratch, mapping->type, offset);
         return native_step(walk);
     }
-    const bool has_table = mapping->type == FRAME_FILE || mapping->type == FRAME_VDSO;
-
-    if (has_table && !rule_lookup_cached(walk, cache, place))
+    if (walk_has_table(mapping) && !rule_lookup_cached(walk, cache, place))
         walk_find_rule(scratch, mapping, offset, place);
-    if (has_table && walk->found.rule.kind != RULE_GENERATED)
-        frames_add(scratch, mapping->type, offset);
-    else if (!compiled_add_frame(scratch, mapping, offset))
+    if (!walk_add_frame(scratch))
         return UNWIND_PAUSED;
     const enum unwind outcome =
         walk->found.rule.kind == RULE_OFFSET ? native_step_by_offset(walk) : native_step(walk);
