@@ -54,12 +54,13 @@ struct settings {
     __u8 per_lock;
     __u16 online_cpus;
     __u16 page_shift;
+    __u64 hint_mask; /* one less than the size of the table of hints */
     /* The rest is random, and never stored. */
     struct hash_key key;
     __u64 wait_multipliers[WAIT_HASH_TERMS]; /* see bpf_skel/profiles/wait_cache.h */
     __u64 instance_secret;                   /* apart, as hashes under it are shown */
 };
-_Static_assert(sizeof(struct settings) == 768, "settings has padding");
+_Static_assert(sizeof(struct settings) == 776, "settings has padding");
 
 /* The side that is not active goes through these, and a clean one becomes the active one. */
 enum side_phase {

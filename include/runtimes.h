@@ -6,7 +6,7 @@
 
 #include "rules.h"
 
-#define RUNTIME_RECORDS 1024
+#define RUNTIME_RECORDS 512
 
 enum language {
     LANGUAGE_NONE,

@@ -51,6 +51,9 @@ static bool load_size_maps(struct skeleton *skeleton, GError **error)
     bpf_map__set_max_entries(programs->maps.file_records, FILE_RECORDS);
     bpf_map__set_max_entries(programs->maps.process_records, PROCESS_RECORDS);
     bpf_map__set_max_entries(programs->maps.runtime_records, RUNTIME_RECORDS);
+    skeleton->settings.hint_mask =
+        sizes_hints(skeleton->request, skeleton->settings.online_cpus) - 1;
+    bpf_map__set_max_entries(programs->maps.hints, skeleton->settings.hint_mask + 1);
     if (!sizes_choose(skeleton->request, skeleton->settings.online_cpus,
                       maps_bytes(programs->obj, layout->cpus), layout, error))
         return false;

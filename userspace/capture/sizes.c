@@ -15,6 +15,11 @@
 /* Unwind tables get whatever is left, which is at least one part in this many if that can be. */
 #define SHARE_FOR_UNWINDING 3
 
+/* The calls of a large Java service fill the most. They take about a hundredth of the cap. */
+#define LEAST_HINTS 1024
+#define MOST_HINTS 32768
+#define CAP_BYTES_PER_HINT 2048
+
 #define ROWS_PER_LABELS 4
 #define WORDS_PER_STACK 24
 #define WORDS_PER_PATH 16
@@ -90,6 +95,13 @@ static bool shrink(uint64_t *size, uint64_t least)
         return false;
     *size = MAX(least, *size * 15 / 16);
     return true;
+}
+
+uint32_t sizes_hints(const struct request *request, uint32_t online_cpus)
+{
+    const uint64_t fitting = request_memory(request, online_cpus) / CAP_BYTES_PER_HINT;
+
+    return 1U << g_bit_nth_msf(CLAMP(fitting, LEAST_HINTS, MOST_HINTS), -1);
 }
 
 bool sizes_choose(const struct request *request, uint32_t online_cpus, uint64_t other_bytes,

@@ -13,3 +13,6 @@ bool sizes_choose(const struct request *request, uint32_t online_cpus, uint64_t 
 
 /* Both sides together. */
 uint64_t sizes_bytes(const struct layout *layout);
+
+/* How many hints the walks of languages may keep: a power of two. */
+uint32_t sizes_hints(const struct request *request, uint32_t online_cpus);

@@ -7,7 +7,6 @@
 #include "unwind/runtimes/memory.h"
 
 #define PROCESS_HINTS 4096
-#define HINTS 32768
 
 /* Each check mixes a key with the rest, so that an interrupted update matches nothing. */
 struct process_hint {
@@ -31,7 +30,7 @@ enum hint_kind {
 };
 
 ARRAY(process_hints, struct process_hint, PROCESS_HINTS);
-ARRAY(hints, struct hint, HINTS);
+ARRAY(hints, struct hint, 1);
 
 static __always_inline struct process_hint *hint_of_process(__u32 tgid)
 {
@@ -42,7 +41,7 @@ static __always_inline struct process_hint *hint_of_process(__u32 tgid)
 static __always_inline __u64 hint_get(struct scratch *scratch, enum hint_kind kind, __u64 subject)
 {
     const __u64 key = keyed_mix(scratch->language.process + kind, subject);
-    const struct hint *hint = map_at(hints, key % HINTS);
+    const struct hint *hint = map_at(hints, key & settings.hint_mask);
 
     if (!hint)
         return 0;
@@ -56,7 +55,7 @@ static __always_inline void hint_put(struct scratch *scratch, enum hint_kind kin
                                      __u64 value, __u64 more)
 {
     const __u64 key = keyed_mix(scratch->language.process + kind, subject);
-    struct hint *hint = map_at(hints, key % HINTS);
+    struct hint *hint = map_at(hints, key & settings.hint_mask);
 
     if (hint && !scratch->language.failed)
         *hint = (struct hint){(key ^ value) + more, value, more};
