@@ -101,7 +101,7 @@ uint32_t sizes_hints(const struct request *request, uint32_t online_cpus)
 {
     const uint64_t fitting = request_memory(request, online_cpus) / CAP_BYTES_PER_HINT;
 
-    return 1U << g_bit_nth_msf(CLAMP(fitting, LEAST_HINTS, MOST_HINTS), -1);
+    return UINT64_C(1) << (g_bit_storage(CLAMP(fitting, LEAST_HINTS, MOST_HINTS)) - 1);
 }
 
 bool sizes_choose(const struct request *request, uint32_t online_cpus, uint64_t other_bytes,
