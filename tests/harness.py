@@ -64,8 +64,8 @@ def hottest(path, *selection):
     return totals(path, "function", *selection).most_common(1)[0][0]
 
 
-def whole_share(path, *selection):
-    counts = totals(path, "truncated", *selection, field="count")
+def whole_share(path, *selection, name="cpu"):
+    counts = totals(path, "truncated", *selection, name=name, field="count")
     return counts[False] / sum(counts.values())
 
 

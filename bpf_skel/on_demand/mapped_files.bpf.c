@@ -11,7 +11,7 @@ static long mapped_files_note_next(__u32 index, struct scratch **context)
     struct walk_state *walk = &scratch->walk;
     struct mapping *mapping = &walk->mappings[0];
 
-    if (mapping_find(walk->mm, walk->registers.ip, &walk->search, mapping) && mapping->file)
+    if (mapping_find(walk->mm, walk->registers.ip, false, &walk->search, mapping) && mapping->file)
         path_note_file(scratch, mapping);
     if (walk->search.next <= walk->registers.ip)
         return 1;

@@ -8,7 +8,7 @@ static __always_inline struct inode *self_test_find_inode(__u64 address, struct 
     struct task_struct *task = bpf_get_current_task_btf();
     struct vma_search search = {};
 
-    if (!mapping_find((__u64)BPF_CORE_READ(task, mm), address, &search, out))
+    if (!mapping_find((__u64)BPF_CORE_READ(task, mm), address, false, &search, out))
         return NULL;
     struct file *file = AT(file, out->file);
     return BPF_CORE_READ(file, f_inode);

@@ -16,8 +16,8 @@ __noinline bool callchain_adopt_at(struct scratch *scratch, __u64 address)
     struct mapping *found = &walk->candidate;
 
     found->type = FRAME_UNKNOWN;
-    if (!mapping_find(walk->mm, address, &walk->search, found) || found->type != FRAME_FILE ||
-        !language_adopt(scratch, found->id, found->bias))
+    if (!mapping_find(walk->mm, address, false, &walk->search, found) ||
+        found->type != FRAME_FILE || !language_adopt(scratch, found->id, found->bias))
         return false;
     scratch->language.phase = PHASE_KNOWN;
     return true;

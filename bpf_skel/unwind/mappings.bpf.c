@@ -89,7 +89,8 @@ __noinline __u64 mapping_generation(__u64 task, __u64 mm)
     return keyed_mix(keyed_mix(image, mm), changes) | 1;
 }
 
-__noinline bool mapping_read(__u64 entry, __u64 mm, __u64 address, struct mapping *out)
+__noinline bool mapping_read(__u64 entry, __u64 mm, __u64 address, bool may_be_jit,
+                             struct mapping *out)
 {
     struct vm_area_struct *vma = AT(vm_area_struct, entry);
 
@@ -98,18 +99,21 @@ __noinline bool mapping_read(__u64 entry, __u64 mm, __u64 address, struct mappin
     /* Another thread may be changing the tree, so believe only a VMA that fits the question. */
     const __u64 start = BPF_CORE_READ(vma, vm_start);
     const __u64 end = BPF_CORE_READ(vma, vm_end);
-    if (address < start || address >= end || (__u64)BPF_CORE_READ(vma, vm_mm) != mm ||
-        !(BPF_CORE_READ(vma, vm_flags) & VM_EXEC))
+    if (address < start || address >= end || (__u64)BPF_CORE_READ(vma, vm_mm) != mm)
         return false;
+    const bool executable = BPF_CORE_READ(vma, vm_flags) & VM_EXEC;
+    struct file *file = BPF_CORE_READ(vma, vm_file);
+    /* Shared anonymous memory has a file too, which nobody can open. */
+    const bool in_file = file && !(BPF_CORE_READ(file, f_inode, i_flags) & S_PRIVATE);
 
+    if (!executable && (in_file || !may_be_jit))
+        return false;
     out->start = start;
     out->end = end;
     out->bias = start;
-    struct file *file = BPF_CORE_READ(vma, vm_file);
-
+    out->executable = executable;
     out->file = (__u64)file;
-    /* Shared anonymous memory has a file too, which nobody can open. */
-    if (file && !(BPF_CORE_READ(file, f_inode, i_flags) & S_PRIVATE)) {
+    if (in_file) {
         out->type = FRAME_FILE;
         out->bias -= BPF_CORE_READ(vma, vm_pgoff) << settings.page_shift;
         file_identify(file, out);

@@ -56,13 +56,11 @@ static __always_inline enum unwind native_step_by_pointer(struct walk_state *wal
  */
 __noinline int native_guess_rule(struct walk_state *walk)
 {
-    __u64 code = 0;
-
     if (!walk)
         return 0;
+    const __u64 code = native_code_after_call(walk);
+
     walk->found = (union rule_words){.rule.kind = RULE_NONE};
-    if (walk->registers.how != REACHED_EXACTLY && settings.user_memory && !walk->copied_from)
-        bpf_probe_read_user(&code, sizeof(code), (void *)walk->registers.ip);
     if ((code & ADD_THEN_RETURN_MASK) == ADD_THEN_RETURN)
         walk->found.rule = (struct unwind_rule){.kind = RULE_OFFSET,
                                                 .base = BASE_SP,

@@ -12,6 +12,16 @@ enum unwind native_step(struct walk_state *walk);
 /* Works out the rule of a frame in generated code, which has no table. */
 int native_guess_rule(struct walk_state *walk);
 
+/* The bytes that a frame's callee returns to. 0 if the frame was interrupted. */
+static __always_inline __u64 native_code_after_call(const struct walk_state *walk)
+{
+    __u64 code = 0;
+
+    if (walk->registers.how != REACHED_EXACTLY && settings.user_memory && !walk->copied_from)
+        bpf_probe_read_user(&code, sizeof(code), (void *)walk->registers.ip);
+    return code;
+}
+
 /* Most frames save these registers and few use them, so they are read only when they are needed. */
 static __always_inline __u64 native_register(struct walk_state *walk, const struct saved *saved)
 {

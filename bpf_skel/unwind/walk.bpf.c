@@ -32,7 +32,8 @@ static __always_inline enum unwind walk_find_mapping(struct scratch *scratch, __
         return UNWIND_PAUSED;
     struct mapping *mapping = walk_mapping(walk);
 
-    if (!mapping_find(walk->mm, address, &walk->search, mapping))
+    if (!mapping_find(walk->mm, address, walk->registers.how == REACHED_BY_RULE, &walk->search,
+                      mapping))
         return UNWIND_UNSURE;
     walk->mappings_found++;
     walk->new_mappings |= 1 << walk->current;

@@ -7,8 +7,8 @@ from collections import Counter
 import pytest
 
 import runtimes
-from harness import (RATE, ROOT, aggprof, cut, functions, profile, record, run, totals, wait_for,
-                     whole_share)
+from harness import (IN_GUEST, RATE, ROOT, aggprof, cut, functions, profile, record, run, totals,
+                     wait_for, whole_share)
 from runtimes import INTERPRETED, each, share
 
 METHODS = {"python": ["Cart.sixty", "Cart.thirty", "Cart.ten"],
@@ -32,17 +32,36 @@ def test_shares_match_the_programs_own_clock_and_chains_are_whole(runtime, attac
     if runtime.version < (3, 11) and runtime.language == "python":
         names = list(measured)  # these have no qualified names
     working = [(count, chain) for count, chain in chains if runtime.function("split") in chain]
+    missed = profile(out)["lost"]["missed"]
+    # An emulator's pauses count on the workload's clock, and may all fall in one function.
+    margin = 0.03 + IN_GUEST * missed / sum(count for count, _ in working)
     for name, seconds in zip(names, measured.values()):
         assert share(working, lambda chain: name in chain) == pytest.approx(
-            seconds / sum(measured.values()), abs=0.03)
+            seconds / sum(measured.values()), abs=margin)
     assert share(runtime.burning(out), lambda chain: chain[0] in names and chain[1:] == [
         runtime.function("split"), OUTERMOST[runtime.language]]) > 0.99
-    assert share(chains, lambda chain: chain[-1:] == [OUTERMOST[runtime.language]]) > 0.9
+    in_script = sum(count for count, chain in chains if chain[-1:] == [OUTERMOST[runtime.language]])
+    assert in_script + missed > 0.9 * sum(measured.values()) * RATE
     assert whole_share(out, "--grep", "burn$") >= 0.97
     frames = [frame for row in profile(out)["rows"] for frame in row["stack"]]
     assert {frame["language"] for frame in frames if "language" in frame} == {runtime.language}
     assert any(frame["file"] == "[jit]" for frame in frames) or not runtime.jit
     assert not [frame for frame in frames if frame["function"].startswith("py::")]
+
+
+@each(lambda runtime: runtime.name.endswith("tracing"))
+def test_stacks_are_whole_while_php_leaves_a_trace(runtime, attached, out):
+    attached(runtime.with_options("exits", "-dopcache.jit_hot_side_exit=0"), "branch", 0.3)
+    rows = [(row["count"], row) for row in profile(out, "--grep", "^branch$")["rows"]]
+    leaving = [(count, row) for count, row in rows if row["stack"][0]["file"] != "[jit]"]
+    assert sum(count for count, _ in leaving) > 0.3 * sum(count for count, _ in rows)
+    assert share(leaving, lambda row: not row["truncated"]) >= 0.97
+
+
+@each(lambda runtime: runtime.jit and not runtime.name.endswith("function"))
+def test_stacks_are_whole_while_a_jit_has_its_code_open_for_writing(runtime, attached, out):
+    attached(runtime, "split", 0.05, "-e", "syscalls:sys_exit_mprotect")
+    assert whole_share(out, "--grep", "burn$", name="syscalls:sys_exit_mprotect") == 1
 
 
 def chains_of(runtime):

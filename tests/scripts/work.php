@@ -81,6 +81,14 @@ function collect($seconds)
     }
 }
 
+// A trace has one of the two ways.
+function branch($seconds)
+{
+    for ($start = cpu_time(); cpu_time() - $start < $seconds;)
+        for ($i = 0, $sum = 1; $i < 50000; $i++)
+            $sum = $i & 1 ? $sum + $i : $sum ^ $i;
+}
+
 function sink($left) { $left ? sink($left - 1) : await_start(); }
 function stuck($depth) { sink((int)$depth); }
 

@@ -5,6 +5,11 @@
 
 #define MOST_SLACK 16
 
+/* 48 81 c4 00 01 00 00, which frees the registers that PHP saves when it leaves a trace. */
+#define SAVED_REGISTERS 256
+#define FREE_SAVED_REGISTERS 0x100c48148ULL
+#define FREE_SAVED_REGISTERS_MASK 0xffffffffffffffULL
+
 /*
  * A JIT's code shares one frame, which the runtime entered. Its size varies by a few words, so it
  * ends at the first of those that leads back into the runtime.
@@ -15,6 +20,8 @@ static __always_inline bool compiled_fit_rule(struct scratch *scratch)
     struct walk_state *walk = &scratch->walk;
 
     walk->found.rule = runtime->jit_rule;
+    if ((native_code_after_call(walk) & FREE_SAVED_REGISTERS_MASK) == FREE_SAVED_REGISTERS)
+        walk->found.rule.offset += SAVED_REGISTERS;
     const __u64 base = native_base(walk);
 
 #pragma nounroll
@@ -31,20 +38,30 @@ static __always_inline bool compiled_fit_rule(struct scratch *scratch)
     return false;
 }
 
-/* Returns whether the code is the runtime's own. */
-static __always_inline bool compiled_find_rule(struct scratch *scratch, bool is_shared)
+/* For all generated code but that of a runtime on the stack. */
+static __always_inline void compiled_add_native(struct scratch *scratch,
+                                                const struct mapping *mapping, __u64 offset)
 {
     const struct language_walk *language = &scratch->language;
     const __u32 callee = scratch->walk.found.rule.marks;
-
     const bool known = language->phase != PHASE_NONE && language->runtime.supported;
 
     if (known && language->runtime.jit_rule.kind == RULE_OFFSET &&
-        language->runtime.jit_is_shared == is_shared && compiled_fit_rule(scratch))
-        return true;
+        language->runtime.jit_is_shared == !!mapping->file && compiled_fit_rule(scratch)) {
+        frames_add(scratch, FRAME_COMPILED, 0);
+        return;
+    }
+    /* Nothing shows that this is code, and no step can be made by such a rule. */
+    if (!mapping->executable) {
+        scratch->walk.found = (union rule_words){.rule.kind = RULE_GENERATED};
+        return;
+    }
     native_guess_rule(&scratch->walk);
     /* Python's trampolines for perf do nothing but call the loop. */
-    return known && (callee & MARK_LOOP);
+    if (known && (callee & MARK_LOOP))
+        frames_add(scratch, FRAME_COMPILED, 0);
+    else
+        frames_add(scratch, mapping->type, offset);
 }
 
 /* Other generated code, such as WebAssembly's, has mappings of its own. */
@@ -94,11 +111,8 @@ __noinline bool compiled_add_frame(struct scratch *scratch, const struct mapping
             return false;
         }
     }
-    if (language->phase != PHASE_NONE && language->runtime.on_stack)
+    if (language->phase != PHASE_NONE && language->runtime.on_stack && mapping->executable)
         return compiled_add_on_stack(scratch, mapping, offset);
-    if (compiled_find_rule(scratch, mapping->file))
-        frames_add(scratch, FRAME_COMPILED, 0);
-    else
-        frames_add(scratch, mapping->type, offset);
+    compiled_add_native(scratch, mapping, offset);
     return true;
 }
