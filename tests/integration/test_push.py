@@ -36,7 +36,7 @@ def add(store, minutes_ago, *rows, **about):
 
 def test_a_real_recording_arrives_whole_and_once(server, push, store):
     store.mkdir()
-    record(store / "a.aggprof", "-e", "cpu,offcpu,page-faults", "--", "sh", "-c",
+    record(store / "a.aggprof", "-e", "cpu,offcpu,page-faults/period=1/", "--", "sh", "-c",
            '"$0" 0.2; sleep 0.1', workload("split"))
     assert push().stderr == push().stderr == ""
     assert {each.labels["profile"]: sum(each.counts) for each in server.accepted} == {
@@ -104,8 +104,8 @@ def test_after_422_a_profile_is_tried_in_later_runs_up_to_a_limit(server, push, 
 
 def test_only_cpu_time_has_types_that_the_server_files_as_that(server, push, store):
     store.mkdir()
-    record(store / "a.aggprof", "-e", "cpu,offcpu,page-faults/name=cpu_faults/", "--", "sh", "-c",
-           '"$0" 0.1; sleep 0.1', workload("split"))
+    record(store / "a.aggprof", "-e", "cpu,offcpu,faults/period=1,name=cpu_faults/", "--",
+           "sh", "-c", '"$0" 0.1; sleep 0.1', workload("split"))
     push()
     types = {each.labels["profile"]: " ".join(each.types) for each in server.accepted}
     assert types.pop("cpu") == "samples cpu" and len(types) == 2
