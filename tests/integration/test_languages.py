@@ -49,7 +49,8 @@ def test_shares_match_the_programs_own_clock_and_chains_are_whole(runtime, attac
     assert not [frame for frame in frames if frame["function"].startswith("py::")]
 
 
-@each(lambda runtime: runtime.name.endswith("tracing"))
+# PHP 8.0 stays in its compiled code for this job.
+@each(lambda runtime: runtime.name.endswith("tracing") and runtime.version >= (8, 1))
 def test_stacks_are_whole_while_php_leaves_a_trace(runtime, attached, out):
     attached(runtime.with_options("exits", "-dopcache.jit_hot_side_exit=0"), "branch", 0.3)
     rows = [(row["count"], row) for row in profile(out, "--grep", "^branch$")["rows"]]

@@ -1,8 +1,11 @@
 /* CRuby, in a program or in libruby. */
 #include "elf/runtimes/runtime.h"
 
-/* YJIT's entry saves a few registers, and nothing that it runs has a frame of its own. */
-#define JIT_SLACK 6
+/*
+ * YJIT's entry saves a few registers, and nothing that it runs has a frame of its own. A stub saves
+ * six more before it calls the compiler.
+ */
+#define JIT_SLACK 12
 /* The table of symbols starts with the next ID, which is about this at first, and then zeros. */
 #define LEAST_FIRST_ID 200
 #define MOST_FIRST_ID 400
