@@ -50,11 +50,13 @@ async function serve(seconds) { await null; await handle(seconds); }
 function coroutine(seconds) { serve(seconds); }
 
 // A script of over a megabyte, with a function that has no name on its first line and its last.
+// The first of them is first seen while the collector moves its source.
 function anonymous(seconds) {
-  const each = '[0].forEach(() => burn(seconds));';
+  const each = '[0].forEach(() => { gc({type: "minor"}); burn(seconds); });';
   const filler = `// ${process.env.FILLER.repeat(30)}\r\n`.repeat(40000);
+  const young = Array.from({length: 300000}, () => ({}));
   vm.compileFunction(`${each}\n${filler}${each}`, ['burn', 'seconds'], {filename: 'long.js'})(
-    burn, seconds);
+    burn, seconds, young);
 }
 
 function inferred(seconds) {

@@ -178,6 +178,8 @@ static __always_inline enum step javascript_add_line(struct scratch *scratch, __
 
     if (kind == V8_TWO_STRINGS) /* the parser has joined them in the first */
         kind = v8_read_string(scratch, walk->string.first);
+    if (kind != V8_CHARACTERS) /* as while the collector keeps a large one in its place */
+        walk->key = 0;
     if (kind != V8_CHARACTERS || at->position > walk->string.length)
         return STEP_FUNCTION;
     at->source = walk->string.text;

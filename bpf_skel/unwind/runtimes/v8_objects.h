@@ -59,15 +59,22 @@ __noinline enum v8_string_kind v8_read_string(struct scratch *scratch, __u64 obj
     struct v8_string *string = &scratch->language.string;
     __u64 skipped = 0;
 
+    string->length = 0;
 #pragma nounroll
     for (int i = 0; i < STRING_INDIRECTIONS && (object & V8_TAG); i++) {
         object_read(scratch, object - V8_TAG, STRING_BYTES);
-        const __u16 type = v8_type_by_map(scratch, object_word(scratch, 0)),
-                    form = type & STRING_FORM;
+        const __u64 map = object_word(scratch, 0);
+
+        /* Its copy may have another form, as the collector drops a join that has one part. */
+        if (!(map & V8_TAG)) {
+            object = map + V8_TAG;
+            continue;
+        }
+        const __u16 type = v8_type_by_map(scratch, map), form = type & STRING_FORM;
 
         if (type >= FIRST_NONSTRING_TYPE || (form == STRING_EXTERNAL && (type & STRING_UNCACHED)))
             break;
-        if (!i)
+        if (!string->length)
             string->length = object_bits(scratch, STRING_LENGTH);
         string->width = type & STRING_ONE_BYTE ? 1 : 2;
         string->first = object_word(scratch, STRING_FIRST);
