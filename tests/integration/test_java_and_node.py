@@ -32,10 +32,9 @@ def test_methods_that_are_inlined_in_one_have_their_own_shares(runtime, attached
         f"-XX:CompileCommand=inline,shop.Work::{name}" for name in "stir six three one".split()))
     attached(forced, "inlined", 1.5)
     chains = [each for each in runtime.chains(out) if "shop.Work.all" in each[1]]
-    # By their rounds. Each copy of the loop has a speed of its own.
-    for name, part in ("six", 0.6), ("three", 0.3), ("one", 0.1):
+    for name, part in ("six", 0.6), ("three", 0.3), ("one", 0.1):  # of the rounds
         expected = [runtime.function(each) for each in ("stir", name, "all", "inlined", "main")]
-        assert share(chains, expected.__eq__) == pytest.approx(part, abs=0.09)
+        assert share(chains, expected.__eq__) == pytest.approx(part, abs=0.05)
 
 
 @each(java)
@@ -81,7 +80,8 @@ def test_a_virtual_thread_has_its_frames_from_the_heap_and_its_carrier(runtime, 
 def test_functions_without_names_are_told_apart_by_their_lines(runtime, attached, out, filler,
                                                                monkeypatch):
     monkeypatch.setenv("FILLER", filler)
-    attached(runtime, "anonymous", 0.4)
+    attached(runtime.with_options("", "--min-semi-space-size=64", "--max-semi-space-size=64"),
+             "anonymous", 0.4)
     found = Counter()
     for row in profile(out, "--grep", "^burn$")["rows"]:
         caller = row["stack"][functions(row).index("burn") + 1]

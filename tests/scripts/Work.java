@@ -33,20 +33,25 @@ public class Work {
         return cpuTime() - start;
     }
 
-    static String split(double seconds) {
+    static double[] split(double seconds) {
         double sixty = 0, thirty = 0, ten = 0;
         while (sixty + thirty + ten < seconds) {
             sixty += new Cart().sixty(0.05);
             thirty += new Cart().thirty(0.05);
             ten += Cart.ten(0.05);
         }
-        return "{\"sixty\": " + sixty + ", \"thirty\": " + thirty + ", \"ten\": " + ten + "}";
+        return new double[] {sixty, thirty, ten};
+    }
+
+    // Not part of `split`, as a JVM takes long to set up its first `+` of strings.
+    static String report(double[] spent) {
+        return "{\"sixty\": " + spent[0] + ", \"thirty\": " + spent[1] + ", \"ten\": " + spent[2] + "}";
     }
 
     // These are small and hot, so all of them end up in one compiled method.
     static long stir(long sum, long rounds) {
-        while (rounds-- > 0)
-            sum = sum * 6364136223846793005L ^ sum >>> 29;
+        while (rounds-- > 0) // a division, so that each copy of the loop is as fast as the others
+            sum = (sum * 6364136223846793005L | 1L << 62) / (sum & 7 | 8) ^ sum >>> 29;
         return sum;
     }
     static long six(long sum) { return stir(sum, 60000); }
@@ -248,7 +253,7 @@ public class Work {
         if (System.getenv("WAIT") != null)
             await_start();
         switch (arguments[0]) {
-        case "split": result = split(amount); break;
+        case "split": result = report(split(amount)); break;
         case "layers": result = layers(amount); break;
         case "inlined": inlined(amount); break;
         case "callback": callback(amount); break;
