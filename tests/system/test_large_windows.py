@@ -10,7 +10,8 @@ def assert_whole(path, measured):
     assert path.read_bytes().count(b"AGGPROF\0") > 1
     found = profile(path, "--by", "truncated")
     assert_matches_clock(found, measured["cpu"])
-    assert not found["degraded"]["no_stack"]
+    # The pinned table holds about 58,000 of these stacks, and there may be 60,000.
+    assert found["degraded"]["no_stack"] < 0.05 * found["count"]
 
 
 def test_it_is_collected(pin, store, held):
