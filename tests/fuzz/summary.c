@@ -69,7 +69,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static GBytes *sound;
     GByteArray edits = {(uint8_t *)data, size};
-    bool understood;
+    bool understood = true;
 
     if (!sound)
         sound =
