@@ -41,8 +41,10 @@ def test_a_convoy_of_new_threads_on_one_kernel_mutex_is_counted_in_full(out, cou
     record(out, "-e", "lock", *options, "--", workload("crowd"), count, "terminal")
     found = sleepers("lock", out, "--by", "lock_type")
     [mutex] = [row for row in found["rows"] if row["lock_type"] == "mutex"]
+    # Where a program can be preempted, the kernel skips its other runs on that CPU meanwhile.
+    skipped = min(found["lost"]["recursion"] + found["lost"]["no_end"], count // 10)
     # One reader has the terminal's mutex, and the others wait for it. Few meet a second one.
-    assert count - 1 <= mutex["count"] <= 1.01 * count
+    assert count - 1 - skipped <= mutex["count"] <= 1.01 * count, found["lost"]
     assert (found["open"], found["lost"]["no_room"]) == (0, 0)
 
 
