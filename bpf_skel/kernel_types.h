@@ -20,6 +20,7 @@
 #define TASK_DEAD 0x80
 #define TASK_NOLOAD 0x400
 #define VM_EXEC 0x4
+#define VM_MAYSHARE 0x80
 #define PAGE_SHIFT 12 /* of the smallest pages */
 
 /*
@@ -82,6 +83,10 @@ typedef struct {
 } mm_context_t;
 
 typedef struct {
+    int counter;
+} atomic_t;
+
+typedef struct {
 } atomic_long_t;
 
 typedef struct {
@@ -101,6 +106,8 @@ struct rw_semaphore {
 struct mm_struct {
     struct rw_semaphore mmap_lock;
     struct maple_tree mm_mt;
+    atomic_t mm_users;
+    struct file *exe_file;
     unsigned long start_code, end_code, start_stack, mmap_base;
     mm_context_t context;
     struct {
@@ -141,10 +148,22 @@ struct restart_block {
 
 struct thread_struct {
     unsigned long fsbase; /* x86-64 */
+    struct {
+        unsigned long tp_value;
+    } uw; /* arm64 */
 };
 
 struct sched_entity {
     __u64 sum_exec_runtime, prev_sum_exec_runtime;
+};
+
+struct fdtable {
+    unsigned int max_fds;
+    struct file **fd;
+};
+
+struct files_struct {
+    struct fdtable *fdt;
 };
 
 struct task_struct {
@@ -166,6 +185,7 @@ struct task_struct {
     __u64 start_time, start_boottime, self_exec_id;
     const struct cred *real_cred;
     char comm[16];
+    struct files_struct *files;
     struct nsproxy *nsproxy;
     struct css_set *cgroups;
 };
@@ -254,6 +274,7 @@ struct path {
 struct file {
     struct path f_path;
     struct inode *f_inode;
+    void *private_data;
 };
 
 struct backing_file {

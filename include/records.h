@@ -28,13 +28,15 @@ union unwind_table {
 struct file_record {
     __u64 id;
     union unwind_table unwind;
-    __u32 pid; /* 0 or PID_WANTED, which a program replaces with that of a process running it */
+    __u32 pid;  /* 0 or PID_WANTED, which a program replaces with that of a process running it */
+    __u32 uses; /* about how many walks have entered it; halved at each cut */
 
     /* Only user space reads the rest. */
+    __u32 uses_tried;   /* what those were when its table was last asked for */
     __u32 unwind_words; /* the table's rows and rules together */
     __s64 used;         /* when a window last had the file, by the monotonic clock */
 };
-_Static_assert(sizeof(struct file_record) == 32, "file_record has padding");
+_Static_assert(sizeof(struct file_record) == 40, "file_record has padding");
 
 /*
  * A process's ID is made from its PID, its start time and its count of execs. So after an exec, or

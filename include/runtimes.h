@@ -102,7 +102,7 @@ struct runtime {
     __u8 jit_slack;     /* the words that a JIT's frame may have beyond those of `jit_rule` */
     __u8 on_stack;      /* its functions' frames are on the native stack, in place of a loop's */
     __u8 padding;
-    struct unwind_rule jit_rule; /* RULE_NONE without a JIT */
+    struct unwind_rule jit_rule; /* RULE_UNSURE without a JIT */
     __u32 code_start, code_bytes;
 
     __u64 globals;   /* _PyRuntime, executor_globals, Ruby's symbols or gHotSpotVMStructs */

@@ -135,6 +135,10 @@ $(BUILD)/workloads/shapes: tests/sources/shapes.c
 	@mkdir -p $(@D)
 	$(CC) -D_GNU_SOURCE -O2 -fomit-frame-pointer -rdynamic -pthread $< -o $@
 
+$(BUILD)/workloads/frames: tests/sources/frames.c tests/sources/frames.S tests/workloads/work.h
+	@mkdir -p $(@D)
+	$(CC) $(WORKLOAD_FLAGS) -fomit-frame-pointer -Itests/workloads $(filter-out %.h,$^) -o $@
+
 $(BUILD)/workloads/handler-musl: tests/workloads/handler.c tests/workloads/work.h
 	@mkdir -p $(@D)
 	musl-gcc -O1 -fno-optimize-sibling-calls $< -o $@
@@ -173,7 +177,7 @@ $(BUILD)/probes/evaluator.o: tests/probes/evaluator.bpf.c $(BUILD)/bpf_skel/sele
 	$(BPFTOOL) gen object $@ $@.part $(word 2,$^) $(BUILD)/bpf_skel/globals.bpf.o
 
 test-programs: all $(BUILD)/history $(BUILD)/probes/evaluator.o $(WORKLOADS) \
-	$(addprefix $(BUILD)/workloads/,uname.so shapes handler-musl go-stripped python-shared libsort.so shop/Work.class) \
+	$(addprefix $(BUILD)/workloads/,uname.so shapes frames handler-musl go-stripped python-shared libsort.so shop/Work.class) \
 	$(patsubst tests/%.c,$(BUILD)/%,$(filter-out %.bpf.c,$(wildcard tests/probes/*.c)))
 
 PYTEST = env AGGPROF_BUILD=$(BUILD) $(PYTHON) -m pytest $(if $(ONLY),-k '$(ONLY)')

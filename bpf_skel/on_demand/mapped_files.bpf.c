@@ -11,11 +11,16 @@ static long mapped_files_note_next(__u32 index, struct scratch **context)
     struct walk_state *walk = &scratch->walk;
     struct mapping *mapping = &walk->mappings[0];
 
-    if (mapping_find(walk->mm, walk->registers.ip, false, &walk->search, mapping) && mapping->file)
+    const bool found = mapping_find(walk->mm, walk->registers.ip, false, &walk->search, mapping);
+    const __u64 next = walk->search.next;
+
+    if (found && mapping->type == FRAME_UNKNOWN)
+        moved_code_identify(walk->mm, mapping, &walk->search, &walk->moved);
+    if (found && mapping->type == FRAME_FILE)
         path_note_file(scratch, mapping);
-    if (walk->search.next <= walk->registers.ip)
+    if (next <= walk->registers.ip)
         return 1;
-    walk->registers.ip = walk->search.next;
+    walk->registers.ip = next;
     return 0;
 }
 

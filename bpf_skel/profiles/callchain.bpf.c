@@ -16,8 +16,11 @@ __noinline bool callchain_adopt_at(struct scratch *scratch, __u64 address)
     struct mapping *found = &walk->candidate;
 
     found->type = FRAME_UNKNOWN;
-    if (!mapping_find(walk->mm, address, false, &walk->search, found) ||
-        found->type != FRAME_FILE || !language_adopt(scratch, found->id, found->bias))
+    if (!mapping_find(walk->mm, address, false, &walk->search, found))
+        return false;
+    if (found->type == FRAME_UNKNOWN)
+        moved_code_identify(walk->mm, found, &walk->search, &walk->moved);
+    if (found->type != FRAME_FILE || !language_adopt(scratch, found->id, found->bias))
         return false;
     scratch->language.phase = PHASE_KNOWN;
     return true;
@@ -62,6 +65,26 @@ __noinline bool callchain_begin_language(struct scratch *scratch)
            language_begin(scratch);
 }
 
+/* Memory that is in no file holds either a copy of a file's code, or what the process generated. */
+__noinline int callchain_identify(struct scratch *scratch, struct mapping *mapping)
+{
+    if (!scratch || !mapping)
+        return 0;
+    struct walk_state *walk = &scratch->walk;
+
+    if (mapping->executable && !mapping->id)
+        moved_code_identify(walk->mm, mapping, &walk->search, &walk->moved);
+    if (mapping->type != FRAME_UNKNOWN)
+        return 0;
+    mapping->id = scratch->pid ? task_process_id(AT(task_struct, walk->task), scratch->pid) : 0;
+    /* Without a JIT map, its addresses would only tell stacks apart. */
+    if (mapping->id && !lookup_lacks_jit_map(mapping->id)) {
+        mapping->type = FRAME_GENERATED;
+        mapping->bias = 0;
+    }
+    return 0;
+}
+
 __noinline int callchain_note_mappings(struct scratch *scratch)
 {
     if (!scratch)
@@ -70,15 +93,19 @@ __noinline int callchain_note_mappings(struct scratch *scratch)
 
 #pragma nounroll
     for (__u32 i = 0; i < RECENT_MAPPINGS; i++) {
-        const struct mapping *mapping = &walk->mappings[i];
+        struct mapping *mapping = &walk->mappings[i];
         const bool is_new = walk->new_mappings >> i & 1;
 
+        if (is_new && mapping->type == FRAME_UNKNOWN)
+            callchain_identify(scratch, mapping);
         if (is_new && mapping->type == FRAME_FILE)
             path_note_file(scratch, mapping);
         else if (is_new && mapping->type != FRAME_VDSO && mapping->id)
             path_note_process(scratch, mapping->id);
-        if ((walk->without_table >> i & 1) && lookup_offer_pid(mapping->id, scratch->pid))
-            scratch->needs_wakeup = true;
+        if (walk->without_table >> i & 1)
+            scratch->needs_wakeup |= lookup_note_lack(mapping->id, scratch->pid);
+        else if ((walk->used_mappings >> i & 1) && mapping->type == FRAME_FILE)
+            lookup_add_uses(mapping->id, WALKS_PER_COUNT);
     }
     /* A mapping that is kept is not noted again. */
     if (scratch->degraded >> DEGRADED_NO_PATH & 1)

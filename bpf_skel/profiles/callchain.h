@@ -3,6 +3,7 @@
 
 #include "profiles/functions.h"
 #include "task.h"
+#include "unwind/stack_end.h"
 #include "unwind/walk.h"
 
 /* Notes the paths of the mappings that the walk has found, and asks for the tables it missed. */
@@ -11,8 +12,8 @@ int callchain_note_mappings(struct scratch *scratch);
 /* Whether the language's frames are to be read now. If so, their walk has begun. */
 bool callchain_begin_language(struct scratch *scratch);
 
-/* Each pause is for RECENT_MAPPINGS new mappings, or for the language. */
-#define CALLCHAIN_ROUNDS 33
+/* Each pause is for RECENT_MAPPINGS new mappings, for one without a file, or for the language. */
+#define CALLCHAIN_ROUNDS 41
 
 /* `walk_functions` is as functions_walk, and is inlined, as it may need the task's own type. */
 static __always_inline void
@@ -23,11 +24,13 @@ callchain_add_user_by(struct scratch *scratch, struct task_struct *task, const s
 
     if (!walk_start(walk, task, regs))
         return;
+    if (!walk->result)
+        stack_end_check_new_thread(scratch);
     walk->frames_before = scratch->frames;
 #pragma nounroll
     for (int round = 0; round < CALLCHAIN_ROUNDS; round++) {
         walk_run(scratch);
-        if (walk->new_mappings | walk->without_table)
+        if (walk->new_mappings | walk->without_table | walk->used_mappings)
             callchain_note_mappings(scratch);
         if (scratch->language.phase == PHASE_WANTED || scratch->language.phase == PHASE_DUE ||
             walk->outcome == UNWIND_UNSURE) {
@@ -38,6 +41,8 @@ callchain_add_user_by(struct scratch *scratch, struct task_struct *task, const s
         if (walk->outcome != UNWIND_PAUSED)
             break;
     }
+    if (walk->outcome == UNWIND_UNSURE)
+        stack_end_check(scratch);
     /* Where the native frames end early, the language's still lead to the root. */
     if (scratch->language.phase == PHASE_MERGING && !scratch->language.optional)
         language_emit(scratch, true);

@@ -6,6 +6,8 @@
 #include "tables/lookups.h"
 #include "keyed.h"
 
+#define MOST_USES (1U << 30)
+
 SHARED_ARRAY(file_records, struct file_record);
 SHARED_ARRAY(process_records, struct process_record);
 SHARED_ARRAY(runtime_records, struct runtime);
@@ -65,10 +67,25 @@ __noinline bool lookup_runtime(__u64 file, struct runtime *out)
     return LOAD_ONCE(*record) == file;
 }
 
-__noinline bool lookup_offer_pid(__u64 file, __u32 pid)
+__noinline int lookup_add_uses(__u64 file, __u32 uses)
 {
     struct file_record *record = map_at(file_records, lookup_file(file));
 
-    return record && pid && LOAD_ONCE(record->pid) == PID_WANTED &&
-           __sync_val_compare_and_swap(&record->pid, PID_WANTED, pid) == PID_WANTED;
+    if (record && record->uses < MOST_USES)
+        __sync_fetch_and_add(&record->uses, uses);
+    return 0;
+}
+
+__noinline bool lookup_note_lack(__u64 file, __u32 pid)
+{
+    struct file_record *record = map_at(file_records, lookup_file(file));
+
+    if (!record)
+        return false;
+    const __u32 uses = record->uses < MOST_USES ? __sync_fetch_and_add(&record->uses, 1) : 0;
+
+    if (pid && LOAD_ONCE(record->pid) == PID_WANTED &&
+        __sync_val_compare_and_swap(&record->pid, PID_WANTED, pid) == PID_WANTED)
+        return true;
+    return uses >= 2 && !(uses & (uses - 1));
 }

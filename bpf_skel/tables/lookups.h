@@ -17,5 +17,10 @@ bool lookup_lacks_jit_map(__u64 process);
 /* Returns false, and leaves `out` undefined, unless the file holds a runtime. */
 bool lookup_runtime(__u64 file, struct runtime *out);
 
-/* Gives the PID of a process that runs the file, and returns true, if user space wants one. */
-bool lookup_offer_pid(__u64 file, __u32 pid);
+int lookup_add_uses(__u64 file, __u32 uses);
+
+/*
+ * Counts a use of a file that has no table, by a process. Returns whether to wake user space: it
+ * wants that PID, or the file is now used twice as much and may deserve another's room.
+ */
+bool lookup_note_lack(__u64 file, __u32 pid);

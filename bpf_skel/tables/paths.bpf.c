@@ -4,7 +4,6 @@
 #include "tables/lookups.h"
 #include "task.h"
 
-#define OVERLAYFS_SUPER_MAGIC 0x794c7630
 #define PATH_STEPS 256
 
 /* These two return what ends or continues a bpf_loop. */

@@ -2,6 +2,10 @@
 #pragma once
 
 #include "keyed.h"
+#include "rules.h"
+
+/* Stands for a register or a word of the stack that cannot be had. It is no code and no pointer. */
+#define UNKNOWN_VALUE 1
 
 /* A register's value, or if `at` is not 0, where on the stack that is. */
 struct saved {
@@ -11,7 +15,8 @@ struct saved {
 /* As much of a frame's registers as it takes to find its caller. */
 struct registers {
     __u64 ip, sp;
-    struct saved fp, bx;
+    struct saved fp;
+    __u64 link; /* known only where the frame was interrupted */
     enum {
         REACHED_EXACTLY,
         REACHED_BY_RULE,
@@ -27,19 +32,30 @@ struct call_registers {
     __u64 sender, method, result;
 };
 
+struct mmap_arguments {
+    __u32 protection, flags, fd;
+};
+
+#define SYSTEM_CALL_CLONE3 435
 #define SYSTEM_CALL_FUTEX_WAITV 449
 #define SYSTEM_CALL_FUTEX_WAIT 455
 
 /*
  * Each of these defines:
- *   ARCH_HAS_RULES     whether stacks are walked by unwind tables, or by frame pointers alone
+ *   ARCH_FP, ARCH_SP, ARCH_IP, ARCH_LINK and ARCH_FOLLOWED    as in rules.h
+ *   ARCH_HAS_LINK      whether a call leaves its return address in a register
+ *   ARCH_IP_IN_TASK    how far into the task's own registers the instruction pointer is
+ *   ARCH_SIGNAL_CONTEXT  how far into a signal's frame the interrupted registers start
  *   ARCH_CODE_MASK     the bits of a saved return address that are the address
  *   ARCH_KERNEL_IMAGE  where the kernel's and its modules' variables start
  *   arch_system_call   the one that the task is in, by its 64-bit number; else negative
  *   arch_argument      its first or second
  *   arch_entry_hash    of where and why the task entered the kernel
+ *   arch_task_word     which word of the task's own registers has the one with a DWARF number
+ *   arch_signal_word   the same among those of a signal's frame
+ *   arch_is_call       whether these eight bytes end in a call
  *   arch_in_user_mode, arch_instruction_pointer, arch_stack_pointer, arch_thread_pointer,
- *   arch_java_call and arch_read
+ *   arch_result, arch_mmap_arguments, arch_java_call and arch_read
  */
 #if defined(__TARGET_ARCH_x86_64)
 #include "unwind/arch_x86.h"

@@ -1,14 +1,22 @@
-/* arm64, where code keeps frame pointers by convention. arch.h says what each function is for. */
+/* arm64. arch.h says what each function is for. */
 #pragma once
 
-#define ARCH_HAS_RULES false
+#define ARCH_FP ARM64_FP
+#define ARCH_SP ARM64_SP
+#define ARCH_IP ARM64_IP
+#define ARCH_HAS_LINK true
+#define ARCH_LINK ARM64_LINK
+#define ARCH_IP_IN_TASK 256
+#define ARCH_FOLLOWED ARM64_FOLLOWED
+#define ARCH_SIGNAL_CONTEXT 312
 #define ARCH_CODE_MASK ((1ULL << 48) - 1) /* above is its signature */
 #define ARCH_KERNEL_IMAGE 0xffff800000000000ULL
 
 #define SYSTEM_CALL_FUTEX 98
 #define SYSTEM_CALL_RESTART 128
+#define SYSTEM_CALL_CLONE 220
+#define SYSTEM_CALL_MMAP 222
 #define MODE_32_BIT 0x10
-#define FRAME_POINTER 29
 
 /* How the kernel's own starts. A perf event's context has only the first member. */
 struct pt_regs {
@@ -25,6 +33,16 @@ static __always_inline long arch_system_call(const struct pt_regs *regs)
 static __always_inline __u64 arch_argument(const struct pt_regs *regs, int index)
 {
     return index ? regs->user.regs[1] : regs->first_argument;
+}
+
+static __always_inline struct mmap_arguments arch_mmap_arguments(const struct pt_regs *regs)
+{
+    return (struct mmap_arguments){regs->user.regs[2], regs->user.regs[3], regs->user.regs[4]};
+}
+
+static __always_inline __u64 arch_result(const struct pt_regs *regs)
+{
+    return regs->user.regs[0];
 }
 
 static __always_inline __u64 arch_entry_hash(const struct pt_regs *regs)
@@ -49,16 +67,35 @@ static __always_inline __u64 arch_stack_pointer(const struct pt_regs *regs)
 
 static __always_inline void arch_read(const struct pt_regs *regs, struct registers *out)
 {
-    *out = (struct registers){.ip = regs->user.pc, .sp = regs->user.sp, .how = REACHED_EXACTLY};
+    *out = (struct registers){.ip = regs->user.pc,
+                              .sp = regs->user.sp,
+                              .link = regs->user.regs[ARCH_LINK],
+                              .how = REACHED_EXACTLY};
     /* A 32-bit process lays its frames out differently, so its walk ends at the leaf. */
     if (!(regs->user.pstate & MODE_32_BIT))
-        out->fp.value = regs->user.regs[FRAME_POINTER];
+        out->fp.value = regs->user.regs[ARCH_FP];
 }
 
-/* Runtimes are met through their rules, so nothing asks for it here. */
+static __always_inline __u64 arch_task_word(__u32 number)
+{
+    return number;
+}
+
+static __always_inline __u64 arch_signal_word(__u32 number)
+{
+    return number;
+}
+
+/* bl, or blr with or without authentication. */
+static __always_inline bool arch_is_call(__u64 code)
+{
+    return code >> 58 == 0x25 || (code >> 32 & 0xfeff0000) == 0xd63f0000;
+}
+
+/* The kernel notes it when the task leaves a CPU, and a new thread has it from the start. */
 static __always_inline __u64 arch_thread_pointer(struct task_struct *task)
 {
-    return 0;
+    return BPF_CORE_READ(task, thread.uw.tp_value);
 }
 
 static __always_inline struct call_registers arch_java_call(const struct pt_regs *regs)

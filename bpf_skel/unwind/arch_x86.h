@@ -1,13 +1,22 @@
 /* x86-64. arch.h says what each function is for. */
 #pragma once
 
-#define ARCH_HAS_RULES true
+#define ARCH_FP X86_FP
+#define ARCH_SP X86_SP
+#define ARCH_IP X86_IP
+#define ARCH_HAS_LINK false
+#define ARCH_LINK 0xffff
+#define ARCH_IP_IN_TASK 128
+#define ARCH_FOLLOWED X86_FOLLOWED
+#define ARCH_SIGNAL_CONTEXT 40
 #define ARCH_CODE_MASK (~0ULL)
 #define ARCH_KERNEL_IMAGE 0xffffffff80000000ULL
 
 #define USER32_CS 0x23
 
+#define SYSTEM_CALL_MMAP 9
 #define SYSTEM_CALL_SIGRETURN 15
+#define SYSTEM_CALL_CLONE 56
 #define SYSTEM_CALL_FUTEX 202
 #define SYSTEM_CALL_RESTART 219
 
@@ -19,6 +28,16 @@ static __always_inline long arch_system_call(const struct pt_regs *regs)
 static __always_inline __u64 arch_argument(const struct pt_regs *regs, int index)
 {
     return index ? regs->rsi : regs->rdi;
+}
+
+static __always_inline struct mmap_arguments arch_mmap_arguments(const struct pt_regs *regs)
+{
+    return (struct mmap_arguments){regs->rdx, regs->r10, regs->r8};
+}
+
+static __always_inline __u64 arch_result(const struct pt_regs *regs)
+{
+    return regs->rax;
 }
 
 static __always_inline __u64 arch_entry_hash(const struct pt_regs *regs)
@@ -47,9 +66,28 @@ static __always_inline void arch_read(const struct pt_regs *regs, struct registe
     out->sp = regs->rsp;
     /* A 32-bit process lays its frames out differently, so its walk ends at the leaf. */
     out->fp = (struct saved){.value = (__u16)regs->cs == USER32_CS ? 0 : regs->rbp};
-    out->bx = (struct saved){.value = regs->rbx};
+    out->link = UNKNOWN_VALUE;
     /* The call that returns from a signal handler is the last instruction of its function. */
     out->how = regs->orig_rax == SYSTEM_CALL_SIGRETURN ? REACHED_BY_RULE : REACHED_EXACTLY;
+}
+
+/* These two have a hex digit for each register, from the right. */
+static __always_inline __u64 arch_task_word(__u32 number)
+{
+    return 0x0123678904ed5bcaULL >> 4 * (number & 15) & 15;
+}
+
+static __always_inline __u64 arch_signal_word(__u32 number)
+{
+    return number == ARCH_IP ? 16 : 0x76543210fa89becdULL >> 4 * (number & 15) & 15;
+}
+
+/* e8 and a distance; or ff /2 with a register, or memory with up to five more bytes. */
+static __always_inline bool arch_is_call(__u64 code)
+{
+    return (code >> 24 & 0xff) == 0xe8 || (code >> 48 & 0x38ff) == 0x10ff ||
+           (code >> 40 & 0x38ff) == 0x10ff || (code >> 32 & 0xffff) == 0x54ff ||
+           (code >> 16 & 0x38ff) == 0x10ff || (code >> 8 & 0x3fff) == 0x14ff;
 }
 
 static __always_inline __u64 arch_thread_pointer(struct task_struct *task)

@@ -24,6 +24,18 @@ static __always_inline void frames_add(struct scratch *scratch, enum frame_type 
     frames_add_word(scratch, word);
 }
 
+/* The word of the last frame, if that is not the leaf. */
+static __always_inline __u64 frames_last(const struct scratch *scratch)
+{
+    return scratch->stack[at_most(scratch->length - 1, STACK_WORDS - 1)];
+}
+
+static __always_inline void frames_replace_last(struct scratch *scratch, __u64 word)
+{
+    scratch->length--;
+    frames_add_word(scratch, word);
+}
+
 /* A frame may need a word for its source too. */
 static __always_inline bool frames_are_full(const struct scratch *scratch)
 {

@@ -7,7 +7,6 @@
 
 /* From 6.13 this bit of the change time says only that someone has looked at it. */
 #define CTIME_QUERIED (1U << 31)
-#define S_PRIVATE (1 << 9)
 
 __noinline __u64 mapping_descend(__u64 entry, __u64 address, struct vma_search *search)
 {
@@ -32,6 +31,8 @@ __noinline __u64 mapping_descend(__u64 entry, __u64 address, struct vma_search *
             break;
     if (i < count && pivots[i])
         search->next = pivots[i] + 1;
+    if (i)
+        search->previous = pivots[at_most(i - 1, MAPLE_PIVOTS - 1)];
     kernel_read(&child, sizeof(child), (void *)(slots + i * sizeof(child)));
     return child;
 }
@@ -69,6 +70,34 @@ static __always_inline void file_identify(struct file *file, struct mapping *out
     hash = hash_one_way(hash, BPF_CORE_READ(inode, i_size));
     out->inode = INODE_TIME_MIX(hash, inode, i_mtime);
     out->id = source_id(INODE_TIME_MIX(out->inode, inode, i_ctime));
+    out->type = FRAME_FILE;
+}
+
+__noinline __u64 mapping_file(__u64 entry)
+{
+    struct vm_area_struct *vma = AT(vm_area_struct, entry);
+    struct file *file = BPF_CORE_READ(vma, vm_file);
+
+    if (!file)
+        return 0;
+    struct inode *inode = BPF_CORE_READ(file, f_inode);
+    const __u64 system = BPF_CORE_READ(inode, i_sb, s_magic);
+    const bool is_shared = BPF_CORE_READ(vma, vm_flags) & VM_MAYSHARE;
+
+    return system == HUGETLBFS_MAGIC ||
+                   (is_shared && (system == TMPFS_MAGIC || !BPF_CORE_READ(inode, i_nlink)))
+               ? 0
+               : (__u64)file;
+}
+
+__noinline int mapping_set_file(struct mapping *mapping, __u64 file)
+{
+    if (!mapping)
+        return 0;
+    file_identify(AT(file, file), mapping);
+    mapping->file = file;
+    mapping->hash = keyed_word(mapping->id);
+    return 0;
 }
 
 /* From 6.4 the kernel counts the times that a process's mappings were locked for writing. */
@@ -89,7 +118,7 @@ __noinline __u64 mapping_generation(__u64 task, __u64 mm)
     return keyed_mix(keyed_mix(image, mm), changes) | 1;
 }
 
-__noinline bool mapping_read(__u64 entry, __u64 mm, __u64 address, bool may_be_jit,
+__noinline bool mapping_read(__u64 entry, __u64 mm, __u64 address, enum mapping_kind kind,
                              struct mapping *out)
 {
     struct vm_area_struct *vma = AT(vm_area_struct, entry);
@@ -102,21 +131,17 @@ __noinline bool mapping_read(__u64 entry, __u64 mm, __u64 address, bool may_be_j
     if (address < start || address >= end || (__u64)BPF_CORE_READ(vma, vm_mm) != mm)
         return false;
     const bool executable = BPF_CORE_READ(vma, vm_flags) & VM_EXEC;
-    struct file *file = BPF_CORE_READ(vma, vm_file);
-    /* Shared anonymous memory has a file too, which nobody can open. */
-    const bool in_file = file && !(BPF_CORE_READ(file, f_inode, i_flags) & S_PRIVATE);
 
-    if (!executable && (in_file || !may_be_jit))
+    if (!executable && kind != MAPPING_MAYBE_JIT)
         return false;
     out->start = start;
     out->end = end;
     out->bias = start;
     out->executable = executable;
-    out->file = (__u64)file;
-    if (in_file) {
+    out->file = (__u64)BPF_CORE_READ(vma, vm_file);
+    if (kind == MAPPING_OF_FILE) {
         out->type = FRAME_FILE;
         out->bias -= BPF_CORE_READ(vma, vm_pgoff) << settings.page_shift;
-        file_identify(file, out);
     } else if (start == (__u64)BPF_CORE_READ(AT(mm_struct, mm), context.vdso) && start >> 32) {
         out->type = FRAME_VDSO; /* a 32-bit process has a different one, which has no index */
         out->id = vdso_id(settings.boot);

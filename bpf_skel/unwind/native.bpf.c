@@ -1,29 +1,27 @@
 #include "unwind/native.h"
-
-#define WORD 8
-
-/* The dynamic linker's first function has no rule, but it runs at the very top of the stack. */
-#define ENTRY_FRAME 32
+#include "unwind/program.h"
 
 /* 48 83 c4 N c3, where N is a multiple of 8 below 128. */
 #define ADD_THEN_RETURN 0xc300c48348ULL
 #define ADD_THEN_RETURN_MASK 0xff87ffffffULL
 
-/* Within the ucontext that the kernel puts on the stack for a signal handler. */
-#define SIGNAL_FP 120
-#define SIGNAL_BX 128
-#define SIGNAL_SP 160
-#define SIGNAL_IP 168
+static __always_inline __u64 native_signal_place(const struct walk_state *walk, __u32 number)
+{
+    return walk->signal_context + WORD * arch_signal_word(number);
+}
 
 static __always_inline enum unwind native_step_over_signal(struct walk_state *walk)
 {
     struct registers *registers = &walk->registers;
-    const __u64 context = registers->sp;
 
-    registers->fp.at = context + SIGNAL_FP;
-    registers->bx.at = context + SIGNAL_BX;
-    registers->sp = user_stack_read(walk, context + SIGNAL_SP);
-    registers->ip = user_stack_read(walk, context + SIGNAL_IP);
+    native_note_callee(walk);
+    walk->signal_context = registers->sp + ARCH_SIGNAL_CONTEXT;
+    walk->saves_count = 0;
+    registers->fp.at = native_signal_place(walk, ARCH_FP);
+    if (ARCH_HAS_LINK)
+        registers->link = user_stack_read(walk, native_signal_place(walk, ARCH_LINK));
+    registers->sp = user_stack_read(walk, native_signal_place(walk, ARCH_SP));
+    registers->ip = user_stack_read(walk, native_signal_place(walk, ARCH_IP));
     registers->how = REACHED_EXACTLY;
     return UNWIND_CALLER;
 }
@@ -31,69 +29,99 @@ static __always_inline enum unwind native_step_over_signal(struct walk_state *wa
 static __always_inline enum unwind native_step_by_pointer(struct walk_state *walk)
 {
     struct registers *registers = &walk->registers;
-    struct mm_struct *mm = AT(mm_struct, walk->mm);
-    const __u64 fp = native_register(walk, &registers->fp);
+    const __u64 fp = native_frame_pointer(walk);
 
-    if (registers->how == REACHED_BY_RULE &&
-        registers->sp + ENTRY_FRAME - BPF_CORE_READ(mm, start_stack) <= 2 * ENTRY_FRAME)
-        return UNWIND_OUTERMOST;
     /* A chain of frame pointers ends in a zero. Anywhere else, a zero is more likely to be data. */
     if (!fp)
         return registers->how == REACHED_BY_POINTER ? UNWIND_OUTERMOST : UNWIND_UNSURE;
-    if (fp % sizeof(fp) || fp - registers->sp > LARGEST_FRAME)
+    if (fp % WORD || fp - registers->sp > LARGEST_FRAME)
         return UNWIND_UNSURE;
-    registers->sp = fp + 2 * sizeof(fp);
+    native_note_callee(walk);
+    native_note_saves(walk, 0, FOLLOWED_ALL_UNKNOWN);
+    registers->sp = fp + 2 * WORD;
     registers->fp = (struct saved){.value = user_stack_read(walk, fp)};
-    registers->ip = user_stack_read(walk, fp + sizeof(fp)) & ARCH_CODE_MASK;
-    registers->bx = (struct saved){};
+    registers->ip = user_stack_read(walk, fp + WORD) & ARCH_CODE_MASK;
+    registers->link = UNKNOWN_VALUE;
     registers->how = REACHED_BY_POINTER;
     return UNWIND_CALLER;
 }
 
 /*
- * Generated code has no table, and Python's trampolines keep no frame pointer. But a call that
- * returns to "add $N, %rsp; ret" says all there is to know of its frame.
+ * Whether the leaf has made no frame, so that the frame pointer would pass over its caller. Either
+ * the top of the stack is as a call leaves it, or the link register leads out of this code.
+ */
+static __always_inline bool native_is_frameless(struct walk_state *walk)
+{
+    const struct registers *registers = &walk->registers;
+    const struct mapping *mapping = walk_mapping(walk);
+
+    if (!ARCH_HAS_LINK)
+        return registers->sp % (2 * WORD) &&
+               arch_is_call(native_code_at(walk, user_stack_refill(walk, registers->sp) - WORD));
+    const __u64 link = registers->link & ARCH_CODE_MASK;
+
+    return link - mapping->start >= mapping->end - mapping->start &&
+           arch_is_call(native_code_at(walk, link - WORD)) &&
+           link != (user_stack_refill(walk, native_frame_pointer(walk) + WORD) & ARCH_CODE_MASK);
+}
+
+/*
+ * Generated code has no table, and is taken to keep frame pointers. Python's trampolines keep none,
+ * but a call that returns to "add $N, %rsp; ret" says all there is to know of its frame.
  */
 __noinline int native_guess_rule(struct walk_state *walk)
 {
     if (!walk)
         return 0;
     const __u64 code = native_code_after_call(walk);
+    const struct unwind_rule frameless = {.kind = RULE_OFFSET,
+                                          .offset = ARCH_HAS_LINK ? 0 : WORD,
+                                          .return_address = ARCH_HAS_LINK ? 0 : -1};
 
-    walk->found = (union rule_words){.rule.kind = RULE_NONE};
-    if ((code & ADD_THEN_RETURN_MASK) == ADD_THEN_RETURN)
-        walk->found.rule = (struct unwind_rule){.kind = RULE_OFFSET,
-                                                .base = BASE_SP,
-                                                .offset = (code >> 24 & 0xff) + WORD,
-                                                .return_address = -WORD};
+    walk->found = (union rule_words){.rule.kind = RULE_POINTER};
+    if (!ARCH_HAS_LINK && (code & ADD_THEN_RETURN_MASK) == ADD_THEN_RETURN) {
+        walk->found.rule = frameless;
+        walk->found.rule.offset += (__s32)(code >> 24 & 0xff);
+    } else if (walk->registers.how == REACHED_EXACTLY && native_is_frameless(walk)) {
+        walk->found.rule = frameless;
+    }
     return 0;
+}
+
+static __always_inline enum unwind native_step_by_program(struct walk_state *walk)
+{
+    struct registers *registers = &walk->registers;
+    const enum unwind outcome = program_run(walk);
+    const __u64 *results = walk->program.results;
+
+    if (outcome != UNWIND_CALLER)
+        return outcome;
+    native_step_to(walk, results[RESULT_CFA]);
+    if (program_has_set(walk, RESULT_IP))
+        registers->ip = results[RESULT_IP] & ARCH_CODE_MASK;
+    if (program_has_set(walk, RESULT_SP))
+        registers->sp = results[RESULT_SP];
+    if (program_has_set(walk, RESULT_FP))
+        registers->fp = (struct saved){.value = results[RESULT_FP]};
+    if (program_has_set(walk, RESULT_LINK))
+        registers->link = results[RESULT_LINK];
+    return UNWIND_CALLER;
 }
 
 __noinline enum unwind native_step(struct walk_state *walk)
 {
     if (!walk)
         return UNWIND_UNSURE;
-    const struct unwind_rule *rule = &walk->found.rule;
-
-    if (!ARCH_HAS_RULES || rule->kind == RULE_NONE)
+    switch (walk->found.rule.kind) {
+    case RULE_POINTER:
         return native_step_by_pointer(walk);
-    if (rule->kind == RULE_OUTERMOST)
-        return UNWIND_OUTERMOST;
-    if (rule->kind == RULE_SIGNAL)
+    case RULE_PROGRAM:
+        return native_step_by_program(walk);
+    case RULE_SIGNAL:
         return native_step_over_signal(walk);
-
-    const __u64 base = native_base(walk);
-    __u64 cfa = base + rule->offset;
-
-    if (rule->kind == RULE_STORED) {
-        cfa = user_stack_read(walk, cfa) + WORD;
-    } else if (rule->kind == RULE_REALIGNED) {
-        walk->registers.fp = (struct saved){.at = base};
-        cfa = user_stack_read(walk, cfa);
-    } else if (rule->kind == RULE_PLT) {
-        cfa = base + (walk->registers.ip % 16 >= (__u32)rule->offset ? 2 * WORD : WORD);
-    } else if (rule->kind != RULE_OFFSET) {
+    case RULE_OUTERMOST:
+        return UNWIND_OUTERMOST;
+    default:
         return UNWIND_UNSURE;
     }
-    return native_step_to(walk, cfa);
 }

@@ -3,68 +3,92 @@
 
 #include "unwind/user_stack.h"
 
+#define WORD 8
+
 /* Code without frame pointers keeps other things in the register; few of them look like this. */
 #define LARGEST_FRAME (8 << 20)
 
-/* For any rule. Without one it goes by the frame pointer. */
+/* For any rule but RULE_OFFSET. */
 enum unwind native_step(struct walk_state *walk);
 
 /* Works out the rule of a frame in generated code, which has no table. */
 int native_guess_rule(struct walk_state *walk);
 
-/* The bytes that a frame's callee returns to. 0 if the frame was interrupted. */
-static __always_inline __u64 native_code_after_call(const struct walk_state *walk)
+/* The eight bytes of code from an address on; 0 if they cannot be read. */
+static __always_inline __u64 native_code_at(const struct walk_state *walk, __u64 address)
 {
     __u64 code = 0;
 
-    if (walk->registers.how != REACHED_EXACTLY && settings.user_memory && !walk->copied_from)
-        bpf_probe_read_user(&code, sizeof(code), (void *)walk->registers.ip);
+    if (settings.user_memory && !walk->copied_from)
+        bpf_probe_read_user(&code, sizeof(code), (void *)address);
     return code;
 }
 
-/* Most frames save these registers and few use them, so they are read only when they are needed. */
-static __always_inline __u64 native_register(struct walk_state *walk, const struct saved *saved)
+/* The bytes that a frame's callee returns to. 0 if the frame was interrupted. */
+static __always_inline __u64 native_code_after_call(const struct walk_state *walk)
 {
-    return saved->at ? user_stack_read(walk, saved->at) : saved->value;
+    return walk->registers.how == REACHED_EXACTLY ? 0 : native_code_at(walk, walk->registers.ip);
+}
+
+/* Most frames save it and few use it, so it is read only when it is needed. */
+static __always_inline __u64 native_frame_pointer(struct walk_state *walk)
+{
+    const struct saved *fp = &walk->registers.fp;
+
+    return fp->at ? user_stack_read(walk, fp->at) : fp->value;
 }
 
 static __always_inline __u64 native_base(struct walk_state *walk)
 {
-    struct registers *registers = &walk->registers;
-    const enum rule_base base = walk->found.rule.base;
-
-    return base == BASE_SP
-               ? registers->sp
-               : native_register(walk, base == BASE_FP ? &registers->fp : &registers->bx);
+    return walk->found.rule.base == BASE_SP ? walk->registers.sp : native_frame_pointer(walk);
 }
 
-static __always_inline void native_follow(struct saved *saved, __u64 cfa, __s64 where)
+/* Hardly any walk needs the followed registers, so it only notes where they are. */
+static __always_inline void native_note_saves(struct walk_state *walk, __u64 return_address,
+                                              __u64 saved)
 {
-    if (where != SAVED_UNCHANGED)
-        *saved = (struct saved){.at = where == SAVED_UNKNOWN ? 0 : cfa + where};
+    walk->saves[walk->saves_count % RECENT_SAVES] = (struct save){return_address, saved};
+    walk->saves_count += (0 - saved) >> 63;
 }
 
-/* The rest of a step, once the CFA is known. */
-static __always_inline enum unwind native_step_to(struct walk_state *walk, __u64 cfa)
+static __always_inline void native_note_callee(struct walk_state *walk)
+{
+    walk->callee.ip = walk->registers.ip;
+    walk->callee.sp = walk->registers.sp;
+    walk->callee.how = walk->registers.how;
+}
+
+/* The rest of a step, once the CFA is known. It may be on another stack. */
+static __always_inline void native_step_to(struct walk_state *walk, __u64 cfa)
 {
     struct registers *registers = &walk->registers;
     const struct unwind_rule *rule = &walk->found.rule;
+    const __u64 return_address = cfa + (__s64)rule->return_address * WORD;
 
-    if (cfa <= registers->sp || cfa - registers->sp > LARGEST_FRAME)
-        return UNWIND_UNSURE;
-    native_follow(&registers->fp, cfa, rule->fp);
-    native_follow(&registers->bx, cfa, rule->bx);
+    native_note_callee(walk);
+    native_note_saves(walk, return_address, rule->saved);
+    if (rule->fp == SAVED_UNKNOWN)
+        registers->fp = (struct saved){.value = UNKNOWN_VALUE};
+    else if (rule->fp != SAVED_UNCHANGED)
+        registers->fp.at = cfa + (__s64)rule->fp * WORD;
     /* The saved frame pointer lies just below, and the next frame may want it. */
     if (rule->base == BASE_FP)
-        registers->fp = (struct saved){.value = native_register(walk, &registers->fp)};
-    registers->ip = user_stack_read(walk, cfa + rule->return_address);
+        registers->fp = (struct saved){.value = native_frame_pointer(walk)};
+    registers->ip = ARCH_CODE_MASK & (rule->return_address == SAVED_UNCHANGED
+                                          ? registers->link
+                                          : user_stack_read(walk, return_address));
+    registers->link = UNKNOWN_VALUE;
     registers->sp = cfa;
     registers->how = REACHED_BY_RULE;
-    return UNWIND_CALLER;
 }
 
 /* For RULE_OFFSET, which nearly every frame has. */
 static __always_inline enum unwind native_step_by_offset(struct walk_state *walk)
 {
-    return native_step_to(walk, native_base(walk) + walk->found.rule.offset);
+    const __u64 cfa = native_base(walk) + walk->found.rule.offset;
+
+    if (cfa == walk->registers.sp && walk->found.rule.base == BASE_FP)
+        return UNWIND_UNSURE; /* it would go in a circle */
+    native_step_to(walk, cfa);
+    return UNWIND_CALLER;
 }

@@ -1,34 +1,11 @@
 #include "unwind/rule_lookup.h"
 #include "tables/lookups.h"
+#include "unwind/chunks.h"
 
 #define BISECTION_STEPS 32
 
 _Static_assert(RULE_WORDS == 2 && __builtin_offsetof(struct unwind_rule, padding) == 12,
                "the cache keeps its check in the upper half of a rule's second word");
-
-struct chunk_map {
-    __uint(type, BPF_MAP_TYPE_ARRAY);
-    __uint(map_flags, BPF_F_MMAPABLE);
-    __uint(max_entries, 1);
-    __uint(key_size, sizeof(__u32));
-    __uint(value_size, sizeof(struct unwind_chunk));
-};
-
-struct {
-    __uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
-    __uint(max_entries, CHUNKS);
-    __type(key, __u32);
-    __array(values, struct chunk_map);
-} chunks SEC(".maps");
-
-static __always_inline const union unwind_word *word_at(__u32 index)
-{
-    void *map = map_at(chunks, index / CHUNK_WORDS);
-    __u32 zero = 0;
-    const struct unwind_chunk *chunk = map ? bpf_map_lookup_elem(map, &zero) : NULL;
-
-    return chunk ? &chunk->words[index % CHUNK_WORDS] : NULL;
-}
 
 static long rule_bisect(__u32 step, struct walk_state **context)
 {
@@ -37,7 +14,7 @@ static long rule_bisect(__u32 step, struct walk_state **context)
 #pragma nounroll
     for (__u32 i = 0; i < STEPS_PER_CALLBACK; i++) {
         const __u32 half = walk->bisection.count / 2;
-        const union unwind_word *word = half ? word_at(walk->bisection.first + half) : NULL;
+        const union unwind_word *word = half ? chunks_word(walk->bisection.first + half) : NULL;
 
         if (!word)
             return 1;
@@ -58,14 +35,14 @@ static __always_inline void rule_read(struct walk_state *walk, union unwind_tabl
     walk->bisection.offset = offset;
     bpf_loop(CALLBACKS_FOR(BISECTION_STEPS), rule_bisect, &context, 0);
     const union unwind_word *word =
-        walk->bisection.count == 1 ? word_at(walk->bisection.first) : NULL;
+        walk->bisection.count == 1 ? chunks_word(walk->bisection.first) : NULL;
 
     if (!word || word->row.offset > offset)
         return;
     const __u32 first = table.first + table.rows + word->row.rule * RULE_WORDS;
 
     for (__u32 i = 0; i < RULE_WORDS; i++) {
-        word = word_at(first + i);
+        word = chunks_word(first + i);
         walk->found.words[i] = word ? word->bits : 0;
     }
 }
@@ -76,14 +53,18 @@ __noinline bool rule_lookup(struct walk_state *walk, __u64 file, __u64 offset, _
 
     if (!walk || !cache)
         return false;
-    walk->found = (union rule_words){.rule.kind = RULE_NONE};
+    walk->found = (union rule_words){.rule.kind = RULE_UNSURE};
     if (offset >> 32)
         return true;
     const union unwind_table table = {.bits = lookup_unwind_table(file)};
 
-    if (!table.bits)
+    if (!table.bits) {
+        walk->found.rule.kind = RULE_POINTER;
         return false;
+    }
     rule_read(walk, table, offset);
+    if (walk->found.rule.kind == RULE_NOT_ELF)
+        return true;
     walk->found.rule.padding = rule_check(place, walk->found.words[0]);
 
     struct rule_set *set = rule_set_of(cache, place);

@@ -56,5 +56,5 @@ static __always_inline bool rule_lookup_cached(struct walk_state *walk, struct r
     return rule_take_cached(walk, &set->newer, place) || rule_take_cached(walk, &set->older, place);
 }
 
-/* Returns false, and leaves RULE_NONE, if the file's table is not loaded. */
+/* Returns false, and leaves RULE_POINTER, if the file's table is not loaded. */
 bool rule_lookup(struct walk_state *walk, __u64 file, __u64 offset, __u64 place);

@@ -3,17 +3,17 @@
 __noinline __u64 user_stack_refill(struct walk_state *walk, __u64 address)
 {
     const __u64 page = 1ULL << PAGE_SHIFT;
-    __u64 word = 0;
+    __u64 word = UNKNOWN_VALUE;
 
     if (!walk || address % sizeof(word))
-        return 0;
+        return UNKNOWN_VALUE;
     if (!walk->copied_from) {
         /* The next page may not be there. */
         const __u64 bytes = at_most(page - address % page, sizeof(walk->buffer));
 
-        if (!settings.user_memory)
-            return 0;
-        bpf_probe_read_user(walk->buffer, bytes, (void *)address); /* or zeros */
+        walk->buffered_words = 0;
+        if (!settings.user_memory || bpf_probe_read_user(walk->buffer, bytes, (void *)address))
+            return UNKNOWN_VALUE;
         walk->buffered = address;
         walk->buffered_words = bytes / sizeof(word);
         return walk->buffer[0];

@@ -13,7 +13,7 @@ ARRAY(stack_copies, struct stack_copy, 1);
 
 __u64 user_stack_refill(struct walk_state *walk, __u64 address);
 
-/* 0 if it cannot be read. */
+/* UNKNOWN_VALUE if it cannot be read. */
 static __always_inline __u64 user_stack_read(struct walk_state *walk, __u64 address)
 {
     const __u64 offset = address - walk->buffered;

@@ -1,28 +1,12 @@
 #include "unwind/walk.h"
-#include "tables/lookups.h"
 #include "tables/sides.h"
-#include "task.h"
 #include "unwind/native.h"
 #include "unwind/rule_lookup.h"
 #include "unwind/runtimes/compiled.h"
 #include "unwind/runtimes/language.h"
 
-static __always_inline struct mapping *walk_mapping(struct walk_state *walk)
-{
-    return &walk->mappings[at_most(walk->current, RECENT_MAPPINGS - 1)];
-}
-
-/* Without a JIT map, the addresses of generated code would only tell stacks apart. */
-static __always_inline void walk_identify_process(struct scratch *scratch, struct mapping *mapping)
-{
-    mapping->id = task_process_id(AT(task_struct, scratch->walk.task), scratch->pid);
-    if (!lookup_lacks_jit_map(mapping->id)) {
-        mapping->type = FRAME_GENERATED;
-        mapping->bias = 0;
-    }
-}
-
-/* Finds a mapping in the kernel, and puts it in place of the oldest. */
+/* Finds a mapping in the kernel, and puts it in place of the oldest. Pauses at one without a file.
+ */
 static __always_inline enum unwind walk_find_mapping(struct scratch *scratch, __u64 address)
 {
     struct walk_state *walk = &scratch->walk;
@@ -37,9 +21,7 @@ static __always_inline enum unwind walk_find_mapping(struct scratch *scratch, __
         return UNWIND_UNSURE;
     walk->mappings_found++;
     walk->new_mappings |= 1 << walk->current;
-    if (mapping->type == FRAME_UNKNOWN && scratch->pid)
-        walk_identify_process(scratch, mapping);
-    return UNWIND_CALLER;
+    return mapping->type == FRAME_UNKNOWN ? UNWIND_PAUSED : UNWIND_CALLER;
 }
 
 /* Makes the recent mapping that holds `address` the current one, if there is one. */
@@ -62,25 +44,34 @@ __noinline enum unwind walk_enter_mapping(struct scratch *scratch, __u64 address
     const enum unwind found = walk_recall_mapping(&scratch->walk, address)
                                   ? UNWIND_CALLER
                                   : walk_find_mapping(scratch, address);
+
+    if (found != UNWIND_CALLER)
+        return found;
     const struct mapping *mapping = walk_mapping(&scratch->walk);
 
-    if (found == UNWIND_CALLER && frame_type_has_source(mapping->type))
+    scratch->walk.used_mappings |= 1 << scratch->walk.current;
+    if (frame_type_has_source(mapping->type))
         frames_set_source(scratch, mapping->id);
     return found;
 }
 
-/* For a frame whose rule is not in the cache. */
-static __always_inline void walk_find_rule(struct scratch *scratch, const struct mapping *mapping,
-                                           __u64 offset, __u64 place)
+/* For a frame whose rule is not in the cache. Returns false if its file is only memory after all.
+ */
+static __always_inline bool walk_find_rule(struct scratch *scratch, __u64 offset, __u64 place)
 {
     struct walk_state *walk = &scratch->walk;
 
-    if (!rule_lookup(walk, mapping->id, offset, place)) {
+    if (!rule_lookup(walk, walk_mapping(walk)->id, offset, place)) {
         /* The frame pointer is the best there is, but it may pass over callers. */
         walk->without_table |= 1 << walk->current;
         scratch->degraded |= 1 << DEGRADED_NO_UNWIND;
         scratch->key.labels.flags |= ROW_TRUNCATED;
+    } else if (walk->found.rule.kind == RULE_NOT_ELF) {
+        walk_mapping(walk)->type = FRAME_UNKNOWN;
+        walk->new_mappings |= 1 << walk->current;
+        return false;
     }
+    return true;
 }
 
 /* After a step out of a runtime's frame. The walk pauses the first time, for its language. */
@@ -153,18 +144,15 @@ static __always_inline enum unwind walk_frame(struct scratch *scratch, struct ru
     const __u64 offset = walk_offset(walk, mapping);
     const __u64 place = rule_place(mapping, offset);
 
-    if (!ARCH_HAS_RULES) {
-        frames_add(scratch, mapping->type, offset);
-        return native_step(walk);
-    }
-    if (walk_has_table(mapping) && !rule_lookup_cached(walk, cache, place))
-        walk_find_rule(scratch, mapping, offset, place);
+    if (walk_has_table(mapping) && !rule_lookup_cached(walk, cache, place) &&
+        !walk_find_rule(scratch, offset, place))
+        return UNWIND_PAUSED;
     if (!walk_add_frame(scratch))
         return UNWIND_PAUSED;
     const enum unwind outcome =
         walk->found.rule.kind == RULE_OFFSET ? native_step_by_offset(walk) : native_step(walk);
 
-    return walk->found.rule.marks ? walk_leave_runtime(scratch, outcome) : outcome;
+    return walk->found.rule.marks & MARK_RUNTIME ? walk_leave_runtime(scratch, outcome) : outcome;
 }
 
 struct walk_loop {
@@ -208,10 +196,13 @@ __noinline int walk_run(struct scratch *scratch)
     walk->current = RECENT_MAPPINGS;
     walk->new_mappings = 0;
     walk->without_table = 0;
+    walk->used_mappings = 0;
     walk->buffered_words = 0;
     if (!state.mappings_work || !settings.user_memory)
         scratch->degraded |= 1 << DEGRADED_NO_USER_STACK;
     if (state.mappings_work)
         bpf_loop(CALLBACKS_FOR(STACK_FRAMES), walk_step, &loop, 0);
+    if (++walk->runs % WALKS_PER_COUNT)
+        walk->used_mappings = 0;
     return 0;
 }

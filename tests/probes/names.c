@@ -9,7 +9,8 @@ int main(int argc, char **argv)
     struct builder *builder = builder_new();
 
     binary_read(builder,
-                (struct image){g_mapped_file_get_contents(file), g_mapped_file_get_length(file)});
+                (struct image){g_mapped_file_get_contents(file), g_mapped_file_get_length(file)},
+                (struct image){0});
     const struct index *index = index_open(builder_finish(builder, 1), 1);
     for (int i = 2; i < argc; i++) {
         const struct symbol *symbol =

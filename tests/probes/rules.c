@@ -1,4 +1,4 @@
-/* rules FILE: prints its unwind rows as "address kind base offset saved-rbp saved-rbx". */
+/* rules FILE: prints its unwind rows as "address kind base offset return-address fp saved". */
 #include "elf/binary.h"
 
 #include <inttypes.h>
@@ -10,7 +10,8 @@ int main(int argc, char **argv)
     struct builder *builder = builder_new();
 
     binary_read(builder,
-                (struct image){g_mapped_file_get_contents(file), g_mapped_file_get_length(file)});
+                (struct image){g_mapped_file_get_contents(file), g_mapped_file_get_length(file)},
+                (struct image){0});
     const struct index *index = index_open(builder_finish(builder, 1), 1);
     const struct unwind_row *rows = index->sections[SECTION_UNWIND_ROWS];
     const struct unwind_rule *rules = index->sections[SECTION_RULES];
@@ -19,9 +20,9 @@ int main(int argc, char **argv)
         const struct unwind_rule *rule = &rules[rows[i].rule];
 
         if (segment)
-            printf("%" PRIu64 " %u %u %d %d %d\n",
+            printf("%" PRIu64 " %u %u %d %d %d %u\n",
                    rows[i].offset - segment->offset + segment->address, rule->kind, rule->base,
-                   rule->offset, rule->fp, rule->bx);
+                   rule->offset, rule->return_address, rule->fp, rule->saved);
     }
     return 0;
 }

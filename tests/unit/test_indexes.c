@@ -92,7 +92,8 @@ TEST(a_damaged_binary_still_gives_an_index)
         g_autoptr(builder_t) builder = builder_new();
 
         bytes_damage(random, image, size);
-        binary_read(builder, (struct image){image, round % 10 ? size : size * round / 500});
+        binary_read(builder, (struct image){image, round % 10 ? size : size * round / 500},
+                    (struct image){0});
         struct index *index = index_of(builder);
         assert_non_null(index);
         with_functions += index->header->bytes[SECTION_FUNCTIONS] > 0;

@@ -161,6 +161,8 @@ bool capture_attach(struct capture *capture, const struct request *request, GErr
         return false;
     if (!scope_attach(capture, request, error))
         return false;
+    if (!program_attach(capture->fds, PROGRAM(capture, mmap), "vm_unmapped_area", error))
+        return false;
     return wait_hooks_attach(capture, error);
 }
 

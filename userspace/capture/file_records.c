@@ -62,3 +62,34 @@ uint32_t file_record_take_pid(struct capture *capture, uint64_t id)
         return 0;
     return __atomic_exchange_n(&record->pid, 0, __ATOMIC_RELAXED);
 }
+
+uint32_t file_record_uses(const struct capture *capture, uint64_t id)
+{
+    const struct file_record *record = record_table_find(&capture->files, id);
+
+    return record ? __atomic_load_n(&record->uses, __ATOMIC_RELAXED) : 0;
+}
+
+void file_records_age(struct capture *capture)
+{
+    for (uint32_t i = 0; i < FILE_RECORDS; i++) {
+        struct file_record *record = record_table_at(&capture->files, i);
+
+        if (record) {
+            __atomic_fetch_sub(&record->uses, record->uses - record->uses / 2, __ATOMIC_RELAXED);
+            record->uses_tried /= 2;
+        }
+    }
+}
+
+bool file_record_take_lack(struct capture *capture, uint64_t id)
+{
+    struct file_record *record = record_table_find(&capture->files, id);
+    const uint32_t uses = file_record_uses(capture, id);
+
+    if (!record || record->unwind.bits || !uses ||
+        g_bit_storage(uses - 1) <= g_bit_storage(record->uses_tried))
+        return false;
+    record->uses_tried = uses - 1;
+    return true;
+}

@@ -20,6 +20,13 @@ void file_record_request_pid(struct capture *capture, uint64_t id);
 /* That process's PID, once; else 0. */
 uint32_t file_record_take_pid(struct capture *capture, uint64_t id);
 
+/* About how many walks have entered the file lately. Aging halves that for all. */
+uint32_t file_record_uses(const struct capture *capture, uint64_t id);
+void file_records_age(struct capture *capture);
+
+/* Whether it has no table, and twice the uses that it had when this last said so. */
+bool file_record_take_lack(struct capture *capture, uint64_t id);
+
 /* Which unwind tables are to stay. */
 struct keeping {
     int64_t used_since; /* by the monotonic clock */

@@ -16,7 +16,8 @@
 
 /* The words that one table takes. */
 struct extent {
-    uint32_t first, words;
+    uint32_t first, words, uses;
+    struct file_record *record;
 };
 
 static int extent_compare(const void *a, const void *b)
@@ -32,10 +33,11 @@ static GArray *extents_list(const struct capture *capture)
     GArray *extents = g_array_new(FALSE, FALSE, sizeof(struct extent));
 
     for (uint32_t i = 0; i < FILE_RECORDS; i++) {
-        const struct file_record *record = record_table_at(&capture->files, i);
+        struct file_record *record = record_table_at(&capture->files, i);
 
         if (record && record->unwind.bits) {
-            const struct extent extent = {record->unwind.first, record->unwind_words};
+            const struct extent extent = {record->unwind.first, record->unwind_words, record->uses,
+                                          record};
 
             g_array_append_val(extents, extent);
         }
@@ -139,6 +141,7 @@ void unwind_tables_evict_unused(struct capture *capture)
 {
     __s64 *times = capture->state->evictions;
 
+    file_records_age(capture);
     times[0] = times[1];
     times[1] = time_now(CLOCK_MONOTONIC);
     if (tables_evict(capture, (struct keeping){MIN(times[1] - UNUSED_FOR, times[0]), true}))
@@ -164,8 +167,38 @@ static bool gap_find(const struct capture *capture, uint64_t words, uint32_t *fi
            *first + words <= (uint64_t)capture->state->chunk_limit * CHUNK_WORDS;
 }
 
+/*
+ * Evicts the run of tables that has been used least, of those that leave enough room. They must
+ * have had less than half the uses of the file that wants it, or two files would take turns.
+ */
+static bool tables_displace(struct capture *capture, uint64_t words, uint32_t uses)
+{
+    g_autoptr(GArray) array = extents_list(capture);
+    const struct extent *extents = (const struct extent *)array->data;
+    const uint64_t room = (uint64_t)capture->state->chunk_limit * CHUNK_WORDS;
+    uint64_t least = uses / 2, sum = 0;
+    guint best_first = 0, best_end = 0;
+
+    for (guint first = 0, end = 0; first < array->len; sum -= extents[first++].uses) {
+        const uint64_t from = first ? extents[first - 1].first + extents[first - 1].words : 0;
+
+        while (end < array->len && (end <= first || extents[end].first < from + words))
+            sum += extents[end++].uses;
+        if (sum < least && from + words <= room) {
+            least = sum;
+            best_first = first;
+            best_end = end;
+        }
+    }
+    for (guint i = best_first; i < best_end; i++)
+        __atomic_store_n(&extents[i].record->unwind.bits, 0, __ATOMIC_RELAXED);
+    if (best_end)
+        sides_await_programs(capture, NULL); /* one may be in the middle of such a table */
+    return best_end;
+}
+
 /* Use is noted at cuts, so a table that was not noted at the last one went a window unused. */
-static bool gap_make(struct capture *capture, uint64_t words, uint32_t *first)
+static bool gap_make(struct capture *capture, uint64_t words, uint32_t uses, uint32_t *first)
 {
     if (words > (uint64_t)capture->state->chunk_limit * CHUNK_WORDS)
         return false;
@@ -175,7 +208,7 @@ static bool gap_make(struct capture *capture, uint64_t words, uint32_t *first)
         if (tables_evict(capture, (struct keeping){capture->state->evictions[0], runtimes}) &&
             gap_find(capture, words, first))
             return true;
-    return false;
+    return tables_displace(capture, words, uses) && gap_find(capture, words, first);
 }
 
 static bool words_write(struct capture *capture, uint32_t first, const void *from, size_t count)
@@ -212,7 +245,7 @@ void unwind_table_load(struct capture *capture, uint64_t file, const struct unwi
 
     if (unwind_table_is_loaded(capture, file) || !source_is_sound(source))
         return;
-    if (!gap_make(capture, rows + rule_words, &table.first))
+    if (!gap_make(capture, rows + rule_words, file_record_uses(capture, file), &table.first))
         return;
     if (rows)
         chunks_add(capture, table.first / CHUNK_WORDS,

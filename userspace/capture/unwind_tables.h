@@ -25,7 +25,8 @@ void unwind_tables_set_room(struct capture *capture, uint64_t room);
 
 bool unwind_table_is_loaded(const struct capture *capture, uint64_t file);
 
-/* Evicts unused tables if it must. If there is still no room, the file goes without. */
+/* Evicts tables that are used less, if it must. If there is still no room, the file goes without.
+ */
 void unwind_table_load(struct capture *capture, uint64_t file, const struct unwind_source *source);
 
 /* Call once per window, after its files have been noted in their records. */

@@ -71,7 +71,7 @@ static void table_loader_want_file(struct table_loader *loader, struct sampled_f
 
     if (later_pid)
         sampled->pid = later_pid;
-    if (is_new || later_pid || at_cut) {
+    if (is_new || later_pid || at_cut || file_record_take_lack(loader->capture, sampled->id)) {
         indexer_want_file(loader->indexer, sampled);
         table_loader_await(loader, sampled->id, false);
     }

@@ -1,12 +1,12 @@
 #include "elf/binary.h"
 #include "base/memory.h"
 #include "base/units.h"
-#include "elf/eh_frame.h"
-#include "elf/gaps.h"
 #include "elf/golang.h"
 #include "elf/plt.h"
 #include "elf/runtimes/runtime.h"
 #include "elf/sections.h"
+#include "elf/unwind/derive.h"
+#include "elf/unwind/eh_frame.h"
 
 #include <elfutils/libdwelf.h>
 #include <lzma.h>
@@ -25,6 +25,20 @@ static void segments_read(struct builder *builder, Elf *elf)
                 NULL);
 }
 
+/* Assembly's functions are often mere labels. Those that start with $ only tell code from data. */
+static bool symbol_is_code(Elf *elf, const GElf_Sym *symbol, const char *name)
+{
+    const int type = GELF_ST_TYPE(symbol->st_info);
+    GElf_Shdr section;
+
+    if (!name || symbol->st_shndx == SHN_UNDEF)
+        return false;
+    return type == STT_FUNC || type == STT_GNU_IFUNC ||
+           (type == STT_NOTYPE && *name != '$' &&
+            gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &section) &&
+            (section.sh_flags & SHF_EXECINSTR));
+}
+
 static void symbols_read(struct builder *builder, Elf *elf, const char *table)
 {
     struct elf_section section;
@@ -33,15 +47,17 @@ static void symbols_read(struct builder *builder, Elf *elf, const char *table)
     if (!section_find(elf, table, &section))
         return;
     for (int i = 0; gelf_getsym(section.data, i, &symbol); i++) {
-        const int type = GELF_ST_TYPE(symbol.st_info);
         const char *name = elf_strptr(elf, section.header.sh_link, symbol.st_name);
+        const bool is_local = GELF_ST_BIND(symbol.st_info) == STB_LOCAL;
 
-        if (!name || symbol.st_shndx == SHN_UNDEF || (type != STT_FUNC && type != STT_GNU_IFUNC))
+        if (!symbol_is_code(elf, &symbol, name))
             continue;
-        g_autofree char *unversioned = g_strndup(name, MIN(strcspn(name, "@"), LONGEST_NAME));
+        g_autofree char *unversioned = g_strndup(name, MIN(strcspn(name, "@"), LONGEST_SYMBOL));
         builder_add_symbol(builder, symbol.st_value, symbol.st_size, unversioned,
-                           GELF_ST_BIND(symbol.st_info) == STB_LOCAL ? BINDING_LOCAL
-                                                                     : BINDING_EXPORTED);
+                           is_local ? BINDING_LOCAL : BINDING_EXPORTED);
+        /* A function's cold part has a symbol too, and starts with the frame already made. */
+        if ((!is_local || GELF_ST_TYPE(symbol.st_info) != STT_NOTYPE) && !strstr(name, ".cold"))
+            builder_add_entry(builder, symbol.st_value);
     }
 }
 
@@ -74,44 +90,108 @@ static void mini_debug_info_read(struct builder *builder, Elf *elf)
         symbols_read(builder, symbols, ".symtab");
 }
 
-void binary_read(struct builder *builder, struct image image)
+static const struct arch *arch_of_file(Elf *elf)
+{
+    const Elf64_Ehdr *header = elf ? elf64_getehdr(elf) : NULL;
+
+    return header ? arch_of(header->e_machine) : NULL;
+}
+
+static struct image section_image(const struct elf_section *section)
+{
+    return (struct image){section->data->d_buf, section->data->d_size};
+}
+
+/* Code that was built with -g but without unwind tables has its rules there. */
+static void debug_frame_read(struct builder *builder, Elf *elf, Elf *debug)
+{
+    struct elf_section text, section;
+
+    if (!section_find(elf, ".text", &text) ||
+        !section_find_expanded(debug, ".debug_frame", &section))
+        return;
+    g_autoptr(GArray) gaps =
+        rule_table_gaps(builder_rules(builder), text.header.sh_addr, text.header.sh_size);
+
+    eh_frame_read_debug(builder, arch_of_file(elf), section_image(&section), gaps);
+}
+
+/* Sections tell code from the constants in its segment, if the file still has any. */
+static void rules_derive(struct builder *builder, Elf *elf, struct image image,
+                         const GArray *switches)
+{
+    const struct arch *arch = arch_of_file(elf);
+    size_t budget = image.size;
+    GElf_Shdr section;
+    GElf_Phdr segment;
+
+    for (Elf_Scn *each = NULL; gelf_getshdr(each = elf_nextscn(elf, each), &section);) {
+        struct cursor file = cursor_over(image.memory, image.size);
+
+        cursor_take(&file, section.sh_offset);
+        const struct cursor code = cursor_part(&file, section.sh_size);
+
+        if (section.sh_type != SHT_PROGBITS || !(section.sh_flags & SHF_EXECINSTR) || code.failed ||
+            section.sh_size > budget)
+            continue;
+        budget -= section.sh_size;
+        derive_rules(builder, arch, code, section.sh_addr, switches);
+    }
+    for (int i = 0; budget == image.size && gelf_getphdr(elf, i, &segment); i++) {
+        if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) &&
+            segment.p_offset <= image.size && segment.p_filesz <= image.size - segment.p_offset) {
+            budget -= segment.p_filesz;
+            derive_rules(
+                builder, arch,
+                cursor_over((const char *)image.memory + segment.p_offset, segment.p_filesz),
+                segment.p_vaddr, switches);
+        }
+    }
+}
+
+void binary_read(struct builder *builder, struct image image, struct image debug_image)
 {
     g_autoptr(Elf) elf = image_parse(image);
+    g_autoptr(Elf) debug = image_parse(debug_image);
+    g_autoptr(GArray) switches = g_array_new(FALSE, FALSE, sizeof(struct stack_switch));
+    const struct arch *arch = arch_of_file(elf);
     struct elf_section section;
 
-    if (!elf)
+    if (!elf) {
+        rule_table_add_segment(builder_rules(builder), (struct segment){0});
+        rule_table_add(builder_rules(builder), 0, (struct unwind_rule){.kind = RULE_NOT_ELF});
         return;
-    const Elf64_Ehdr *header = elf64_getehdr(elf);
-    const bool x86 = header && header->e_machine == EM_X86_64;
+    }
     g_autofree char *build_id = build_id_of(elf);
 
     builder_set_build_id(builder, build_id);
     segments_read(builder, elf);
     symbols_read(builder, elf, ".symtab");
     symbols_read(builder, elf, ".dynsym");
+    symbols_read(builder, debug, ".symtab");
     mini_debug_info_read(builder, elf);
     if (section_find(elf, ".eh_frame", &section))
-        eh_frame_read(builder, section.data->d_buf, section.data->d_size, section.header.sh_addr,
-                      x86);
-    if (x86) {
-        plt_read(builder, elf);
-        gaps_mark_unsure(builder, elf);
-        const struct runtime runtime = runtime_read(builder, elf, image);
+        eh_frame_read(builder, arch, section_image(&section), section.header.sh_addr);
+    if (!arch)
+        return;
+    builder_add_entry(builder, elf64_getehdr(elf)->e_entry);
+    plt_read(builder, elf, arch);
+    golang_read(builder, elf, arch, !section_find(elf, ".symtab", &section), switches);
+    if (!switches->len) /* Go's says nothing of how it changes stacks */
+        debug_frame_read(builder, elf, debug ? debug : elf);
+    const struct runtime runtime = runtime_read(builder, elf, image, arch);
 
-        builder_set_runtime(builder, &runtime);
-    }
-    if (header && !section_find(elf, ".symtab", &section))
-        golang_read(builder, elf);
+    builder_set_runtime(builder, &runtime);
+    rules_derive(builder, elf, image, switches);
 }
 
 void binary_read_runtime(struct image image, struct runtime *runtime)
 {
     g_autoptr(Elf) elf = image_parse(image);
     g_autoptr(builder_t) builder = builder_new();
-    const Elf64_Ehdr *header = elf ? elf64_getehdr(elf) : NULL;
+    const struct arch *arch = arch_of_file(elf);
 
-    *runtime = header ? runtime_read(builder, elf, image) : (struct runtime){0};
-    runtime->supported &= header && header->e_machine == EM_X86_64;
+    *runtime = arch ? runtime_read(builder, elf, image, arch) : (struct runtime){0};
 }
 
 void binary_read_debug_link(struct image image, struct debug_link *debug_link)
@@ -121,7 +201,9 @@ void binary_read_debug_link(struct image image, struct debug_link *debug_link)
     GElf_Word checksum;
 
     *debug_link = (struct debug_link){0};
-    if (!elf || section_find(elf, ".symtab", &symbols))
+    /* With symbols of its own, it may still have left .debug_frame in a file that it links to. */
+    if (!elf ||
+        (section_find(elf, ".symtab", &symbols) && !dwelf_elf_gnu_debuglink(elf, &checksum)))
         return;
     g_autofree char *build_id = build_id_of(elf);
     const char *link = dwelf_elf_gnu_debuglink(elf, &checksum);
@@ -129,7 +211,7 @@ void binary_read_debug_link(struct image image, struct debug_link *debug_link)
     g_strlcpy(debug_link->link, link ? link : "", sizeof(debug_link->link));
 }
 
-bool binary_read_debug(struct builder *builder, struct image image, struct image debug)
+bool binary_owns_debug_file(struct image image, struct image debug)
 {
     g_autoptr(Elf) elf = image_parse(image);
     g_autoptr(Elf) symbols = image_parse(debug);
@@ -140,10 +222,7 @@ bool binary_read_debug(struct builder *builder, struct image image, struct image
         return false;
     g_autofree char *ours = build_id_of(elf);
     g_autofree char *theirs = build_id_of(symbols);
-    const bool belongs = *ours ? g_str_equal(ours, theirs)
-                               : dwelf_elf_gnu_debuglink(elf, &checksum) &&
-                                     checksum == crc32_z(0, debug.memory, debug.size);
-    if (belongs)
-        symbols_read(builder, symbols, ".symtab");
-    return belongs;
+    return *ours ? g_str_equal(ours, theirs)
+                 : dwelf_elf_gnu_debuglink(elf, &checksum) &&
+                       checksum == crc32_z(0, debug.memory, debug.size);
 }

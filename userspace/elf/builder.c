@@ -1,11 +1,6 @@
 #include "elf/builder.h"
-#include "hash.h"
-
-#include <libiberty/demangle.h>
 
 #define MOST_SEGMENTS 4096
-#define SEGMENTS_WITH_RULES 16
-#define MOST_RULES 65536
 
 struct candidate {
     struct symbol symbol;
@@ -13,43 +8,15 @@ struct candidate {
 };
 
 struct builder {
-    GArray *segments, *candidates, *functions, *locking, *rows, *rules, *roles;
-    GHashTable *rule_indexes; /* by a copy of the rule */
-    GString *names;
+    GArray *segments, *candidates, *functions, *locking, *roles, *entries;
+    struct rule_table *rules;
+    GString *names, *symbol_names; /* the second are as the file has them */
     uint32_t build_id;
     uint64_t stamp;
     struct runtime runtime;
-    guint sorted_functions, tidy_rows; /* the arrays' lengths when they were last put in order */
+    guint sorted_functions,
+        sorted_entries; /* the arrays' lengths when they were last put in order */
 };
-
-static guint rule_hash(const void *rule)
-{
-    uint64_t words[RULE_WORDS], hash = 0;
-
-    memcpy(words, rule, sizeof(words));
-    for (size_t i = 0; i < RULE_WORDS; i++)
-        hash = hash_mix(hash, words[i]);
-    return hash;
-}
-
-static gboolean rule_equal(const void *a, const void *b)
-{
-    return !memcmp(a, b, sizeof(struct unwind_rule));
-}
-
-static uint32_t rule_intern(struct builder *builder, struct unwind_rule rule)
-{
-    void *index;
-
-    if (g_hash_table_lookup_extended(builder->rule_indexes, &rule, NULL, &index))
-        return GPOINTER_TO_UINT(index);
-    if (builder->rules->len == MOST_RULES)
-        return RULE_INDEX_UNSURE;
-    g_hash_table_insert(builder->rule_indexes, g_memdup2(&rule, sizeof(rule)),
-                        GUINT_TO_POINTER(builder->rules->len));
-    g_array_append_val(builder->rules, rule);
-    return builder->rules->len - 1;
-}
 
 struct builder *builder_new(void)
 {
@@ -59,13 +26,11 @@ struct builder *builder_new(void)
     builder->candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
     builder->functions = g_array_new(FALSE, FALSE, sizeof(struct symbol));
     builder->locking = g_array_new(FALSE, FALSE, sizeof(struct symbol));
-    builder->rows = g_array_new(FALSE, FALSE, sizeof(struct unwind_row));
-    builder->rules = g_array_new(FALSE, FALSE, sizeof(struct unwind_rule));
+    builder->entries = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    builder->rules = rule_table_new();
     builder->roles = g_array_new(FALSE, FALSE, sizeof(struct symbol));
-    builder->rule_indexes = g_hash_table_new_full(rule_hash, rule_equal, g_free, NULL);
     builder->names = g_string_new_len("", 1);
-    rule_intern(builder, (struct unwind_rule){.kind = RULE_NONE});
-    rule_intern(builder, (struct unwind_rule){.kind = RULE_UNSURE});
+    builder->symbol_names = g_string_new(NULL);
     return builder;
 }
 
@@ -75,26 +40,26 @@ void builder_free(struct builder *builder)
     g_array_unref(builder->candidates);
     g_array_unref(builder->functions);
     g_array_unref(builder->locking);
-    g_array_unref(builder->rows);
-    g_array_unref(builder->rules);
+    g_array_unref(builder->entries);
+    rule_table_free(builder->rules);
     g_array_unref(builder->roles);
-    g_hash_table_unref(builder->rule_indexes);
     g_string_free(builder->names, TRUE);
+    g_string_free(builder->symbol_names, TRUE);
     g_free(builder);
 }
 
-static uint32_t builder_add_name(struct builder *builder, const char *name)
+static uint32_t name_add(GString *names, const char *name)
 {
-    const uint32_t at = builder->names->len;
+    const uint32_t at = names->len;
 
-    g_string_append_len(builder->names, name, (gssize)strnlen(name, LONGEST_NAME));
-    g_string_append_c(builder->names, '\0');
+    g_string_append_len(names, name, (gssize)strnlen(name, LONGEST_SYMBOL));
+    g_string_append_c(names, '\0');
     return at;
 }
 
 void builder_set_build_id(struct builder *builder, const char *hex)
 {
-    builder->build_id = builder_add_name(builder, hex);
+    builder->build_id = name_add(builder->names, hex);
 }
 
 void builder_set_stamp(struct builder *builder, uint64_t stamp)
@@ -104,17 +69,19 @@ void builder_set_stamp(struct builder *builder, uint64_t stamp)
 
 void builder_add_segment(struct builder *builder, struct segment segment, const char *name)
 {
-    segment.name = name ? builder_add_name(builder, name) : 0;
+    segment.name = name ? name_add(builder->names, name) : 0;
     if (builder->segments->len < MOST_SEGMENTS)
         g_array_append_val(builder->segments, segment);
+    rule_table_add_segment(builder->rules, segment);
 }
 
 void builder_add_symbol(struct builder *builder, uint64_t address, uint64_t size, const char *name,
                         enum binding binding)
 {
-    if (!size || size > UINT32_MAX || !*name)
+    if (size > UINT32_MAX || !*name)
         return;
-    const struct candidate candidate = {{address, size, builder_add_name(builder, name)}, binding};
+    const struct candidate candidate = {{address, size, name_add(builder->symbol_names, name)},
+                                        binding};
     g_array_append_val(builder->candidates, candidate);
 }
 
@@ -128,28 +95,14 @@ void builder_add_range(struct builder *builder, enum section section, uint64_t a
                            range);
 }
 
-static bool builder_offset_of(const struct builder *builder, uint64_t address, uint32_t *offset)
+void builder_add_entry(struct builder *builder, uint64_t address)
 {
-    for (guint i = 0; i < MIN(builder->segments->len, SEGMENTS_WITH_RULES); i++) {
-        const struct segment *segment = &g_array_index(builder->segments, struct segment, i);
-        const uint64_t found = address - segment->address + segment->offset;
-
-        if (address - segment->address <= segment->size && found <= UINT32_MAX) {
-            *offset = found;
-            return true;
-        }
-    }
-    return false;
+    g_array_append_val(builder->entries, address);
 }
 
-void builder_add_rule(struct builder *builder, uint64_t address, struct unwind_rule rule)
+struct rule_table *builder_rules(struct builder *builder)
 {
-    struct unwind_row row;
-
-    if (builder_offset_of(builder, address, &row.offset)) {
-        row.rule = rule_intern(builder, rule);
-        g_array_append_val(builder->rows, row);
-    }
+    return builder->rules;
 }
 
 void builder_set_runtime(struct builder *builder, const struct runtime *runtime)
@@ -162,120 +115,6 @@ void builder_add_role(struct builder *builder, struct symbol function, enum fram
     function.name = role;
     if (function.size)
         g_array_append_val(builder->roles, function);
-}
-
-static int row_compare(const void *a, const void *b)
-{
-    const struct unwind_row *left = a, *right = b;
-
-    if (left->offset != right->offset)
-        return left->offset < right->offset ? -1 : 1;
-    return (left->rule == RULE_INDEX_NONE) - (right->rule == RULE_INDEX_NONE);
-}
-
-/* Keeps the first row at each offset, and only those that change the rule. */
-static void rows_tidy(GArray *array)
-{
-    struct unwind_row *rows = (struct unwind_row *)array->data, last = {0};
-    guint kept = 0;
-
-    g_array_sort(array, row_compare);
-    for (guint i = 0; i < array->len; i++) {
-        if (i && rows[i].offset == last.offset)
-            continue;
-        last = rows[i];
-        if (!kept || rows[kept - 1].rule != last.rule)
-            rows[kept++] = last;
-    }
-    g_array_set_size(array, kept);
-}
-
-GArray *builder_unwind_rows(struct builder *builder)
-{
-    if (builder->tidy_rows != builder->rows->len)
-        rows_tidy(builder->rows);
-    builder->tidy_rows = builder->rows->len;
-    return builder->rows;
-}
-
-/* How many rows start at or before an offset. */
-static guint rows_up_to(const GArray *rows, uint32_t offset)
-{
-    guint low = 0, high = rows->len;
-
-    while (low < high) {
-        const guint middle = low + (high - low) / 2;
-
-        if (g_array_index(rows, struct unwind_row, middle).offset <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-static uint32_t rows_rule_at(const GArray *rows, uint32_t offset)
-{
-    const guint count = rows_up_to(rows, offset);
-
-    return count ? g_array_index(rows, struct unwind_row, count - 1).rule : RULE_INDEX_NONE;
-}
-
-struct unwind_rule builder_rule_at(struct builder *builder, uint64_t address)
-{
-    uint32_t offset, index = RULE_INDEX_NONE;
-
-    if (builder_offset_of(builder, address, &offset))
-        index = rows_rule_at(builder_unwind_rows(builder), offset);
-    return g_array_index(builder->rules, struct unwind_rule, index);
-}
-
-/* Makes a row start at an offset, and returns its index. */
-static guint rows_split(GArray *rows, uint32_t offset)
-{
-    const guint count = rows_up_to(rows, offset);
-    const struct unwind_row row = {offset, rows_rule_at(rows, offset)};
-
-    if (count && g_array_index(rows, struct unwind_row, count - 1).offset == offset)
-        return count - 1;
-    g_array_insert_val(rows, count, row);
-    return count;
-}
-
-void builder_mark_rules(struct builder *builder, uint64_t address, uint64_t size, uint8_t marks)
-{
-    GArray *rows = builder_unwind_rows(builder);
-    uint32_t start;
-
-    if (!size || !builder_offset_of(builder, address, &start) || size > UINT32_MAX - start)
-        return;
-    const guint first = rows_split(rows, start), end = rows_split(rows, start + size);
-
-    for (guint i = first; i < end; i++) {
-        uint32_t *index = &g_array_index(rows, struct unwind_row, i).rule;
-        struct unwind_rule rule = g_array_index(builder->rules, struct unwind_rule, *index);
-
-        rule.marks |= marks;
-        *index = rule_intern(builder, rule);
-    }
-    builder->tidy_rows = rows->len;
-}
-
-struct symbol builder_fill_longest_gap(struct builder *builder, struct unwind_rule rule)
-{
-    GArray *array = builder_unwind_rows(builder);
-    struct unwind_row *rows = (struct unwind_row *)array->data, *longest = NULL;
-    struct symbol gap = {0};
-
-    for (guint i = 0; i + 1 < array->len; i++) {
-        if (rows[i].rule <= RULE_INDEX_UNSURE && rows[i + 1].offset - rows[i].offset > gap.size) {
-            gap = (struct symbol){rows[i].offset, rows[i + 1].offset - rows[i].offset, 0};
-            longest = &rows[i];
-        }
-    }
-    if (longest)
-        longest->rule = rule_intern(builder, rule);
-    return gap;
 }
 
 static int symbol_compare(const void *a, const void *b)
@@ -293,16 +132,49 @@ static int range_compare(const void *range, const void *address)
     return wanted < symbol->address ? 1 : wanted - symbol->address < symbol->size ? 0 : -1;
 }
 
-struct symbol builder_function_at(struct builder *builder, uint64_t address)
+const struct symbol *range_find(GArray *ranges, uint64_t address)
 {
     guint index;
 
+    return g_array_binary_search(ranges, &address, range_compare, &index)
+               ? &g_array_index(ranges, struct symbol, index)
+               : NULL;
+}
+
+struct symbol builder_function_at(struct builder *builder, uint64_t address)
+{
     if (builder->sorted_functions != builder->functions->len)
         g_array_sort(builder->functions, symbol_compare);
     builder->sorted_functions = builder->functions->len;
-    return g_array_binary_search(builder->functions, &address, range_compare, &index)
-               ? g_array_index(builder->functions, struct symbol, index)
-               : (struct symbol){0};
+    const struct symbol *function = range_find(builder->functions, address);
+
+    return function ? *function : (struct symbol){0};
+}
+
+static int address_compare(const void *a, const void *b)
+{
+    const uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
+
+    return (left > right) - (left < right);
+}
+
+uint64_t builder_next_entry(struct builder *builder, uint64_t address)
+{
+    guint low = 0, high = builder->entries->len;
+
+    if (builder->sorted_entries != high)
+        g_array_sort(builder->entries, address_compare);
+    builder->sorted_entries = high;
+    while (low < high) {
+        const guint middle = low + (high - low) / 2;
+
+        if (g_array_index(builder->entries, uint64_t, middle) < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < builder->entries->len ? g_array_index(builder->entries, uint64_t, low)
+                                       : UINT64_MAX;
 }
 
 /* Among aliases, the name that a programmer would have written comes first: write, not __write. */
@@ -314,6 +186,8 @@ static int candidate_compare(const void *a, const void *b, void *names)
     int order = symbol_compare(a, b);
 
     if (!order)
+        order = !left->symbol.size - !right->symbol.size;
+    if (!order)
         order = (int)left->binding - (int)right->binding;
     if (!order)
         order = (int)strspn(first, "_") - (int)strspn(second, "_");
@@ -322,22 +196,23 @@ static int candidate_compare(const void *a, const void *b, void *names)
     return order ? order : strcmp(first, second);
 }
 
-/* A stub keeps its ending. */
-char *name_demangled(const char *name)
+/* A label within a sized function, or within the code of another label, names nothing. */
+static uint32_t label_size(struct builder *builder, const GArray *symbols, uint64_t address)
 {
-    if (!g_str_has_prefix(name, "_Z") && !g_str_has_prefix(name, "_R"))
-        return NULL;
-    g_autofree char *mangled = g_strndup(name, strcspn(name, "@"));
-    g_autofree char *plain = cplus_demangle(mangled, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI);
+    const struct symbol *last =
+        symbols->len ? &g_array_index(symbols, struct symbol, symbols->len - 1) : NULL;
+    const struct symbol function = builder_function_at(builder, address);
 
-    return plain ? g_strconcat(plain, name + strlen(mangled), NULL) : NULL;
+    return function.address == address && !(last && address - last->address < last->size)
+               ? function.size
+               : 0;
 }
 
 static GArray *symbols_choose(struct builder *builder)
 {
     GArray *symbols = g_array_new(FALSE, FALSE, sizeof(struct symbol));
 
-    g_array_sort_with_data(builder->candidates, candidate_compare, builder->names->str);
+    g_array_sort_with_data(builder->candidates, candidate_compare, builder->symbol_names->str);
     for (guint i = 0; i < builder->candidates->len; i++) {
         const struct candidate *candidate =
             &g_array_index(builder->candidates, struct candidate, i);
@@ -346,10 +221,12 @@ static GArray *symbols_choose(struct builder *builder)
 
         if (i && symbol.address == candidate[-1].symbol.address)
             continue;
-        g_autofree char *plain = name_demangled(builder->names->str + symbol.name);
+        symbol.size = symbol.size ? symbol.size : label_size(builder, symbols, symbol.address);
+        if (!symbol.size)
+            continue;
+        g_autofree char *name = name_of_symbol(builder->symbol_names->str + symbol.name);
 
-        if (plain)
-            symbol.name = builder_add_name(builder, plain);
+        symbol.name = name_add(builder->names, name);
         g_array_append_val(symbols, symbol);
     }
     return symbols;
@@ -377,8 +254,7 @@ GBytes *builder_finish(struct builder *builder, uint64_t id)
     g_autoptr(GArray) symbols = symbols_choose(builder);
     GByteArray *out = g_byte_array_new();
 
-    g_array_sort(builder->functions, symbol_compare);
-    rows_tidy(builder->rows);
+    builder_function_at(builder, 0);
     g_array_sort(builder->locking, symbol_compare);
     g_array_sort(builder->roles, symbol_compare);
     g_byte_array_append(out, (const uint8_t *)&header, sizeof(header));
@@ -386,8 +262,8 @@ GBytes *builder_finish(struct builder *builder, uint64_t id)
     section_append_array(out, SECTION_SYMBOLS, symbols);
     section_append_array(out, SECTION_FUNCTIONS, builder->functions);
     section_append_array(out, SECTION_LOCKING, builder->locking);
-    section_append_array(out, SECTION_UNWIND_ROWS, builder->rows);
-    section_append_array(out, SECTION_RULES, builder->rules);
+    section_append_array(out, SECTION_UNWIND_ROWS, rule_table_rows(builder->rules));
+    section_append_array(out, SECTION_RULES, rule_table_rules(builder->rules));
     section_append(out, SECTION_RUNTIME, &builder->runtime,
                    builder->runtime.language ? sizeof(builder->runtime) : 0);
     section_append_array(out, SECTION_ROLES, builder->roles);

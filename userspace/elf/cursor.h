@@ -34,6 +34,14 @@ static inline const uint8_t *cursor_take(struct cursor *cursor, uint64_t size)
     return cursor->at - size;
 }
 
+/* The same, as a cursor over those bytes. */
+static inline struct cursor cursor_part(struct cursor *cursor, uint64_t size)
+{
+    const uint8_t *bytes = cursor_take(cursor, size);
+
+    return bytes ? cursor_over(bytes, size) : (struct cursor){.failed = true};
+}
+
 /* Of one to eight bytes. */
 static inline uint64_t cursor_unsigned(struct cursor *cursor, size_t size)
 {

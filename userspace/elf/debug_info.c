@@ -23,7 +23,7 @@ static GVariant *locations_make(const struct debug_lookup *lookup, struct image 
         addresses[i] = text.header.sh_addr + lookup->addresses[i];
     if (dwarf)
         lines_find_units(dwarf, addresses, lookup->count, units);
-    binary_read(builder, file);
+    binary_read(builder, file, (struct image){0});
     g_autoptr(GBytes) bytes = builder_finish(builder, 0);
     struct index *index = index_open(bytes, 0);
 

@@ -11,7 +11,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define INDEX_MAGIC UINT64_C(0x3978646966727061) /* changes with the layout */
+#define INDEX_MAGIC UINT64_C(0x6178646966727061) /* changes with the layout */
 
 #define KERNEL_FILE "[kernel]"
 

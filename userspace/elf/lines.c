@@ -79,7 +79,7 @@ static GVariant *function_variant(Dwarf_Die *function)
     Dwarf_Attribute attribute;
     const char *linked =
         dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
-    g_autofree char *plain = linked ? name_demangled(linked) : NULL;
+    g_autofree char *plain = linked && *linked == '_' ? name_of_symbol(linked) : NULL;
 
     return text_variant(plain ? plain : dwarf_diename(function));
 }

@@ -1,6 +1,6 @@
 #include "elf/perf_map.h"
 
-#define LONGEST_LINE (LONGEST_NAME + 64)
+#define LONGEST_LINE (LONGEST_SYMBOL + 64)
 
 struct range {
     uint64_t start, end;

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "elf/builder.h"
+#include "elf/unwind/arch.h"
 
 #include <gelf.h>
 
-void plt_read(struct builder *builder, Elf *elf);
+void plt_read(struct builder *builder, Elf *elf, const struct arch *arch);

@@ -10,19 +10,31 @@ Elf *image_parse(struct image image)
     return elf_kind(elf) == ELF_K_ELF ? g_steal_pointer(&elf) : NULL;
 }
 
-bool section_find(Elf *elf, const char *name, struct elf_section *out)
+static Elf_Scn *section_named(Elf *elf, const char *name, GElf_Shdr *header)
 {
     size_t names = 0;
 
     elf_getshdrstrndx(elf, &names);
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        if (gelf_getshdr(section, &out->header) &&
-            !g_strcmp0(elf_strptr(elf, names, out->header.sh_name), name)) {
-            out->data = elf_getdata(section, NULL);
-            return out->data && out->data->d_buf;
-        }
-    }
-    return false;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, header) &&
+            !g_strcmp0(elf_strptr(elf, names, header->sh_name), name))
+            return section;
+    return NULL;
+}
+
+bool section_find(Elf *elf, const char *name, struct elf_section *out)
+{
+    out->data = elf_getdata(section_named(elf, name, &out->header), NULL);
+    return out->data && out->data->d_buf;
+}
+
+bool section_find_expanded(Elf *elf, const char *name, struct elf_section *out)
+{
+    Elf_Scn *section = section_named(elf, name, &out->header);
+
+    if (section && (out->header.sh_flags & SHF_COMPRESSED) && elf_compress(section, 0, 0) < 0)
+        return false;
+    return section_find(elf, name, out);
 }
 
 char *build_id_text(const uint8_t *id, ssize_t length)

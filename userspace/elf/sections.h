@@ -1,6 +1,7 @@
 /* Opens an ELF file, and finds its sections and its build ID. */
 #pragma once
 
+#include "elf/cursor.h"
 #include "elf/image.h"
 
 #include <gelf.h>
@@ -19,6 +20,14 @@ struct elf_section {
 
 /* Returns false if there is none with content. The header is right if there is one without. */
 bool section_find(Elf *elf, const char *name, struct elf_section *out);
+
+/* The same for one that may be compressed. */
+bool section_find_expanded(Elf *elf, const char *name, struct elf_section *out);
+
+static inline struct cursor section_bytes(const struct elf_section *section)
+{
+    return cursor_over(section->data->d_buf, section->data->d_size);
+}
 
 /* In hex, and empty if there is none. The caller frees them. */
 char *build_id_of(Elf *elf);

@@ -50,7 +50,7 @@ static enum outcome file_read(struct builder *builder, const struct index_reques
 {
     struct opened file, debug_files[DEBUG_CANDIDATES];
     struct debug_link debug_link;
-    bool intact = true;
+    const struct opened *debug = NULL;
 
     if (!locate_file(&request->sampled, matcher, &file))
         return OUTCOME_MISSING;
@@ -66,14 +66,12 @@ static enum outcome file_read(struct builder *builder, const struct index_reques
         return OUTCOME_NEEDS_MEMORY;
     child_confine(request, matcher);
     builder_set_stamp(builder, request->stamp);
-    binary_read(builder, file.image);
-    for (int i = 0; i < candidates; i++) {
-        if (binary_read_debug(builder, file.image, debug_files[i].image)) {
-            intact = opened_is_unchanged(&debug_files[i]);
-            break;
-        }
-    }
-    return intact && opened_is_unchanged(&file) ? OUTCOME_INDEXED : OUTCOME_FAILED;
+    for (int i = 0; i < candidates && !debug; i++)
+        if (binary_owns_debug_file(file.image, debug_files[i].image))
+            debug = &debug_files[i];
+    binary_read(builder, file.image, debug ? debug->image : (struct image){0});
+    return opened_is_unchanged(&file) && (!debug || opened_is_unchanged(debug)) ? OUTCOME_INDEXED
+                                                                                : OUTCOME_FAILED;
 }
 
 static enum outcome map_read(struct builder *builder, const struct index_request *request,
@@ -103,8 +101,10 @@ static enum outcome vdso_read(struct builder *builder, const struct index_reques
     child_confine(request, matcher);
     if (!header)
         return OUTCOME_FAILED;
-    binary_read(builder, (struct image){header, header->e_shoff +
-                                                    (size_t)header->e_shnum * header->e_shentsize});
+    binary_read(
+        builder,
+        (struct image){header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize},
+        (struct image){0});
     return OUTCOME_INDEXED;
 }
 

@@ -29,8 +29,8 @@ static __always_inline bool compiled_fit_rule(struct scratch *scratch)
         const __u64 cfa = base + walk->found.rule.offset;
 
         if (language_holds(&scratch->language, user_stack_refill(walk, cfa - 8))) {
-            if (native_register(walk, &walk->registers.fp) == cfa - 16)
-                walk->found.rule.fp = -16;
+            if (native_frame_pointer(walk) == cfa - 16)
+                walk->found.rule.fp = -2;
             return true;
         }
         walk->found.rule.offset += 8;

@@ -85,7 +85,9 @@ static __always_inline void language_give_back(struct scratch *scratch, bool fai
         (struct registers){.ip = next->ip,
                            .sp = next->sp,
                            .fp.value = next->fp,
+                           .link = UNKNOWN_VALUE,
                            .how = next->exact ? REACHED_EXACTLY : REACHED_BY_RULE};
+    native_note_saves(&scratch->walk, 0, FOLLOWED_ALL_UNKNOWN);
     scratch->language.declined = next->ip;
     if (failed)
         scratch->walk.outcome = UNWIND_UNSURE;
@@ -111,7 +113,7 @@ static __always_inline void language_take_registers(struct scratch *scratch)
 
     walk->at.next.ip = registers->ip;
     walk->at.next.sp = registers->sp;
-    walk->at.next.fp = native_register(&scratch->walk, &registers->fp);
+    walk->at.next.fp = native_frame_pointer(&scratch->walk);
     walk->at.next.exact = registers->how == REACHED_EXACTLY;
     if (!walk->entry.sp)
         walk->entry = walk->at.next;

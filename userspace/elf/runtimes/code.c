@@ -118,9 +118,10 @@ GArray *code_references(const struct code *code, struct symbol from, uint64_t to
 /* A compiler moves a function's rare paths to a part that starts with the frame already made. */
 static bool part_is_cold(const struct code *code, struct symbol part)
 {
-    const struct unwind_rule rule = builder_rule_at(code->builder, part.address);
+    const struct unwind_rule rule = rule_table_at(builder_rules(code->builder), part.address);
 
-    return part.size && rule.kind == RULE_OFFSET && (rule.base != BASE_SP || rule.offset > 8);
+    return part.size && rule.kind == RULE_OFFSET &&
+           (rule.base != BASE_SP || rule.offset > code->arch->pushed_bytes);
 }
 
 void code_mark_loop(const struct code *code, uint64_t address)
@@ -130,14 +131,14 @@ void code_mark_loop(const struct code *code, uint64_t address)
         code_references(code, loop, code->segment.p_vaddr, code->segment.p_filesz);
     int parts = 0;
 
-    builder_mark_rules(code->builder, loop.address, loop.size, MARK_LOOP);
+    rule_table_mark(builder_rules(code->builder), loop.address, loop.size, MARK_LOOP);
     for (guint i = 0; i < references->len && parts < MOST_COLD_PARTS; i++) {
         const struct reference *jump = &g_array_index(references, struct reference, i);
         const struct symbol part = builder_function_at(code->builder, jump->to);
 
         if (jump->kind == REFERENCE_JUMP && part_is_cold(code, part) &&
-            !(builder_rule_at(code->builder, part.address).marks & MARK_LOOP)) {
-            builder_mark_rules(code->builder, part.address, part.size, MARK_LOOP);
+            !(rule_table_at(builder_rules(code->builder), part.address).marks & MARK_LOOP)) {
+            rule_table_mark(builder_rules(code->builder), part.address, part.size, MARK_LOOP);
             parts++;
         }
     }

@@ -1,5 +1,5 @@
 /*
- * Finds things in a runtime's x86-64 code that a stripped file does not name. It looks for the
+ * Finds things in a runtime's code that a stripped file does not name. It looks for the
  * bytes of instructions and decodes none, so a reference counts only if it hits what is being
  * looked for.
  */
@@ -8,12 +8,14 @@
 #include "elf/builder.h"
 #include "elf/cursor.h"
 #include "elf/sections.h"
+#include "elf/unwind/arch.h"
 
 /* The builder must have the file's segments, functions and rules. */
 struct code {
     struct builder *builder;
     Elf *elf;
     struct image image;
+    const struct arch *arch;
     GElf_Phdr segment; /* the one that holds the runtime's code */
 };
 

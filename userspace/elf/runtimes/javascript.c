@@ -85,6 +85,27 @@ static bool constants_fill(struct javascript_layout *layout, const struct code *
     return constant_read(code, "v8dbg_TaggedSize") == sizeof(uint64_t); /* no compressed pointers */
 }
 
+/* The builtins have no symbols in a stripped file, but they are its longest code without rules. */
+static void builtins_mark(const struct code *code, struct javascript_layout *layout)
+{
+    struct rule_table *table = builder_rules(code->builder);
+    struct elf_section text;
+    struct symbol longest = {0};
+
+    if (!section_find(code->elf, ".text", &text))
+        return;
+    g_autoptr(GArray) gaps = rule_table_gaps(table, text.header.sh_addr, text.header.sh_size);
+
+    for (guint i = 0; i < gaps->len; i++)
+        if (g_array_index(gaps, struct symbol, i).size > longest.size)
+            longest = g_array_index(gaps, struct symbol, i);
+    rule_table_add(table, longest.address, (struct unwind_rule){.kind = RULE_GENERATED});
+    rule_table_add(table, longest.address + longest.size,
+                   (struct unwind_rule){.kind = RULE_UNSURE});
+    layout->builtins_start = longest.address - text.header.sh_addr + text.header.sh_offset;
+    layout->builtins_bytes = longest.size;
+}
+
 void javascript_read(const struct code *code, uint64_t function, struct runtime *runtime)
 {
     const uint64_t version = code_find_text(code, VERSION_PREFIX, true);
@@ -96,11 +117,6 @@ void javascript_read(const struct code *code, uint64_t function, struct runtime 
     runtime->on_stack = true;
     runtime->supported = runtime->major >= OLDEST && runtime->major <= NEWEST &&
                          constants_fill(&runtime->javascript, code);
-    /* The builtins have no symbols in a stripped file, but nor have they unwind rules. */
-    const struct symbol builtins =
-        builder_fill_longest_gap(code->builder, (struct unwind_rule){.kind = RULE_GENERATED});
-
-    runtime->javascript.builtins_start = builtins.address;
-    runtime->javascript.builtins_bytes = builtins.size;
+    builtins_mark(code, &runtime->javascript);
     roles_mark(code);
 }

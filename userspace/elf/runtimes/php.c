@@ -40,7 +40,7 @@ void php_read(const struct code *code, uint64_t function, struct runtime *runtim
         }
     }
     /* The loop jumps to the JIT's code, which goes on in its frame. */
-    runtime->jit_rule = builder_rule_at(code->builder, loop.address + loop.size / 2);
+    runtime->jit_rule = rule_table_at(builder_rules(code->builder), loop.address + loop.size / 2);
     runtime->jit_slack = JIT_SLACK;
     runtime->jit_is_shared = true;
     code_mark_named(code, "zend_gc_collect_cycles*", ROLE_COLLECTOR);

@@ -85,8 +85,8 @@ void ruby_read(const struct code *code, uint64_t function, struct runtime *runti
     runtime->jit_rule = (struct unwind_rule){.kind = RULE_OFFSET,
                                              .base = BASE_SP,
                                              .offset = 8,
-                                             .return_address = -8,
-                                             .bx = SAVED_UNKNOWN};
+                                             .return_address = -1,
+                                             .saved = FOLLOWED_ALL_UNKNOWN};
     runtime->jit_slack = JIT_SLACK;
     code_mark_users(code, collector, G_N_ELEMENTS(collector));
     for (size_t i = 0; i < G_N_ELEMENTS(compilers); i++)

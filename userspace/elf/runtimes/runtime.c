@@ -23,9 +23,10 @@ void runtime_parse_version(struct runtime *runtime, struct cursor text)
     runtime->minor = *end == '.' ? g_ascii_strtoull(end + 1, NULL, 10) : 0;
 }
 
-struct runtime runtime_read(struct builder *builder, Elf *elf, struct image image)
+struct runtime runtime_read(struct builder *builder, Elf *elf, struct image image,
+                            const struct arch *arch)
 {
-    struct code code = {builder, elf, image, {0}};
+    struct code code = {builder, elf, image, arch, {0}};
 
     for (size_t i = 0; i < G_N_ELEMENTS(readers); i++) {
         const uint64_t function = code_symbol(&code, readers[i].function).st_value;
@@ -43,7 +44,7 @@ struct runtime runtime_read(struct builder *builder, Elf *elf, struct image imag
         runtime.globals += segment->p_offset - segment->p_vaddr;
         runtime.code_type += segment->p_offset - segment->p_vaddr;
         runtime.jit_rule.marks |= MARK_RUNTIME;
-        builder_mark_rules(builder, segment->p_vaddr, segment->p_filesz, MARK_RUNTIME);
+        rule_table_mark(builder_rules(builder), segment->p_vaddr, segment->p_filesz, MARK_RUNTIME);
         return runtime;
     }
     return (struct runtime){0};

@@ -4,7 +4,8 @@
 #include "elf/runtimes/code.h"
 
 /* Returns zeros if there is none. It marks the functions and rules that the builder has. */
-struct runtime runtime_read(struct builder *builder, Elf *elf, struct image image);
+struct runtime runtime_read(struct builder *builder, Elf *elf, struct image image,
+                            const struct arch *arch);
 
 /*
  * Each language has one of these. `function` is the one by which its runtime was recognized. It

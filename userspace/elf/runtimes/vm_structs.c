@@ -44,15 +44,15 @@ static void data_set(const struct data *data, uint64_t address, int64_t word)
         memcpy(at, &word, sizeof(word));
 }
 
-static void data_relocate(const struct data *data, Elf *elf)
+static void data_relocate(const struct data *data, const struct code *code)
 {
     struct elf_section section;
     GElf_Rela each;
 
-    if (!section_find(elf, ".rela.dyn", &section))
+    if (!section_find(code->elf, ".rela.dyn", &section))
         return;
     for (int i = 0; gelf_getrela(section.data, i, &each); i++)
-        if (GELF_R_TYPE(each.r_info) == R_X86_64_RELATIVE)
+        if (GELF_R_TYPE(each.r_info) == code->arch->relative_relocation)
             data_set(data, each.r_offset, each.r_addend);
 }
 
@@ -99,7 +99,7 @@ void vm_structs_read(struct vm_structs *structs, const struct code *code)
     g_autofree uint8_t *copy = g_memdup2(section.data->d_buf, section.data->d_size);
     const struct data data = {copy, section.header.sh_addr, section.data->d_size};
 
-    data_relocate(&data, code->elf);
+    data_relocate(&data, code);
     const uint64_t fields = table_address(&data, code, "gHotSpotVMStructs");
     const uint64_t types = table_address(&data, code, "gHotSpotVMTypes");
 

@@ -1,16 +1,19 @@
-#include "elf/eh_frame.h"
-#include "elf/cfi.h"
+#include "elf/unwind/eh_frame.h"
+#include "elf/unwind/cfi.h"
 
 #include <dwarf.h>
 
 #define FORMAT_MASK 0x0f
 #define RELATIVE_MASK 0x70
-#define LONGEST_CIE 256 /* its instructions are run again for each function */
+#define LONGEST_CIE 256 /* its instructions may be run again for each function */
+#define DEBUG_CIE_ID UINT32_MAX
 
 struct eh_frame {
     const uint8_t *data;
     size_t size;
     uint64_t address;
+    const struct arch *arch;
+    GArray *gaps; /* for .debug_frame, which may only fill these; else NULL */
 };
 
 static uint64_t value_read(struct cursor *cursor, uint8_t encoding)
@@ -53,10 +56,9 @@ static uint64_t pointer_read(const struct eh_frame *frame, struct cursor *cursor
 static struct cursor entry_take(struct cursor *cursor)
 {
     const uint64_t length = cursor_unsigned(cursor, 4);
-    const uint8_t *body = cursor_take(cursor, length);
 
     cursor->failed |= !length;
-    return cursor->failed ? (struct cursor){.failed = true} : cursor_over(body, length);
+    return cursor_part(cursor, length);
 }
 
 static bool cie_read(const struct eh_frame *frame, size_t offset, struct cie *cie)
@@ -65,17 +67,20 @@ static bool cie_read(const struct eh_frame *frame, size_t offset, struct cie *ci
     struct cursor entry = entry_take(&rest);
     char augmentation[8] = {0};
 
-    if (cursor_unsigned(&entry, 4))
+    if (cursor_unsigned(&entry, 4) != (frame->gaps ? DEBUG_CIE_ID : 0))
         return false;
     const uint64_t version = cursor_unsigned(&entry, 1);
     for (size_t i = 0; (augmentation[i] = (char)cursor_unsigned(&entry, 1)); i++)
         if (i == sizeof(augmentation) - 1)
             return false;
-    *cie = (struct cie){.pointer_encoding = DW_EH_PE_absptr, .augmented = *augmentation == 'z'};
+    cursor_take(&entry, version >= 4 ? 2 : 0); /* the sizes of an address and a segment */
+    cie->arch = frame->arch;
+    cie->pointer_encoding = DW_EH_PE_absptr;
+    cie->augmented = *augmentation == 'z';
+    cie->signal = false;
     cie->code_alignment = cursor_uleb128(&entry);
     cie->data_alignment = cursor_sleb128(&entry);
-    (void)(version == 1 ? cursor_unsigned(&entry, 1)
-                        : cursor_uleb128(&entry)); /* the return register */
+    cie->return_column = version == 1 ? cursor_unsigned(&entry, 1) : cursor_uleb128(&entry);
     for (const char *letter = augmentation; *letter; letter++) {
         if (*letter == 'z')
             cursor_uleb128(&entry);
@@ -87,35 +92,59 @@ static bool cie_read(const struct eh_frame *frame, size_t offset, struct cie *ci
             cursor_take(&entry, 1);
         else if (*letter == 'S')
             cie->signal = true;
-        else
+        else if (*letter != 'B' && *letter != 'G') /* arm64's second key, and its tagged stack */
             return false;
     }
-    cie->instructions = entry;
-    return !entry.failed && entry.end - entry.at <= LONGEST_CIE;
+    return !entry.failed && entry.end - entry.at <= LONGEST_CIE &&
+           (!frame->arch || cfi_begin(cie, entry));
 }
 
-void eh_frame_read(struct builder *builder, const void *data, size_t size, uint64_t address,
-                   bool with_rules)
+static bool is_wanted(const struct eh_frame *frame, uint64_t start, uint64_t length)
 {
-    const struct eh_frame frame = {data, size, address};
-    struct cursor section = cursor_over(data, size);
+    const struct symbol *gap = frame->gaps ? range_find(frame->gaps, start) : NULL;
+
+    /* Code that the linker dropped is left at address 0 there. */
+    return !frame->gaps || (start && gap && length <= gap->address + gap->size - start);
+}
+
+static void entries_read(struct builder *builder, const struct eh_frame *frame)
+{
+    struct cursor section = cursor_over(frame->data, frame->size);
+    size_t cie_place = SIZE_MAX;
+    struct cie cie = {0};
 
     while (cursor_has_more(&section)) {
-        const size_t body = (size_t)(section.at - frame.data) + 4;
+        const size_t body = (size_t)(section.at - frame->data) + 4;
         struct cursor entry = entry_take(&section);
-        const uint64_t back = cursor_unsigned(&entry, 4); /* to its CIE; 0 if it is one */
-        struct cie cie;
+        const uint64_t link = cursor_unsigned(&entry, 4); /* to its CIE, unless it is one */
+        const size_t place = frame->gaps ? link : body - link;
 
-        if (!back || back > body || !cie_read(&frame, body - back, &cie))
+        if (place >= frame->size || (!link && !frame->gaps))
             continue;
-        const uint64_t start = pointer_read(&frame, &entry, cie.pointer_encoding);
+        if (place != cie_place)
+            cie_place = cie_read(frame, place, &cie) ? place : SIZE_MAX;
+        if (place != cie_place)
+            continue;
+        const uint64_t start = pointer_read(frame, &entry, cie.pointer_encoding);
         const uint64_t length = value_read(&entry, cie.pointer_encoding);
         if (cie.augmented)
             cursor_take(&entry, cursor_uleb128(&entry));
-        if (entry.failed || !length || length > UINT32_MAX)
+        if (entry.failed || !length || length > UINT32_MAX || !is_wanted(frame, start, length))
             continue;
         builder_add_range(builder, SECTION_FUNCTIONS, start, length);
-        if (with_rules)
-            cfi_run(builder, &cie, entry, start, length);
+        if (frame->arch)
+            cfi_run(builder_rules(builder), &cie, entry, start, length);
     }
+}
+
+void eh_frame_read(struct builder *builder, const struct arch *arch, struct image section,
+                   uint64_t address)
+{
+    entries_read(builder, &(struct eh_frame){section.memory, section.size, address, arch, NULL});
+}
+
+void eh_frame_read_debug(struct builder *builder, const struct arch *arch, struct image section,
+                         GArray *gaps)
+{
+    entries_read(builder, &(struct eh_frame){section.memory, section.size, 0, arch, gaps});
 }

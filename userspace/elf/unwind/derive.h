@@ -1,0 +1,18 @@
+/*
+ * Derives rules from instructions, for code that has no unwind data: hand-written assembly, musl,
+ * and whatever was built without. It also finds where the functions there start and end.
+ */
+#pragma once
+
+#include "elf/builder.h"
+#include "elf/unwind/explore.h"
+
+/* A longer stretch is left without rules, as it takes six times its size in memory. */
+#define LONGEST_GAP (64 << 20)
+
+/*
+ * For one range of code, once all else has been added to the builder. `switches` is an array of
+ * struct stack_switch.
+ */
+void derive_rules(struct builder *builder, const struct arch *arch, struct cursor code,
+                  uint64_t address, const GArray *switches);
