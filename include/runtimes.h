@@ -54,8 +54,9 @@ enum java_variable {
     JAVA_HEAPS,
     JAVA_LOW_BOUND,
     JAVA_HIGH_BOUND,
-    JAVA_CALL_STUB, /* where Java returns to when native code has called it */
-    JAVA_TAIL,      /* this and the next four hold the offsets of fields of Java objects */
+    JAVA_CALL_STUB,   /* where Java returns to when native code has called it */
+    JAVA_INTERPRETER, /* the queue that has its code */
+    JAVA_TAIL,        /* this and the next four hold the offsets of fields of Java objects */
     JAVA_CHUNK_PARENT,
 
     JAVA_CHUNK_SP,

@@ -30,6 +30,7 @@ struct registers {
  */
 struct call_registers {
     __u64 sender, method, result;
+    __u64 later_sender; /* on arm64, which has only the two senders, from JDK 20 */
 };
 
 struct mmap_arguments {
@@ -44,6 +45,8 @@ struct mmap_arguments {
  * Each of these defines:
  *   ARCH_FP, ARCH_SP, ARCH_IP, ARCH_LINK and ARCH_FOLLOWED    as in rules.h
  *   ARCH_HAS_LINK      whether a call leaves its return address in a register
+ *   ARCH_THREAD_BYTES  a pthread_t is less than this far below the thread pointer
+ *   ARCH_LOCALS_SIGN   on which side of that pointer the thread-local variables are
  *   ARCH_IP_IN_TASK    how far into the task's own registers the instruction pointer is
  *   ARCH_SIGNAL_CONTEXT  how far into a signal's frame the interrupted registers start
  *   ARCH_CODE_MASK     the bits of a saved return address that are the address

@@ -6,6 +6,8 @@
 #define ARCH_IP ARM64_IP
 #define ARCH_HAS_LINK true
 #define ARCH_LINK ARM64_LINK
+#define ARCH_THREAD_BYTES 4096
+#define ARCH_LOCALS_SIGN 1
 #define ARCH_IP_IN_TASK 256
 #define ARCH_FOLLOWED ARM64_FOLLOWED
 #define ARCH_SIGNAL_CONTEXT 312
@@ -100,5 +102,6 @@ static __always_inline __u64 arch_thread_pointer(struct task_struct *task)
 
 static __always_inline struct call_registers arch_java_call(const struct pt_regs *regs)
 {
-    return (struct call_registers){0};
+    return (struct call_registers){.sender = regs->user.regs[13],
+                                   .later_sender = regs->user.regs[19]};
 }

@@ -6,6 +6,8 @@
 #define ARCH_IP X86_IP
 #define ARCH_HAS_LINK false
 #define ARCH_LINK 0xffff
+#define ARCH_THREAD_BYTES 1
+#define ARCH_LOCALS_SIGN (-1)
 #define ARCH_IP_IN_TASK 128
 #define ARCH_FOLLOWED X86_FOLLOWED
 #define ARCH_SIGNAL_CONTEXT 40

@@ -85,9 +85,17 @@ static __always_inline void native_step_to(struct walk_state *walk, __u64 cfa)
 /* For RULE_OFFSET, which nearly every frame has. */
 static __always_inline enum unwind native_step_by_offset(struct walk_state *walk)
 {
-    const __u64 cfa = native_base(walk) + walk->found.rule.offset;
+    const struct unwind_rule *rule = &walk->found.rule;
+    __u64 cfa = native_base(walk) + rule->offset;
 
-    if (cfa == walk->registers.sp && walk->found.rule.base == BASE_FP)
+    /* There a frame pointer can be anywhere in its frame, so its step gave no true stack pointer.
+     */
+    if (ARCH_HAS_LINK && walk->registers.how == REACHED_BY_POINTER && rule->base == BASE_SP) {
+        if (rule->fp == SAVED_UNCHANGED)
+            return UNWIND_UNSURE;
+        cfa = native_frame_pointer(walk) - (__s64)rule->fp * WORD;
+    }
+    if (cfa == walk->registers.sp && rule->base == BASE_FP)
         return UNWIND_UNSURE; /* it would go in a circle */
     native_step_to(walk, cfa);
     return UNWIND_CALLER;

@@ -58,6 +58,14 @@ def test_native_code_that_calls_back_stands_between_its_caller_and_the_callback(
 
 
 @each(java)
+def test_frames_are_whole_although_the_jvms_constants_are_not_resident(runtime, attached, out):
+    attached(runtime.with_options("", "-Xint"), "cold", 0.2)
+    expected = [runtime.function(each) for each in ("descend", "descend", "main")]
+    assert share(runtime.burning(out), expected.__eq__) > 0.99
+    assert share(stacks(out), "[java]".__eq__) < 0.05
+
+
+@each(java)
 def test_a_lambda_has_the_same_name_in_every_run(runtime, attached, out):
     attached(runtime, "closure", 0.1)
     assert share(stacks(out, "--grep", "burn$"), lambda stack: "shop.Work.lambda$closure$0 "

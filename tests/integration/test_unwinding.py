@@ -13,7 +13,7 @@ from harness import (BUILD, RATE, ROOT, compile_c, cut, dump, finish, functions,
                      workload)
 
 CALL = "syscalls:sys_enter_getppid"
-RULE_OFFSET = 1
+RULE_OFFSET = 2
 BUILDS = ["gcc -O0", "gcc -O2", "gcc -Os", "gcc -O3 -fno-plt", "clang -O1", "clang -O2"]
 
 pytestmark = pytest.mark.slow
@@ -107,7 +107,7 @@ def test_the_unwind_rows_of_libc_agree_with_readelf():
     libc = re.search(r"=> (\S*libc\.so\S*)", run("ldd", "/bin/sh").stdout)[1]
     rows = [tuple(map(int, line.split())) for line in
             run(BUILD / "probes/rules", libc).stdout.splitlines()]
-    addresses, bases = [row[0] for row in rows], {"rsp": 0, "rbp": 1, "rbx": 2}
+    addresses, bases = [row[0] for row in rows], {"rsp": 0, "rbp": 1}
     compared = 0
     for block in run("readelf", "--debug-dump=frames-interp,no-follow-links", libc).stdout.split(
             "\n\n"):
@@ -119,9 +119,10 @@ def test_the_unwind_rows_of_libc_agree_with_readelf():
             saved = [state.get(name, "u") for name in ("rbp", "rbx")]
             if (register in bases and state["ra"] == "c-8" and address < int(end[1], 16)
                     and all(re.fullmatch(r"u|c-\d+", each) for each in saved)):
-                assert rows[bisect.bisect(addresses, address) - 1][1:] == (
-                    RULE_OFFSET, bases[register], int(offset),
-                    *(0 if each == "u" else int(each[1:]) for each in saved)), state
+                fp, bx = (0 if each == "u" else int(each[1:]) // 8 for each in saved)
+                *rule, followed = rows[bisect.bisect(addresses, address) - 1][1:]
+                assert rule == [RULE_OFFSET, bases[register], int(offset), -1, fp], state
+                assert followed % 64 == ((bx + 1) % 64 if bx else 0), state
                 compared += 1
     assert compared > 10_000
 

@@ -65,6 +65,8 @@ public class Work {
     }
 
     static native void sort(double seconds);
+
+    static native void pageOut();
     static void compare(double seconds) { burn(seconds); }
     static void callback(double seconds) { sort(seconds); }
 
@@ -245,7 +247,7 @@ public class Work {
         double amount = Double.parseDouble(arguments[1]);
         String result = "{}";
 
-        if (arguments[0].equals("callback"))
+        if (arguments[0].equals("callback") || arguments[0].equals("cold"))
             System.loadLibrary("sort");
         if (arguments[0].equals("inlined"))
             inlined(0.5);
@@ -257,6 +259,7 @@ public class Work {
         case "layers": result = layers(amount); break;
         case "inlined": inlined(amount); break;
         case "callback": callback(amount); break;
+        case "cold": pageOut(); descend(1, amount); break;
         case "closure": closure(amount); break;
         case "deep": descend(150, amount); break;
         case "threads": threads(amount); break;

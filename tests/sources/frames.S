@@ -114,4 +114,10 @@ FUNCTION(start_stack)
 END(start_stack)
 
 #endif
+
+/* It is never reached. */
+FUNCTION(fiber_end)
+    ret
+END(fiber_end)
+
     .section .note.GNU-stack, "", %progbits

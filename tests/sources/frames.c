@@ -28,6 +28,7 @@ void by_register(void (*function)(void), void *top);
 void by_frame_pointer(void (*function)(void), void *top);
 void by_expression(void (*function)(void), void *top);
 void start_stack(void (*function)(void), void *top, void (*return_address)(void));
+void fiber_end(void);
 
 static double seconds;
 static jmp_buf back;
@@ -55,11 +56,6 @@ static NOINLINE void handler(int number)
 {
     (void)number;
     spin();
-}
-
-static NOINLINE void fiber_end(void)
-{
-    abort();
 }
 
 static NOINLINE void signal_self(void)

@@ -26,14 +26,15 @@ static __always_inline bool compiled_fit_rule(struct scratch *scratch)
 
 #pragma nounroll
     for (__u32 i = 0; i < MOST_SLACK && i <= runtime->jit_slack; i++) {
-        const __u64 cfa = base + walk->found.rule.offset;
+        const __u64 place =
+            base + walk->found.rule.offset + (__s64)walk->found.rule.return_address * WORD;
 
-        if (language_holds(&scratch->language, user_stack_refill(walk, cfa - 8))) {
-            if (native_frame_pointer(walk) == cfa - 16)
-                walk->found.rule.fp = -2;
+        if (language_holds(&scratch->language, user_stack_refill(walk, place) & ARCH_CODE_MASK)) {
+            if (native_frame_pointer(walk) == place - WORD)
+                walk->found.rule.fp = (__s16)(walk->found.rule.return_address - 1);
             return true;
         }
-        walk->found.rule.offset += 8;
+        walk->found.rule.offset += WORD;
     }
     return false;
 }

@@ -1,6 +1,7 @@
 /* Finds what an address in HotSpot's code cache belongs to: a stub, the interpreter or a method. */
 #pragma once
 
+#include "unwind/native.h"
 #include "unwind/runtimes/language.h"
 
 #define CODE_HEAPS 3
@@ -14,8 +15,9 @@
 /* In place of a scope, for code that is no method's. */
 #define SCOPE_INTERPRETER 1
 #define SCOPE_ROUTINES 2
-#define NAME_INTERPRETER 0x6572707265746e49ULL /* "Interpre" */
-#define NAME_ROUTINES 0x74756f5262757453ULL    /* "StubRout" */
+#define NAME_ROUTINES 0x74756f5262757453ULL /* "StubRout" */
+#define QUEUE_BUFFER 8
+#define LARGEST_CODE_ALIGNMENT 256
 
 enum java_stage {
     JAVA_FRAME,
@@ -163,6 +165,22 @@ __noinline bool java_read_code(struct scratch *scratch)
     return (__u8)object_bits(scratch, layout->block_used) == 1 && walk->at.next.ip - blob < size;
 }
 
+/* A name is one of the file's constants. The JVM seldom reads those, so it may not be resident. */
+static __always_inline __u32 java_stub_scope(struct scratch *scratch)
+{
+    struct language_walk *walk = &scratch->language;
+    const __u64 interpreter =
+        memory_peek(scratch, java_variable(scratch, JAVA_INTERPRETER) + QUEUE_BUFFER);
+
+    if (interpreter - walk->code.start < LARGEST_CODE_ALIGNMENT)
+        return SCOPE_INTERPRETER;
+    if (scratch->walk.copied_from)
+        return memory_peek(scratch, walk->code.name) == NAME_ROUTINES ? SCOPE_ROUTINES : 0;
+    const __u64 name = native_code_at(&scratch->walk, walk->code.name);
+
+    return !name || name == NAME_ROUTINES ? SCOPE_ROUTINES : 0;
+}
+
 /*
  * A compiled method notes its scope at each call and safepoint. Between those, the next one's is
  * the best there is. 0 stands for the method itself.
@@ -173,13 +191,8 @@ __noinline __u32 java_find_scope(struct scratch *scratch)
         return 0;
     const struct java_code *code = &scratch->language.code;
 
-    if (!code->method) {
-        const __u64 name = memory_peek(scratch, code->name);
-
-        return name == NAME_INTERPRETER ? SCOPE_INTERPRETER
-               : name == NAME_ROUTINES  ? SCOPE_ROUTINES
-                                        : 0;
-    }
+    if (!code->method)
+        return java_stub_scope(scratch);
     __u64 first = code->places, count = (code->places_end - first) / PLACE_BYTES, found = 0;
 
 #pragma nounroll

@@ -10,6 +10,8 @@
 #define FRAME_CONTEXT 8
 #define FRAME_LINK 16
 #define FRAME_RETURN 24
+/* There, the frame by which native code enters has its saved registers above its return address. */
+#define ARM64_ENTRY_SAVES 144
 
 /* Fields that V8 does not export, by their distance from one that it does. */
 #define LITERAL_AFTER_FLAGS 4
@@ -89,6 +91,9 @@ static __always_inline enum step javascript_leave_frame(struct scratch *scratch)
     *next = (struct stack_frame){.ip = frame_field(scratch, frame, FRAME_RETURN),
                                  .sp = next->fp + 16,
                                  .fp = frame_field(scratch, frame, FRAME_LINK)};
+    next->ip &= ARCH_CODE_MASK;
+    if (ARCH_HAS_LINK && javascript_is_native(walk, next->ip))
+        next->sp += ARM64_ENTRY_SAVES;
     walk->at.javascript.function = function;
     /* Before V8 11, a regular expression's frame has a string and an index there. */
     return depth >= FRAME_LINK && (context & function & V8_TAG) && function >> 32 ? STEP_FUNCTION

@@ -1,4 +1,4 @@
-/* CPython. Its thread is found by its pthread_t, which is the thread pointer in any C library. */
+/* CPython. Its thread is found by its pthread_t, which any C library has at the thread pointer. */
 #include "unwind/runtimes/hints.h"
 #include "unwind/runtimes/language.h"
 
@@ -27,11 +27,12 @@ static __always_inline __u64 python_try_thread(struct scratch *scratch, __u64 th
     const __u64 next = object_word(scratch, layout->thread_next);
     const __u64 id = object_word(scratch, layout->thread_id);
     const __u64 current = object_word(scratch, layout->thread_frame);
+    const bool is_own = walk->thread_pointer - id < ARCH_THREAD_BYTES;
 
     /* All of a process's sleepers are walked, one after the other. */
-    if (id != walk->thread_pointer && scratch->walk.copied_from)
+    if (!is_own && scratch->walk.copied_from)
         hint_put(scratch, HINT_THREAD, id, thread, 0);
-    if (id != walk->thread_pointer || !current || walk->failed)
+    if (!is_own || !current || walk->failed)
         return next;
     walk->at.frame = python_has_cframes(&walk->runtime)
                          ? memory_word(scratch, current + layout->cframe_frame)

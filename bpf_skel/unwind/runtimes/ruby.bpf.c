@@ -104,7 +104,8 @@ static __always_inline enum step ruby_search(struct scratch *scratch)
     if (!hint && (walk->brief || walk->at.search >= THREAD_LOCAL_BYTES))
         return STEP_END;
     walk->at.search += 8;
-    const __u64 context = memory_word(scratch, walk->thread_pointer - (hint ?: walk->at.search));
+    const __u64 context =
+        memory_word(scratch, walk->thread_pointer + ARCH_LOCALS_SIGN * (hint ?: walk->at.search));
 
     if (walk->failed) {
         walk->failed = false;

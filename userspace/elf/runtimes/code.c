@@ -4,6 +4,7 @@
 #define MOST_REFERENCES 65536
 #define MOST_USERS 1024
 #define MOST_COLD_PARTS 32
+#define MARGIN 4
 #define WILDCARDS "*?"
 
 static const char *const symbol_tables[] = {".dynsym", ".symtab"};
@@ -81,37 +82,29 @@ uint64_t code_find_text(const struct code *code, const char *text, bool prefix)
     return found ? strings.header.sh_addr + (found - first) : 0;
 }
 
-/* `at` is at four bytes that may be an operand, and has two bytes before it. */
-static struct reference reference_read(const uint8_t *at, uint64_t address)
+struct reference_search code_search(const struct code *code, uint64_t to, uint64_t to_size)
 {
-    int32_t operand;
-
-    memcpy(&operand, at, sizeof(operand));
-    const uint64_t relative = address + sizeof(operand) + operand;
-
-    if (at[-1] == 0xe8)
-        return (struct reference){REFERENCE_CALL, address, relative};
-    if (at[-1] == 0xe9 || (at[-2] == 0x0f && (at[-1] & 0xf0) == 0x80))
-        return (struct reference){REFERENCE_JUMP, address, relative};
-    if ((at[-2] == 0x8d || at[-2] == 0x8b) && (at[-1] & 0xc7) == 0x05) /* lea or mov, by %rip */
-        return (struct reference){REFERENCE_DATA, address, relative};
-    if ((at[-1] & 0xf8) == 0xb8) /* mov of a constant, in code that has a fixed address */
-        return (struct reference){REFERENCE_DATA, address, (uint32_t)operand};
-    return (struct reference){0};
+    return (struct reference_search){.arch = code->arch,
+                                     .code = code_data(code, code->segment.p_vaddr),
+                                     .address = code->segment.p_vaddr,
+                                     .to = to,
+                                     .to_size = to_size};
 }
 
 GArray *code_references(const struct code *code, struct symbol from, uint64_t to, uint64_t to_size)
 {
     GArray *found = g_array_new(FALSE, FALSE, sizeof(struct reference));
-    const struct cursor bytes = code_data(code, from.address - 1);
-    const uint64_t size = MIN((uint64_t)from.size + 1, (uint64_t)(bytes.end - bytes.at));
+    struct reference_search search = code_search(code, to, to_size);
+    struct reference reference;
 
-    for (uint64_t i = 2; i + sizeof(int32_t) <= size && found->len < MOST_REFERENCES; i++) {
-        const struct reference reference = reference_read(bytes.at + i, from.address - 1 + i);
-
-        if (reference.to && reference.to - to < to_size)
+    /* An operand is known by the bytes on both sides of it. */
+    search.address = from.address - MARGIN;
+    search.code = code_data(code, search.address);
+    search.code.end = search.code.at + MIN((uint64_t)from.size + 3 * MARGIN,
+                                           (uint64_t)(search.code.end - search.code.at));
+    while (found->len < MOST_REFERENCES && reference_next(&search, &reference))
+        if (reference.from - from.address < from.size)
             g_array_append_val(found, reference);
-    }
     return found;
 }
 
@@ -162,7 +155,7 @@ static GArray *targets_mark_users(const struct code *code, GArray *targets,
                                   enum reference_kind kind)
 {
     GArray *cold = g_array_new(FALSE, FALSE, sizeof(struct symbol));
-    const struct cursor bytes = code_data(code, code->segment.p_vaddr);
+    struct reference reference;
     guint users = 0, index;
 
     if (!targets->len)
@@ -171,12 +164,10 @@ static GArray *targets_mark_users(const struct code *code, GArray *targets,
     const struct symbol *all = (const struct symbol *)targets->data;
     const uint64_t span = all[targets->len - 1].address + all[targets->len - 1].size - all->address;
 
-    for (const uint8_t *at = bytes.at + 2; at + sizeof(int32_t) <= bytes.end && users < MOST_USERS;
-         at++) {
-        const struct reference reference =
-            reference_read(at, code->segment.p_vaddr + (at - bytes.at));
+    struct reference_search search = code_search(code, all->address, span);
 
-        if (reference.kind != kind || reference.to - all->address >= span ||
+    while (users < MOST_USERS && reference_next(&search, &reference)) {
+        if (reference.kind != kind ||
             !g_array_binary_search(targets, &(struct symbol){reference.to, 1, 0}, target_compare,
                                    &index) ||
             reference.from - all[index].address < all[index].size)

@@ -1,14 +1,10 @@
-/*
- * Finds things in a runtime's code that a stripped file does not name. It looks for the
- * bytes of instructions and decodes none, so a reference counts only if it hits what is being
- * looked for.
- */
+/* Finds things in a runtime's code that a stripped file does not name. */
 #pragma once
 
 #include "elf/builder.h"
 #include "elf/cursor.h"
+#include "elf/runtimes/references.h"
 #include "elf/sections.h"
-#include "elf/unwind/arch.h"
 
 /* The builder must have the file's segments, functions and rules. */
 struct code {
@@ -32,16 +28,8 @@ struct cursor code_data(const struct code *code, uint64_t address);
 /* The address of the first string that is this text, or with `prefix` starts so; or 0. */
 uint64_t code_find_text(const struct code *code, const char *text, bool prefix);
 
-enum reference_kind {
-    REFERENCE_CALL,
-    REFERENCE_JUMP,
-    REFERENCE_DATA
-};
-
-struct reference {
-    enum reference_kind kind;
-    uint64_t from, to;
-};
+/* For the references from all of the segment to a range. */
+struct reference_search code_search(const struct code *code, uint64_t to, uint64_t to_size);
 
 /* What may be references from one range of code to another range: an array of struct reference. */
 GArray *code_references(const struct code *code, struct symbol from, uint64_t to, uint64_t to_size);

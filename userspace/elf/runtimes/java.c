@@ -62,6 +62,7 @@ static const char *const variables[JAVA_VARIABLES] = {
     [JAVA_LOW_BOUND] = "CodeCache::_low_bound",
     [JAVA_HIGH_BOUND] = "CodeCache::_high_bound",
     [JAVA_CALL_STUB] = "StubRoutines::_call_stub_return_address",
+    [JAVA_INTERPRETER] = "AbstractInterpreter::_code",
     [JAVA_TAIL] = "_ZN28jdk_internal_vm_Continuation12_tail_offsetE",
     [JAVA_CHUNK_PARENT] = "_ZN26jdk_internal_vm_StackChunk14_parent_offsetE",
     [JAVA_CHUNK_SP] = "_ZN26jdk_internal_vm_StackChunk10_sp_offsetE",

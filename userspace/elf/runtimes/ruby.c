@@ -41,7 +41,7 @@ static uint64_t loop_find(const struct code *code, uint64_t evaluate)
         const struct reference *reference = &g_array_index(references, struct reference, i);
         const struct symbol callee = builder_function_at(code->builder, reference->to);
 
-        if (reference->kind != REFERENCE_DATA && callee.address == reference->to &&
+        if (reference->kind <= REFERENCE_JUMP && callee.address == reference->to &&
             callee.size > largest.size)
             largest = callee;
     }
@@ -84,7 +84,7 @@ void ruby_read(const struct code *code, uint64_t function, struct runtime *runti
     }
     runtime->jit_rule = (struct unwind_rule){.kind = RULE_OFFSET,
                                              .base = BASE_SP,
-                                             .offset = 8,
+                                             .offset = WORD,
                                              .return_address = -1,
                                              .saved = FOLLOWED_ALL_UNKNOWN};
     runtime->jit_slack = JIT_SLACK;

@@ -56,20 +56,14 @@ static void data_relocate(const struct data *data, const struct code *code)
             data_set(data, each.r_offset, each.r_addend);
 }
 
-/* From 17, offsets are filled in at start-up: each by one movq $OFFSET,PLACE(%rip). */
+/* From 17, offsets are filled in at start-up. */
 static void data_initialize(const struct data *data, const struct code *code)
 {
-    static const uint8_t store[] = {0x48, 0xc7, 0x05};
-    struct cursor text = code_data(code, code->segment.p_vaddr);
-    const uint8_t *first = text.at;
+    struct reference_search search = code_search(code, data->address, data->size);
 
-    while (!text.failed && (text.at = memmem(text.at, text.end - text.at, store, sizeof(store)))) {
-        text.at += sizeof(store);
-        struct cursor operands = text;
-        const int64_t distance = cursor_signed(&operands, 4), value = cursor_signed(&operands, 4);
-
-        data_set(data, code->segment.p_vaddr + (operands.at - first) + distance, value);
-    }
+    for (struct reference each; reference_next(&search, &each);)
+        if (each.kind == REFERENCE_STORE)
+            data_set(data, each.to, each.value);
 }
 
 static char *name_at(const struct code *code, uint64_t address)

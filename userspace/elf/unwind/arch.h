@@ -25,10 +25,10 @@ enum flow {
 /* Only whole words are followed. */
 struct effect {
     enum {
-        EFFECT_ADD,   /* value = base + offset */
-        EFFECT_LOAD,  /* value = *(base + offset) */
-        EFFECT_STORE, /* *(base + offset) = value */
-        EFFECT_ZERO
+        EFFECT_ADD,     /* value = base + offset */
+        EFFECT_LOAD,    /* value = *(base + offset) */
+        EFFECT_STORE,   /* *(base + offset) = value */
+        EFFECT_CONSTANT /* value = offset; not all are told */
     } kind;
     uint8_t value, base;
     int32_t offset;

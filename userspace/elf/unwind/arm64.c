@@ -114,8 +114,10 @@ static void arithmetic_read(struct instruction *out, uint32_t word, uint64_t add
 
         instruction_add(out, EFFECT_ADD, result, bits(word, 5, 5),
                         bits(word, 30, 1) ? -constant : constant);
-    } else if ((word & 0x7fffffe0) == 0x52800000 || (word & 0x7fffffe0) == 0x2a1f03e0) {
-        instruction_add(out, EFFECT_ZERO, value_register(word, 0), 0, 0);
+    } else if ((word & 0x7fe00000) == 0x52800000) { /* movz */
+        instruction_add(out, EFFECT_CONSTANT, value_register(word, 0), 0, bits(word, 5, 16));
+    } else if ((word & 0x7fffffe0) == 0x2a1f03e0) {
+        instruction_add(out, EFFECT_CONSTANT, value_register(word, 0), 0, 0);
     } else if ((word & 0xffe0ffe0) == 0xaa0003e0) { /* mov */
         instruction_add(out, EFFECT_ADD, value_register(word, 0), bits(word, 16, 5), 0);
     } else if ((word & 0x3fe00000) != 0x3a400000) { /* not ccmp */

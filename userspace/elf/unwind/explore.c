@@ -159,11 +159,16 @@ static void path_follow(struct exploration *exploration, struct path *path)
 
     for (bool more = true; more && !path_joins(exploration, path->offset, rule);) {
         const struct instruction instruction = gap_decode(gap, path->offset);
+        const bool is_call = instruction.flow == FLOW_CALL;
 
-        instruction_claim(exploration, path->offset, instruction.length,
-                          instruction.flow == FLOW_CALL ? call_rule(gap, path, rule) : rule);
-        if (tracker_step(&path->tracker, &instruction) && instruction.flow <= FLOW_PADDING)
+        if (!is_call)
+            instruction_claim(exploration, path->offset, instruction.length, rule);
+        if (tracker_step(&path->tracker, &instruction) && instruction.flow <= FLOW_CALL)
             rule = tracker_rule(&path->tracker, gap->table, true);
+        /* A call's rule is for when it is under way, and has overwritten the link register. */
+        if (is_call)
+            instruction_claim(exploration, path->offset, instruction.length,
+                              call_rule(gap, path, rule));
         more = path_advance(exploration, path, &instruction, rule) && --gap->steps_left > 0;
     }
     exploration->disagrees |= gap->steps_left <= 0;

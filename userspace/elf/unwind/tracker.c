@@ -135,7 +135,7 @@ static bool tracker_apply(struct tracker *tracker, const struct effect *effect)
     case EFFECT_STORE:
         return tracker_store(tracker, address, tracker->registers[effect->value]);
     default:
-        tracker->cleared_fp |= effect->value == tracker->arch->fp &&
+        tracker->cleared_fp |= !effect->offset && effect->value == tracker->arch->fp &&
                                value_equal(tracker->registers[effect->value], own_fp) &&
                                !slot_holding(tracker, own_fp);
         return tracker_set(tracker, effect->value, (struct value){0});

@@ -270,7 +270,7 @@ static void move_read(struct instruction *out, const struct fields *fields)
     const bool wide = fields->rex & 8, in_register = fields->rm != NO_REGISTER;
 
     if ((opcode == 0x31 || opcode == 0x33) && fields->reg == fields->rm)
-        effect_add(out, EFFECT_ZERO, fields->reg, fields->reg, 0);
+        effect_add(out, EFFECT_CONSTANT, fields->reg, fields->reg, 0);
     else if (wide && in_register && (opcode == 0x81 || opcode == 0x83) && (!part || part == 5))
         effect_add(out, EFFECT_ADD, fields->rm, fields->rm,
                    part ? -fields->constant : fields->constant);
