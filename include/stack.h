@@ -59,6 +59,12 @@ static inline __u64 source_id(__u64 hash)
     return frame_word_value(hash) | 1;
 }
 
+/* A file's path has this ID if it was only being mapped, and may never be sampled. */
+static inline __u64 source_id_ahead(__u64 id)
+{
+    return id & ~1ULL;
+}
+
 /* The vDSO has no inode, but it has an index and an unwind table as a file does. */
 static inline __u64 vdso_id(__u64 boot)
 {

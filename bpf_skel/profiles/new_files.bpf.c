@@ -60,8 +60,10 @@ int aggprof_mmap(__u64 *arguments)
     scratch->pid = task_visible_id(task->group_leader);
     mapping->start = mapping->end = 0;
     mapping_set_file(mapping, (__u64)file);
-    if (lookup_file(mapping->id) < 0)
+    if (lookup_file(mapping->id) < 0) {
+        mapping->id = source_id_ahead(mapping->id);
         path_note_file(scratch, mapping);
+    }
     scratch_release(scratch);
     return 0;
 }

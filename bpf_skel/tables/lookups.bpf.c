@@ -82,10 +82,10 @@ __noinline bool lookup_note_lack(__u64 file, __u32 pid)
 
     if (!record)
         return false;
-    const __u32 uses = record->uses < MOST_USES ? __sync_fetch_and_add(&record->uses, 1) : 0;
+    const __u32 uses = record->uses < MOST_USES ? __sync_fetch_and_add(&record->uses, 1) : ~0U;
 
     if (pid && LOAD_ONCE(record->pid) == PID_WANTED &&
         __sync_val_compare_and_swap(&record->pid, PID_WANTED, pid) == PID_WANTED)
         return true;
-    return uses >= 2 && !(uses & (uses - 1));
+    return !(uses & (uses - 1));
 }

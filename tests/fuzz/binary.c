@@ -12,10 +12,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     binary_read(builder, (struct image){image, size}, (struct image){0});
     builder_add_segment(builder, (struct segment){.size = UINT32_MAX}, NULL);
     g_autoptr(GArray) switches = g_array_new(FALSE, FALSE, sizeof(struct stack_switch));
+    g_autoptr(GArray) code = g_array_new(FALSE, FALSE, sizeof(struct code_range));
     const struct arch *arch = size % 2 ? &arch_x86 : &arch_arm64;
 
     eh_frame_read(builder, arch, (struct image){data, size}, 1 << 20);
-    derive_rules(builder, arch, cursor_over(data, size), 1 << 30, switches);
+    g_array_append_vals(code, &(struct code_range){cursor_over(data, size), 1 << 30}, 1);
+    derive_rules(builder, arch, code, switches);
     g_autoptr(GBytes) bytes = builder_finish(builder, 1);
     struct index *index = index_open(bytes, 1);
     g_assert(index);

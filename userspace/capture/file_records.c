@@ -87,9 +87,9 @@ bool file_record_take_lack(struct capture *capture, uint64_t id)
     struct file_record *record = record_table_find(&capture->files, id);
     const uint32_t uses = file_record_uses(capture, id);
 
-    if (!record || record->unwind.bits || !uses ||
-        g_bit_storage(uses - 1) <= g_bit_storage(record->uses_tried))
+    if (!record || record->unwind.bits || uses <= record->uses_tried ||
+        uses + 1 < 2 * record->uses_tried)
         return false;
-    record->uses_tried = uses - 1;
+    record->uses_tried = uses;
     return true;
 }

@@ -67,6 +67,9 @@ static void table_loader_want_file(struct table_loader *loader, struct sampled_f
                                    bool at_cut)
 {
     const bool is_new = file_record_note(loader->capture, sampled->id);
+
+    if (sampled->is_ahead && !is_new)
+        return;
     const uint32_t later_pid = file_record_take_pid(loader->capture, sampled->id);
 
     if (later_pid)

@@ -26,13 +26,40 @@ static void workload_run(int gate, char **command)
     _exit(cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
 }
 
-/* A held command has its program mapped already, so that the capture indexes it beforehand. */
-static void *program_map(const char *name)
+static void file_unmap(void *mapped)
 {
-    g_autofree char *path = g_find_program_in_path(name);
-    auto_close int fd = path ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+    munmap(mapped, 1);
+}
 
-    return mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
+static void file_map(GPtrArray *mappings, const char *path)
+{
+    auto_close int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    void *mapped = mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
+
+    if (mapped != MAP_FAILED)
+        g_ptr_array_add(mappings, mapped);
+}
+
+/*
+ * A held command has its program and libraries mapped already, so that the capture indexes them
+ * beforehand. ldd has the rights that the command is about to have, and no more.
+ */
+static GPtrArray *program_map(const char *name)
+{
+    GPtrArray *mappings = g_ptr_array_new_with_free_func(file_unmap);
+    g_autofree char *path = g_find_program_in_path(name), *listing = NULL;
+
+    if (!path)
+        return mappings;
+    file_map(mappings, path);
+    g_spawn_sync(NULL, (char *[]){"/usr/bin/ldd", path, NULL}, NULL, G_SPAWN_STDERR_TO_DEV_NULL,
+                 NULL, NULL, &listing, NULL, NULL, NULL);
+    g_auto(GStrv) words = g_strsplit_set(listing ? listing : "", " \t\n", -1);
+
+    for (char **word = words; *word; word++)
+        if (**word == '/')
+            file_map(mappings, *word);
+    return mappings;
 }
 
 bool workload_fork(struct workload *workload, char **command, GError **error)
@@ -41,14 +68,12 @@ bool workload_fork(struct workload *workload, char **command, GError **error)
 
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate))
         return fail(error, "cannot start %s: %s", command[0], g_strerror(errno));
-    void *program = program_map(command[0]);
+    g_autoptr(GPtrArray) mappings = program_map(command[0]);
     *workload = (struct workload){fork(), gate[0], command[0]};
     if (!workload->pid) {
         close(gate[0]);
         workload_run(gate[1], command);
     }
-    if (program != MAP_FAILED)
-        munmap(program, 1);
     descriptor_close(&gate[1]);
     return workload->pid > 0 || fail(error, "cannot start %s: %s", command[0], g_strerror(errno));
 }

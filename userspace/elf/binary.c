@@ -116,37 +116,39 @@ static void debug_frame_read(struct builder *builder, Elf *elf, Elf *debug)
     eh_frame_read_debug(builder, arch_of_file(elf), section_image(&section), gaps);
 }
 
-/* Sections tell code from the constants in its segment, if the file still has any. */
-static void rules_derive(struct builder *builder, Elf *elf, struct image image,
-                         const GArray *switches)
+/* However they overlap, all of them together take no more than `*budget` bytes. */
+static void code_range_add(GArray *ranges, struct image image, struct segment place, size_t *budget)
 {
-    const struct arch *arch = arch_of_file(elf);
+    struct cursor file = cursor_over(image.memory, image.size);
+
+    cursor_take(&file, place.offset);
+    const struct code_range range = {cursor_part(&file, place.size), place.address};
+
+    if (!range.bytes.failed && place.size <= *budget) {
+        *budget -= place.size;
+        g_array_append_val(ranges, range);
+    }
+}
+
+/* Sections tell code from the constants in its segment, if the file still has any. */
+static GArray *code_ranges(Elf *elf, struct image image)
+{
+    GArray *ranges = g_array_new(FALSE, FALSE, sizeof(struct code_range));
     size_t budget = image.size;
     GElf_Shdr section;
     GElf_Phdr segment;
 
-    for (Elf_Scn *each = NULL; gelf_getshdr(each = elf_nextscn(elf, each), &section);) {
-        struct cursor file = cursor_over(image.memory, image.size);
-
-        cursor_take(&file, section.sh_offset);
-        const struct cursor code = cursor_part(&file, section.sh_size);
-
-        if (section.sh_type != SHT_PROGBITS || !(section.sh_flags & SHF_EXECINSTR) || code.failed ||
-            section.sh_size > budget)
-            continue;
-        budget -= section.sh_size;
-        derive_rules(builder, arch, code, section.sh_addr, switches);
-    }
-    for (int i = 0; budget == image.size && gelf_getphdr(elf, i, &segment); i++) {
-        if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) &&
-            segment.p_offset <= image.size && segment.p_filesz <= image.size - segment.p_offset) {
-            budget -= segment.p_filesz;
-            derive_rules(
-                builder, arch,
-                cursor_over((const char *)image.memory + segment.p_offset, segment.p_filesz),
-                segment.p_vaddr, switches);
-        }
-    }
+    for (Elf_Scn *each = NULL; gelf_getshdr(each = elf_nextscn(elf, each), &section);)
+        if (section.sh_type == SHT_PROGBITS && (section.sh_flags & SHF_EXECINSTR))
+            code_range_add(ranges, image,
+                           (struct segment){section.sh_addr, section.sh_size, section.sh_offset, 0},
+                           &budget);
+    for (int i = 0; !ranges->len && gelf_getphdr(elf, i, &segment); i++)
+        if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X))
+            code_range_add(ranges, image,
+                           (struct segment){segment.p_vaddr, segment.p_filesz, segment.p_offset, 0},
+                           &budget);
+    return ranges;
 }
 
 void binary_read(struct builder *builder, struct image image, struct image debug_image)
@@ -180,9 +182,10 @@ void binary_read(struct builder *builder, struct image image, struct image debug
     if (!switches->len) /* Go's says nothing of how it changes stacks */
         debug_frame_read(builder, elf, debug ? debug : elf);
     const struct runtime runtime = runtime_read(builder, elf, image, arch);
+    g_autoptr(GArray) code = code_ranges(elf, image);
 
     builder_set_runtime(builder, &runtime);
-    rules_derive(builder, elf, image, switches);
+    derive_rules(builder, arch, code, switches);
 }
 
 void binary_read_runtime(struct image image, struct runtime *runtime)

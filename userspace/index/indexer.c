@@ -200,6 +200,8 @@ static void indexer_want(struct indexer *indexer, enum subject subject,
         record->is_process = sampled->is_process;
         g_hash_table_insert(indexer->records, &record->id, record);
     }
+    if (record && record->pending && !sampled->is_ahead)
+        jobs_hasten(indexer->jobs, sampled);
     if (record && !record->pending && time_now(CLOCK_MONOTONIC) >= record->retry_at) {
         record->pending = true;
         jobs_add(indexer->jobs, &request);

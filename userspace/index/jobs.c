@@ -39,7 +39,7 @@ struct jobs {
     void (*done)(void *context, const struct job_result *result);
     void *context;
     int epoll;
-    GQueue waiting, waiting_large;
+    GQueue waiting, waiting_large, waiting_ahead;
     GPtrArray *running;
 };
 
@@ -59,8 +59,10 @@ struct jobs *jobs_new(struct file_matcher matcher,
                       void (*done)(void *context, const struct job_result *result), void *context,
                       GError **error)
 {
-    struct jobs jobs = {matcher,      done,         context, epoll_create1(EPOLL_CLOEXEC),
-                        G_QUEUE_INIT, G_QUEUE_INIT, NULL};
+    struct jobs jobs = {.matcher = matcher,
+                        .done = done,
+                        .context = context,
+                        .epoll = epoll_create1(EPOLL_CLOEXEC)};
 
     if (jobs.epoll < 0) {
         (void)fail(error, "cannot watch indexing children: %s", g_strerror(errno));
@@ -74,6 +76,7 @@ void jobs_free(struct jobs *jobs)
 {
     g_queue_clear_full(&jobs->waiting, job_free);
     g_queue_clear_full(&jobs->waiting_large, job_free);
+    g_queue_clear_full(&jobs->waiting_ahead, job_free);
     g_ptr_array_unref(jobs->running);
     close(jobs->epoll);
     g_free(jobs);
@@ -92,7 +95,31 @@ static void queue_add(GQueue *queue, const struct index_request *request, uint64
 
 void jobs_add(struct jobs *jobs, const struct index_request *request)
 {
-    queue_add(&jobs->waiting, request, SMALL_SHARE);
+    queue_add(request->sampled.is_ahead ? &jobs->waiting_ahead : &jobs->waiting, request,
+              SMALL_SHARE);
+}
+
+void jobs_hasten(struct jobs *jobs, const struct sampled_file *sampled)
+{
+    for (guint i = 0; i < jobs->running->len; i++) {
+        struct sampled_file *running = &((struct job *)jobs->running->pdata[i])->request.sampled;
+
+        running->is_ahead &= running->id != sampled->id;
+    }
+    for (GList *each = jobs->waiting_ahead.head; each; each = each->next) {
+        struct job *job = each->data;
+
+        if (job->request.sampled.id == sampled->id) {
+            struct index_request request = job->request;
+
+            request.sampled = *sampled;
+            queue_add(request.can_have_more ? &jobs->waiting : &jobs->waiting_large, &request,
+                      request.memory);
+            g_queue_delete_link(&jobs->waiting_ahead, each);
+            job_free(job);
+            return;
+        }
+    }
 }
 
 int jobs_fd(const struct jobs *jobs)
@@ -100,12 +127,15 @@ int jobs_fd(const struct jobs *jobs)
     return jobs->epoll;
 }
 
-static guint jobs_busy(const struct jobs *jobs, int64_t now)
+static guint jobs_busy(const struct jobs *jobs, int64_t now, bool with_ahead)
 {
     guint busy = 0;
 
-    for (guint i = 0; i < jobs->running->len; i++)
-        busy += now - ((const struct job *)jobs->running->pdata[i])->started < SLOW;
+    for (guint i = 0; i < jobs->running->len; i++) {
+        const struct job *job = jobs->running->pdata[i];
+
+        busy += now - job->started < SLOW && (with_ahead || !job->request.sampled.is_ahead);
+    }
     return busy;
 }
 
@@ -172,7 +202,8 @@ static bool job_check(struct jobs *jobs, struct job *job, int64_t now)
                          (result.outcome == OUTCOME_FAILED && lseek(job->output, 0, SEEK_END) > 0);
 
     if (!job->killed && starved && job->request.can_have_more) {
-        queue_add(&jobs->waiting_large, &job->request, LARGE_SHARE);
+        queue_add(job->request.sampled.is_ahead ? &jobs->waiting_ahead : &jobs->waiting_large,
+                  &job->request, LARGE_SHARE);
     } else if (!job->killed) {
         g_autoptr(GBytes) index = result.outcome == OUTCOME_INDEXED ? job_output(job) : NULL;
 
@@ -192,12 +223,13 @@ static uint64_t jobs_memory_left(const struct jobs *jobs)
 }
 
 /* A job waits for the memory of those that are about to end, but not for that of slow ones. */
-static void queue_advance(struct jobs *jobs, GQueue *queue, int64_t now)
+static void queue_advance(struct jobs *jobs, GQueue *queue, guint most_busy, int64_t now)
 {
-    for (struct job *job; (job = g_queue_peek_head(queue)) && jobs_busy(jobs, now) < MOST_BUSY;) {
+    for (struct job *job;
+         (job = g_queue_peek_head(queue)) && jobs_busy(jobs, now, true) < most_busy;) {
         const uint64_t left = jobs_memory_left(jobs);
 
-        if (job->request.memory > left && jobs_busy(jobs, now))
+        if (job->request.memory > left && jobs_busy(jobs, now, true))
             return;
         g_queue_pop_head(queue);
         job->request.memory = MIN(job->request.memory, left);
@@ -218,8 +250,9 @@ void jobs_advance(struct jobs *jobs)
     for (guint i = jobs->running->len; i-- > 0;)
         if (job_check(jobs, jobs->running->pdata[i], now))
             g_ptr_array_remove_index_fast(jobs->running, i);
-    queue_advance(jobs, &jobs->waiting_large, now);
-    queue_advance(jobs, &jobs->waiting, now);
+    queue_advance(jobs, &jobs->waiting_large, MOST_BUSY, now);
+    queue_advance(jobs, &jobs->waiting, MOST_BUSY, now);
+    queue_advance(jobs, &jobs->waiting_ahead, 1, now);
 }
 
 void jobs_wait(struct jobs *jobs, int64_t deadline)
@@ -229,7 +262,8 @@ void jobs_wait(struct jobs *jobs, int64_t deadline)
         const int64_t now = time_now(CLOCK_MONOTONIC);
         const int64_t next = jobs_deadline(jobs);
 
-        if (now >= deadline || !jobs_busy(jobs, now))
+        if (now >= deadline ||
+            (!jobs_busy(jobs, now, false) && !jobs->waiting.length && !jobs->waiting_large.length))
             return;
         time_poll(&(struct pollfd){.fd = jobs->epoll, .events = POLLIN}, 1, MIN(deadline, next));
     }

@@ -20,7 +20,12 @@ struct jobs *jobs_new(struct file_matcher matcher,
                       GError **error);
 void jobs_free(struct jobs *jobs);
 
+/* One for a file that is ahead of its samples starts only if no other is busy, and is not awaited.
+ */
 void jobs_add(struct jobs *jobs, const struct index_request *request);
+
+/* Makes such a job an ordinary one, as its file has now been sampled. */
+void jobs_hasten(struct jobs *jobs, const struct sampled_file *sampled);
 
 /* Call jobs_advance when this descriptor is readable, and by this monotonic time. */
 int jobs_fd(const struct jobs *jobs);

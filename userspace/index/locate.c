@@ -64,24 +64,6 @@ static int place_find(uint32_t pid, const char *path, uint64_t restrictions)
     return (int)syscall(SYS_openat2, directory, path, &how, sizeof(how));
 }
 
-/* For a file that was noted before it was mapped, and so has no addresses. */
-static bool mappings_search(const struct sampled_file *sampled, const struct file_matcher *matcher,
-                            struct opened *out)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%u/map_files", sampled->pid);
-    g_autoptr(GDir) mappings = sampled->file.end ? NULL : g_dir_open(path, 0, NULL);
-
-    for (const char *name; mappings && (name = g_dir_read_name(mappings));) {
-        g_autofree char *link = g_build_filename(path, name, NULL);
-        g_autofree char *target = g_file_read_link(link, NULL);
-
-        if (target && g_str_has_suffix(target, path_base(sampled->path)) &&
-            place_is_sampled(open(link, O_PATH), sampled, matcher, out))
-            return true;
-    }
-    return false;
-}
-
 /* The kernel's path had no links in it, so any link there now was put there since. */
 bool locate_file(const struct sampled_file *sampled, const struct file_matcher *matcher,
                  struct opened *out)
@@ -95,8 +77,7 @@ bool locate_file(const struct sampled_file *sampled, const struct file_matcher *
                             matcher, out) ||
            place_is_sampled(place_find(0, sampled->path, RESOLVE_NO_SYMLINKS), sampled, matcher,
                             out) ||
-           place_is_sampled(open(program, O_PATH), sampled, matcher, out) ||
-           mappings_search(sampled, matcher, out);
+           place_is_sampled(open(program, O_PATH), sampled, matcher, out);
 }
 
 bool locate_path(const char *path, struct opened *out)

@@ -9,6 +9,7 @@
 struct sampled_file {
     uint64_t id;
     bool is_process; /* the file to find is then its JIT map */
+    bool is_ahead;   /* it has only been mapped so far, at addresses that are not known */
     struct file_origin file;
     struct process_origin process;
     uint32_t pid;

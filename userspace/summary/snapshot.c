@@ -1,4 +1,5 @@
 #include "summary/snapshot.h"
+#include "stack.h"
 
 struct counters snapshot_counters(const struct snapshot *snapshot, uint32_t profile)
 {
@@ -105,9 +106,13 @@ GArray *snapshot_files(const struct snapshot *snapshot)
         const struct path_head *head = (const void *)blob_words(snapshot, blob, &length);
 
         if (head && (head->kind == PATH_OF_FILE || head->kind == PATH_OF_PROCESS)) {
-            const struct sampled_file sampled = {blob->id,   head->kind == PATH_OF_PROCESS,
-                                                 head->file, head->process,
-                                                 head->pid,  path_text(head)};
+            const struct sampled_file sampled = {.id = source_id(blob->id),
+                                                 .is_process = head->kind == PATH_OF_PROCESS,
+                                                 .is_ahead = blob->id == source_id_ahead(blob->id),
+                                                 .file = head->file,
+                                                 .process = head->process,
+                                                 .pid = head->pid,
+                                                 .path = path_text(head)};
 
             g_array_append_val(files, sampled);
         }

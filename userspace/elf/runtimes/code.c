@@ -28,7 +28,8 @@ static bool symbol_next(const struct code *code, struct symbol_search *search, G
         while (gelf_getsym(table.data, search->index++, symbol)) {
             const char *name = elf_strptr(code->elf, table.header.sh_link, symbol->st_name);
 
-            if (name && symbol->st_shndx != SHN_UNDEF && !strncmp(name, search->pattern, literal) &&
+            if (name && (!literal || *name == *search->pattern) && symbol->st_shndx != SHN_UNDEF &&
+                !strncmp(name, search->pattern, literal) &&
                 g_pattern_match_simple(search->pattern, name))
                 return true;
         }

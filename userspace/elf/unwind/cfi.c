@@ -69,7 +69,7 @@ static void register_step(struct machine *machine, uint8_t opcode, uint64_t numb
     const struct location location = location_read(machine, opcode, number, code);
 
     if (number < REGISTERS)
-        machine->now.registers[number] = location;
+        frame_set(&machine->now, number, location);
 }
 
 /* Runs one instruction. Returns how far it moves on in the code, in the CIE's units. */

@@ -198,25 +198,32 @@ static void gap_derive(struct gap gap, struct builder *builder, uint8_t marks, G
     gap_add_rows(&gap, marks, rows);
 }
 
-void derive_rules(struct builder *builder, const struct arch *arch, struct cursor code,
-                  uint64_t address, const GArray *switches)
+static void range_derive(struct gap gap, struct builder *builder, struct code_range code,
+                         GArray *rows)
 {
-    struct rule_table *table = builder_rules(builder);
-    g_autoptr(GArray) gaps = rule_table_gaps(table, address, code.end - code.at);
-    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct derived_row));
+    g_autoptr(GArray) gaps =
+        rule_table_gaps(gap.table, code.address, code.bytes.end - code.bytes.at);
 
     for (guint i = 0; i < gaps->len; i++) {
         const struct symbol *range = &g_array_index(gaps, struct symbol, i);
-        const struct gap gap = {.arch = arch,
-                                .table = table,
-                                .switches = switches,
-                                .code = code.at + (range->address - address),
-                                .address = range->address,
-                                .size = range->size};
 
+        gap.code = code.bytes.at + (range->address - code.address);
+        gap.address = range->address;
+        gap.size = range->size;
         if (gap.size <= LONGEST_GAP && !gap_is_padding(&gap))
             gap_derive(gap, builder, range->name, rows);
     }
+}
+
+void derive_rules(struct builder *builder, const struct arch *arch, const GArray *ranges,
+                  const GArray *switches)
+{
+    struct rule_table *table = builder_rules(builder);
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct derived_row));
+
+    for (guint i = 0; i < ranges->len; i++)
+        range_derive((struct gap){.arch = arch, .table = table, .switches = switches}, builder,
+                     g_array_index(ranges, struct code_range, i), rows);
     for (guint i = 0; i < rows->len; i++)
         rule_table_add(table, g_array_index(rows, struct derived_row, i).address,
                        g_array_index(rows, struct derived_row, i).rule);

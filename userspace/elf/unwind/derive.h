@@ -10,9 +10,11 @@
 /* A longer stretch is left without rules, as it takes six times its size in memory. */
 #define LONGEST_GAP (64 << 20)
 
-/*
- * For one range of code, once all else has been added to the builder. `switches` is an array of
- * struct stack_switch.
- */
-void derive_rules(struct builder *builder, const struct arch *arch, struct cursor code,
-                  uint64_t address, const GArray *switches);
+struct code_range {
+    struct cursor bytes;
+    uint64_t address;
+};
+
+/* Once all else has been added. The arrays are of struct code_range and struct stack_switch. */
+void derive_rules(struct builder *builder, const struct arch *arch, const GArray *ranges,
+                  const GArray *switches);

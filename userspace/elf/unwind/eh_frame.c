@@ -107,33 +107,74 @@ static bool is_wanted(const struct eh_frame *frame, uint64_t start, uint64_t len
     return !frame->gaps || (start && gap && length <= gap->address + gap->size - start);
 }
 
-static void entries_read(struct builder *builder, const struct eh_frame *frame)
-{
-    struct cursor section = cursor_over(frame->data, frame->size);
-    size_t cie_place = SIZE_MAX;
-    struct cie cie = {0};
+/* A frame description entry: one function. */
+struct fde {
+    uint64_t start, length;
+    size_t cie; /* where that is */
+    struct cursor instructions;
+};
 
-    while (cursor_has_more(&section)) {
+/* The last one to be read, which the next function mostly shares. */
+struct last_cie {
+    size_t place;
+    struct cie cie;
+};
+
+static const struct cie *cie_at(const struct eh_frame *frame, struct last_cie *last, size_t place)
+{
+    if (place != last->place)
+        last->place = cie_read(frame, place, &last->cie) ? place : SIZE_MAX;
+    return place == last->place ? &last->cie : NULL;
+}
+
+static GArray *fdes_list(const struct eh_frame *frame, struct last_cie *last)
+{
+    GArray *fdes = g_array_new(FALSE, FALSE, sizeof(struct fde));
+
+    for (struct cursor section = cursor_over(frame->data, frame->size);
+         cursor_has_more(&section);) {
         const size_t body = (size_t)(section.at - frame->data) + 4;
         struct cursor entry = entry_take(&section);
         const uint64_t link = cursor_unsigned(&entry, 4); /* to its CIE, unless it is one */
-        const size_t place = frame->gaps ? link : body - link;
+        struct fde fde = {.cie = frame->gaps ? link : body - link};
+        const struct cie *cie =
+            fde.cie < frame->size && (link || frame->gaps) ? cie_at(frame, last, fde.cie) : NULL;
 
-        if (place >= frame->size || (!link && !frame->gaps))
+        if (!cie)
             continue;
-        if (place != cie_place)
-            cie_place = cie_read(frame, place, &cie) ? place : SIZE_MAX;
-        if (place != cie_place)
-            continue;
-        const uint64_t start = pointer_read(frame, &entry, cie.pointer_encoding);
-        const uint64_t length = value_read(&entry, cie.pointer_encoding);
-        if (cie.augmented)
+        fde.start = pointer_read(frame, &entry, cie->pointer_encoding);
+        fde.length = value_read(&entry, cie->pointer_encoding);
+        if (cie->augmented)
             cursor_take(&entry, cursor_uleb128(&entry));
-        if (entry.failed || !length || length > UINT32_MAX || !is_wanted(frame, start, length))
-            continue;
-        builder_add_range(builder, SECTION_FUNCTIONS, start, length);
+        fde.instructions = entry;
+        if (!entry.failed && fde.length && fde.length <= UINT32_MAX &&
+            is_wanted(frame, fde.start, fde.length))
+            g_array_append_val(fdes, fde);
+    }
+    return fdes;
+}
+
+static int fde_compare(const void *a, const void *b)
+{
+    const struct fde *left = a, *right = b;
+
+    return (left->start > right->start) - (left->start < right->start);
+}
+
+/* In the order of their code, which saves sorting ten times as many rows. */
+static void entries_read(struct builder *builder, const struct eh_frame *frame)
+{
+    struct last_cie last = {.place = SIZE_MAX};
+    g_autoptr(GArray) fdes = fdes_list(frame, &last);
+
+    g_array_sort(fdes, fde_compare);
+    for (guint i = 0; i < fdes->len; i++) {
+        const struct fde *fde = &g_array_index(fdes, struct fde, i);
+
+        builder_add_range(builder, SECTION_FUNCTIONS, fde->start, fde->length);
         if (frame->arch)
-            cfi_run(builder_rules(builder), &cie, entry, start, length);
+            cfi_run(builder_rules(builder), cie_at(frame, &last, fde->cie), fde->instructions,
+                    fde->start, fde->length);
     }
 }
 

@@ -93,7 +93,7 @@ static bool location_translate(struct program *program, const struct location *l
 }
 
 /* In words from `origin`, which is in words from the CFA; `-limit` if it is not within that. */
-static int saved_words(const struct location *location, int origin, int limit)
+static inline int saved_words(const struct location *location, int origin, int limit)
 {
     if (location->how == LOCATION_UNCHANGED)
         return SAVED_UNCHANGED;
@@ -114,16 +114,16 @@ static uint32_t followed_fields(const struct frame_layout *frame, const struct a
     uint32_t fields = 0;
 
     for (unsigned i = 0; i < FOLLOWED_REGISTERS; i++) {
-        const int words =
-            saved_words(&frame->registers[arch->followed[i]], origin, FOLLOWED_UNKNOWN);
+        const unsigned number = arch->followed[i];
+        const int words = frame->changed >> number & 1
+                              ? saved_words(&frame->registers[number], origin, FOLLOWED_UNKNOWN)
+                              : 0;
 
         fields |= (words & (2U * FOLLOWED_UNKNOWN - 1)) << i * FOLLOWED_BITS;
-        others &= ~(UINT64_C(1) << arch->followed[i]);
+        others &= ~(UINT64_C(1) << number);
     }
-    for (unsigned i = 0; i < arch->ip; i++)
-        if (frame->registers[i].how != LOCATION_UNCHANGED && (others >> i & 1))
-            return fields | 1U << FOLLOWED_REGISTERS * FOLLOWED_BITS;
-    return fields;
+    others &= frame->changed & ((UINT64_C(1) << arch->ip) - 1);
+    return fields | (uint32_t)(others != 0) << FOLLOWED_REGISTERS * FOLLOWED_BITS;
 }
 
 static struct unwind_rule frame_program_rule(const struct frame_layout *frame,

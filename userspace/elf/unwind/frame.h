@@ -23,7 +23,15 @@ struct location {
 
 struct frame_layout {
     struct location cfa, registers[REGISTERS];
+    uint64_t changed; /* a bit for each that is not LOCATION_UNCHANGED */
 };
+
+static inline void frame_set(struct frame_layout *frame, unsigned number, struct location location)
+{
+    frame->registers[number] = location;
+    frame->changed &= ~(UINT64_C(1) << number);
+    frame->changed |= (uint64_t)(location.how != LOCATION_UNCHANGED) << number;
+}
 
 /* It has a program, which is added to the table, only if offsets will not do. */
 struct unwind_rule frame_rule(const struct frame_layout *frame, const struct arch *arch,

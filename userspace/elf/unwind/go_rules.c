@@ -21,16 +21,18 @@ struct go {
     int64_t m_goroutine; /* 0 if it is not known */
 };
 
-/* But for the base, whatever has moved the stack pointer by that much. */
-static struct unwind_rule frame_of_size(const struct arch *arch, int64_t size)
+/* On arm64 the return address is where the prologue put it, whatever was added to the frame since.
+ */
+static struct unwind_rule frame_of_size(const struct arch *arch, int64_t size, int64_t first_size)
 {
     struct unwind_rule rule = frame_entry_rule(arch);
 
-    if (size < 0 || size % WORD || size / WORD >= INT16_MAX * (arch->pushed_bytes ? 16 : 1))
+    if (size < 0 || size % WORD || size >= LARGEST_RULE_OFFSET - WORD ||
+        (!arch->pushed_bytes && first_size / WORD >= INT16_MAX))
         return (struct unwind_rule){.kind = RULE_UNSURE};
     rule.offset += (int32_t)size;
     if (size && !arch->pushed_bytes)
-        rule.return_address = (int16_t)(-size / WORD);
+        rule.return_address = (int16_t)(-first_size / WORD);
     if (size)
         rule.fp = (int16_t)(rule.return_address - 1);
     return rule;
@@ -39,8 +41,8 @@ static struct unwind_rule frame_of_size(const struct arch *arch, int64_t size)
 /* The table has pairs: by how much the size changes, and for how many units of code that holds. */
 struct sizes {
     struct cursor table;
-    int64_t size;
-    uint64_t start, end; /* from the function's start */
+    int64_t size, first_size; /* the second is the first that was not 0 */
+    uint64_t start, end;      /* from the function's start */
 };
 
 static bool sizes_next(struct sizes *sizes, const struct arch *arch)
@@ -50,19 +52,19 @@ static bool sizes_next(struct sizes *sizes, const struct arch *arch)
     if (!change && sizes->end)
         return false;
     sizes->size += (int32_t)(change >> 1 ^ -(change & 1));
+    sizes->first_size = sizes->first_size ? sizes->first_size : sizes->size;
     sizes->start = sizes->end;
     sizes->end += (uint64_t)(uint32_t)cursor_uleb128(&sizes->table) * (arch->pushed_bytes ? 1 : 4);
     return !sizes->table.failed && sizes->end > sizes->start;
 }
 
-static int64_t largest_size(const struct go *go, const struct go_function *function)
+static int64_t first_size(const struct go *go, const struct go_function *function)
 {
-    int64_t largest = 0;
+    struct sizes each = {.table = function->sizes, .size = -1};
 
-    for (struct sizes each = {function->sizes, -1, 0, 0};
-         each.end < function->range.size && sizes_next(&each, go->arch);)
-        largest = MAX(largest, each.size);
-    return largest;
+    while (!each.first_size && each.end < function->range.size && sizes_next(&each, go->arch))
+        continue;
+    return each.first_size;
 }
 
 struct wanted_effect {
@@ -115,7 +117,8 @@ static void field_set(struct program *program, int64_t field, enum result result
 static struct unwind_rule frame_resume(const struct go *go, const struct go_function *function,
                                        struct program *program)
 {
-    const struct unwind_rule rule = frame_of_size(go->arch, largest_size(go, function));
+    const int64_t size = first_size(go, function);
+    const struct unwind_rule rule = frame_of_size(go->arch, size, size);
 
     program_add(program, OP_PICK, 0, rule.offset);
     program_add(program, OP_SET, RESULT_CFA, 0);
@@ -199,12 +202,12 @@ static void function_add(const struct go *go, const struct go_function *function
     const bool is_preemption =
         !go->arch->pushed_bytes && g_str_equal(function->name, "runtime.asyncPreempt");
     const struct symbol range = function->range;
-    struct sizes each = {function->sizes, -1, 0, 0};
+    struct sizes each = {.table = function->sizes, .size = -1};
 
     if (!is_outermost && (function->flags & FLAG_SETS_SP))
         return;
     while (each.end < range.size && sizes_next(&each, go->arch)) {
-        const struct unwind_rule rule = frame_of_size(go->arch, each.size);
+        const struct unwind_rule rule = frame_of_size(go->arch, each.size, each.first_size);
 
         rule_table_add(go->table, range.address + each.start,
                        is_outermost    ? (struct unwind_rule){.kind = RULE_OUTERMOST}

@@ -1,17 +1,18 @@
 #include "elf/unwind/table.h"
-#include "hash.h"
 
 #define MOST_SEGMENTS 16
 #define MOST_RULES 65536
+#define RECENT_RULES 1024
 #define UNSURE 0 /* the index of the rule that is nothing but that */
 
 struct rule_table {
     struct segment segments[MOST_SEGMENTS];
     guint segment_count;
     GArray *rows, *rules;
-    guint tidy_rows;          /* how many of the first are in order */
-    GHashTable *rule_indexes; /* by a copy of the rule */
-    GHashTable *programs;     /* the same, by their bytes */
+    guint tidy_rows;               /* how many of the first are in order */
+    GHashTable *rule_indexes;      /* by a copy of the rule */
+    GHashTable *programs;          /* the same, by their bytes */
+    uint16_t recent[RECENT_RULES]; /* the same by its hash, as that is several times quicker */
 };
 
 static guint rule_hash(const void *rule)
@@ -19,7 +20,8 @@ static guint rule_hash(const void *rule)
     uint64_t words[RULE_WORDS];
 
     memcpy(words, rule, sizeof(words));
-    return hash_mix(hash_mix(0, words[0]), words[1]);
+    return (words[0] * UINT64_C(0x9e3779b97f4a7c15) + words[1] * UINT64_C(0xc2b2ae3d27d4eb4f)) >>
+           32;
 }
 
 static gboolean rule_equal(const void *a, const void *b)
@@ -27,7 +29,7 @@ static gboolean rule_equal(const void *a, const void *b)
     return !memcmp(a, b, sizeof(struct unwind_rule));
 }
 
-static uint32_t rule_intern(struct rule_table *table, struct unwind_rule rule)
+static uint32_t rule_add(struct rule_table *table, struct unwind_rule rule)
 {
     void *index;
 
@@ -39,6 +41,15 @@ static uint32_t rule_intern(struct rule_table *table, struct unwind_rule rule)
                         GUINT_TO_POINTER(table->rules->len));
     g_array_append_val(table->rules, rule);
     return table->rules->len - 1;
+}
+
+static uint32_t rule_intern(struct rule_table *table, struct unwind_rule rule)
+{
+    uint16_t *recent = &table->recent[rule_hash(&rule) >> 22];
+
+    if (!rule_equal(&rule, &g_array_index(table->rules, struct unwind_rule, *recent)))
+        *recent = rule_add(table, rule);
+    return *recent;
 }
 
 static struct unwind_rule rule_of(const struct rule_table *table, uint32_t index)
@@ -55,7 +66,7 @@ struct rule_table *rule_table_new(void)
     table->rule_indexes = g_hash_table_new_full(rule_hash, rule_equal, g_free, NULL);
     table->programs =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    rule_intern(table, (struct unwind_rule){.kind = RULE_UNSURE});
+    rule_add(table, (struct unwind_rule){.kind = RULE_UNSURE});
     return table;
 }
 
@@ -130,25 +141,29 @@ struct unwind_rule rule_table_add_program(struct rule_table *table, const struct
     return rule;
 }
 
-/* By offset, a byte at a time, which is several times quicker than comparing. It is stable. */
-static void rows_sort(struct unwind_row *rows, guint count)
+static int row_compare(const void *a, const void *b)
 {
-    g_autofree struct unwind_row *spare = g_new(struct unwind_row, count);
-    struct unwind_row *from = rows, *to = spare;
+    const struct unwind_row *left = a, *right = b;
 
-    for (unsigned shift = 0; shift < 32; shift += 8) {
-        guint starts[257] = {0};
-        struct unwind_row *sorted = to;
+    return (left->offset > right->offset) - (left->offset < right->offset);
+}
 
-        for (guint i = 0; i < count; i++)
-            starts[(from[i].offset >> shift & 255) + 1]++;
-        for (guint i = 0; i < 256; i++)
-            starts[i + 1] += starts[i];
-        for (guint i = 0; i < count; i++)
-            to[starts[from[i].offset >> shift & 255]++] = from[i];
-        to = from;
-        from = sorted;
-    }
+/* Puts the rows that were added among the others. Readers add most of them in order. */
+static void rows_merge(GArray *array, guint sorted)
+{
+    struct unwind_row *rows = (struct unwind_row *)array->data;
+    guint count = array->len;
+
+    while (sorted < count && (!sorted || rows[sorted - 1].offset <= rows[sorted].offset))
+        sorted++;
+    g_autoptr(GArray) rest = g_array_new(FALSE, FALSE, sizeof(*rows));
+
+    g_array_sort(g_array_append_vals(rest, rows + sorted, count - sorted), row_compare);
+    const struct unwind_row *added = (const struct unwind_row *)rest->data;
+
+    for (guint left = rest->len; left;)
+        rows[--count] = sorted && rows[sorted - 1].offset > added[left - 1].offset ? rows[--sorted]
+                                                                                   : added[--left];
 }
 
 /* Keeps the first row at each offset that is sure, and only those that change the rule. */
@@ -160,7 +175,7 @@ GArray *rule_table_rows(struct rule_table *table)
 
     if (table->tidy_rows == count)
         return table->rows;
-    rows_sort(rows, count);
+    rows_merge(table->rows, table->tidy_rows);
     for (guint i = 0; i < count;) {
         struct unwind_row best = rows[i];
 

@@ -220,7 +220,7 @@ struct unwind_rule tracker_rule(const struct tracker *tracker, struct rule_table
     if (tracker->cleared_fp)
         return (struct unwind_rule){.kind = RULE_UNSURE};
     for (uint64_t left = wanted_registers(tracker->arch); left; left &= left - 1)
-        frame.registers[__builtin_ctzll(left)] = tracker_find(tracker, __builtin_ctzll(left));
+        frame_set(&frame, __builtin_ctzll(left), tracker_find(tracker, __builtin_ctzll(left)));
     return frame_rule(&frame, tracker->arch, table);
 }
 
