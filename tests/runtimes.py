@@ -116,7 +116,7 @@ def debian():
 
 
 def others(directory):
-    for path in sorted(directory.glob("*-[0-9]*")):
+    for path in sorted(directory.glob("[!g]*-[0-9]*")):  # Go is no runtime in this sense
         program = path.name.partition("-")[0]
         yield from variants(path.name, path / "bin" / {"openjdk": "java", "nodejs": "node"}.get(
             program, program))

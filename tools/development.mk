@@ -240,7 +240,8 @@ runtimes:
 
 # The tests of language frames, on every other version that can be had.
 languages: test-programs runtimes $(BUILD)/roots/runtimes.made
-	AGGPROF_RUNTIMES=$(BUILD)/runtimes $(PYTEST) $(addprefix tests/integration/test_,languages.py java_and_node.py)
+	AGGPROF_RUNTIMES=$(BUILD)/runtimes $(PYTEST) $(addprefix tests/integration/test_,languages.py java_and_node.py) \
+		tests/integration/test_whole_stacks.py::test_go_is_unwound_across_its_stacks_and_through_c
 
 system:
 	@tools/setup.sh system

@@ -101,8 +101,10 @@ lintian lintian"
 
 system="$test
 $deb
+elfutils eu-stack
 gcc-aarch64-linux-gnu aarch64-linux-gnu-gcc
 gunicorn gunicorn
+libboost-context-dev -
 libfcgi-bin cgi-fcgi
 libtomcat10-embed-java -
 libtomcat10-java -
@@ -112,7 +114,9 @@ php-twig -
 puma puma
 python3-django py:django
 ruby-sinatra -
+sqlite3 sqlite3
 wrk wrk
+x264 x264
 prometheus-node-exporter prometheus-node-exporter
 qemu-system-arm qemu-system-aarch64"
 

@@ -11,9 +11,9 @@ import pytest
 from harness import (BUILD, RATE, ROOT, compile_c, cut, dump, finish, functions, held_objects,
                      let_run, profile, record, release, run, tool, totals, wait_for, whole_share,
                      workload)
+from stacks import RULE_OFFSET
 
 CALL = "syscalls:sys_enter_getppid"
-RULE_OFFSET = 2
 BUILDS = ["gcc -O0", "gcc -O2", "gcc -Os", "gcc -O3 -fno-plt", "clang -O1", "clang -O2"]
 
 pytestmark = pytest.mark.slow
@@ -59,10 +59,7 @@ def test_the_walk_agrees_with_backtrace_on_each_kernel(out, shapes):
 def test_prologues_epilogues_stubs_and_the_vdso_are_walked_through(out, tmp_path, how):
     record(out, "-e", "cpu/freq=4999/", "--", build_shapes(tmp_path, how), "spin", 1)
     rows = profile(out)["rows"]
-    # For a few instructions gcc keeps a realigned frame only in r10, where the walk stops.
-    cut_short = sum(row["count"] for row in rows
-                    if row["truncated"] and user_frames(row)[-1]["function"] != "shape_aligned")
-    assert cut_short < 0.01 * profile(out)["count"]
+    assert whole_share(out) > 0.99
     assert "[vdso]" in totals(out, "file")
     for row in rows:
         names = [frame["function"] for frame in user_frames(row)]

@@ -17,6 +17,7 @@ static NOINLINE void signal_self(void)
 
 int main(int argc, char **argv)
 {
+    await_start();
     seconds = number(argc, argv, 1, 0.3);
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = in_handler}, NULL);
     signal_self();

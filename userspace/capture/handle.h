@@ -7,7 +7,14 @@
 #include "control.h"
 #include "programs.skel.h"
 
+/* Words for unwind tables that are known to be free, which saves looking for each new table. */
+struct free_words {
+    uint64_t first, end;
+    uint32_t tables; /* how many more there may be */
+};
+
 struct capture {
+    struct free_words free_words;
     struct description about;
     bool command; /* its scope is one command */
     struct bpf_fds *fds;

@@ -177,7 +177,7 @@ struct snapshot *sides_snapshot(const struct capture *capture, bool active, GErr
     snapshot->side = capture->state->sides[side];
     snapshot->command = capture->command;
     snapshot->scope = capture->about.scope;
-    for (guint i = 0; i < capture->about.events->len; i++)
+    for (guint i = 0; !active && i < capture->about.events->len; i++)
         snapshot->profiles[i] = profile_of(capture->about.events->pdata[i]);
     snapshot->layout = *layout;
     snapshot->key = capture->about.settings.key;

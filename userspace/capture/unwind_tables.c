@@ -133,6 +133,7 @@ static bool tables_evict(struct capture *capture, struct keeping keeping)
     if (!any)
         return false;
     file_records_prune(capture, keeping);
+    capture->free_words = (struct free_words){0};
     sides_await_programs(capture, NULL); /* one may be in the middle of such a table */
     return true;
 }
@@ -149,22 +150,39 @@ void unwind_tables_evict_unused(struct capture *capture)
 }
 
 /* The first gap that is large enough. */
-static bool gap_find(const struct capture *capture, uint64_t words, uint32_t *first)
+static struct free_words gap_search(const struct capture *capture, uint64_t words)
 {
     g_autoptr(GArray) extents = extents_list(capture);
+    struct free_words gap = {0, (uint64_t)capture->state->chunk_limit * CHUNK_WORDS,
+                             MOST_TABLES - MIN(extents->len, MOST_TABLES)};
 
-    *first = 0;
     for (guint i = 0; i < extents->len; i++) {
         const struct extent *extent = &g_array_index(extents, struct extent, i);
 
         if (!extent->words)
             continue;
-        if (extent->first >= *first + words)
+        if (extent->first >= gap.first + words) {
+            gap.end = extent->first;
             break;
-        *first = MAX(*first, extent->first + extent->words);
+        }
+        gap.first = MAX(gap.first, extent->first + extent->words);
     }
-    return extents->len < MOST_TABLES &&
-           *first + words <= (uint64_t)capture->state->chunk_limit * CHUNK_WORDS;
+    return gap;
+}
+
+/* Takes the words from the last gap, or else from a new one. */
+static bool gap_take(struct capture *capture, uint64_t words, uint32_t *first)
+{
+    struct free_words *gap = &capture->free_words;
+
+    if (!gap->tables || gap->first + words > gap->end)
+        *gap = gap_search(capture, words);
+    if (!gap->tables || gap->first + words > gap->end)
+        return false;
+    *first = gap->first;
+    gap->first += words;
+    gap->tables--;
+    return true;
 }
 
 /*
@@ -202,13 +220,13 @@ static bool gap_make(struct capture *capture, uint64_t words, uint32_t uses, uin
 {
     if (words > (uint64_t)capture->state->chunk_limit * CHUNK_WORDS)
         return false;
-    if (gap_find(capture, words, first))
+    if (gap_take(capture, words, first))
         return true;
     for (int runtimes = 1; runtimes >= 0; runtimes--)
         if (tables_evict(capture, (struct keeping){capture->state->evictions[0], runtimes}) &&
-            gap_find(capture, words, first))
+            gap_take(capture, words, first))
             return true;
-    return tables_displace(capture, words, uses) && gap_find(capture, words, first);
+    return tables_displace(capture, words, uses) && gap_take(capture, words, first);
 }
 
 static bool words_write(struct capture *capture, uint32_t first, const void *from, size_t count)

@@ -54,7 +54,6 @@ static void table_loader_want_map(struct table_loader *loader, const struct samp
     const bool is_new = process_record_note(loader->capture, sampled->id);
     struct reread reread = {*sampled, time_now(CLOCK_MONOTONIC) + FIRST_REREAD, FIRST_REREAD};
 
-    reread.sampled.path = NULL;
     if (at_cut) {
         indexer_want_file(loader->indexer, sampled);
         table_loader_await(loader, sampled->id, true);
@@ -63,8 +62,8 @@ static void table_loader_want_map(struct table_loader *loader, const struct samp
     }
 }
 
-static void table_loader_want_file(struct table_loader *loader, struct sampled_file *sampled,
-                                   bool at_cut)
+static void table_loader_want_file(struct table_loader *loader, const struct snapshot *snapshot,
+                                   struct sampled_file *sampled, bool at_cut)
 {
     const bool is_new = file_record_note(loader->capture, sampled->id);
 
@@ -75,6 +74,7 @@ static void table_loader_want_file(struct table_loader *loader, struct sampled_f
     if (later_pid)
         sampled->pid = later_pid;
     if (is_new || later_pid || at_cut || file_record_take_lack(loader->capture, sampled->id)) {
+        snapshot_add_path(snapshot, sampled);
         indexer_want_file(loader->indexer, sampled);
         table_loader_await(loader, sampled->id, false);
     }
@@ -90,7 +90,7 @@ void table_loader_want(struct table_loader *loader, const struct snapshot *snaps
         if (sampled->is_process)
             table_loader_want_map(loader, sampled, !only_new);
         else
-            table_loader_want_file(loader, sampled, !only_new);
+            table_loader_want_file(loader, snapshot, sampled, !only_new);
     }
 }
 

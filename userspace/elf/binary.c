@@ -97,23 +97,21 @@ static const struct arch *arch_of_file(Elf *elf)
     return header ? arch_of(header->e_machine) : NULL;
 }
 
-static struct image section_image(const struct elf_section *section)
-{
-    return (struct image){section->data->d_buf, section->data->d_size};
-}
-
 /* Code that was built with -g but without unwind tables has its rules there. */
 static void debug_frame_read(struct builder *builder, Elf *elf, Elf *debug)
 {
     struct elf_section text, section;
 
-    if (!section_find(elf, ".text", &text) ||
-        !section_find_expanded(debug, ".debug_frame", &section))
+    if (!section_find(elf, ".text", &text) || !section_find(debug, ".debug_frame", &section))
         return;
     g_autoptr(GArray) gaps =
         rule_table_gaps(builder_rules(builder), text.header.sh_addr, text.header.sh_size);
+    g_autoptr(GBytes) bytes = section_expanded(&section);
 
-    eh_frame_read_debug(builder, arch_of_file(elf), section_image(&section), gaps);
+    if (g_bytes_get_size(bytes))
+        eh_frame_read_debug(builder, arch_of_file(elf),
+                            (struct image){g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)},
+                            gaps);
 }
 
 /* However they overlap, all of them together take no more than `*budget` bytes. */
@@ -173,7 +171,8 @@ void binary_read(struct builder *builder, struct image image, struct image debug
     symbols_read(builder, debug, ".symtab");
     mini_debug_info_read(builder, elf);
     if (section_find(elf, ".eh_frame", &section))
-        eh_frame_read(builder, arch, section_image(&section), section.header.sh_addr);
+        eh_frame_read(builder, arch, (struct image){section.data->d_buf, section.data->d_size},
+                      section.header.sh_addr);
     if (!arch)
         return;
     builder_add_entry(builder, elf64_getehdr(elf)->e_entry);

@@ -1,6 +1,10 @@
 #include "elf/sections.h"
 
 #include <elfutils/libdwelf.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#define LARGEST_EXPANDED (256 << 20)
 
 Elf *image_parse(struct image image)
 {
@@ -10,31 +14,40 @@ Elf *image_parse(struct image image)
     return elf_kind(elf) == ELF_K_ELF ? g_steal_pointer(&elf) : NULL;
 }
 
-static Elf_Scn *section_named(Elf *elf, const char *name, GElf_Shdr *header)
+bool section_find(Elf *elf, const char *name, struct elf_section *out)
 {
     size_t names = 0;
 
     elf_getshdrstrndx(elf, &names);
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-        if (gelf_getshdr(section, header) &&
-            !g_strcmp0(elf_strptr(elf, names, header->sh_name), name))
-            return section;
-    return NULL;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        if (gelf_getshdr(section, &out->header) &&
+            !g_strcmp0(elf_strptr(elf, names, out->header.sh_name), name)) {
+            out->data = elf_getdata(section, NULL);
+            return out->data && out->data->d_buf;
+        }
+    }
+    return false;
 }
 
-bool section_find(Elf *elf, const char *name, struct elf_section *out)
+/* Not elf_compress, which writes to the file's own headers. */
+GBytes *section_expanded(const struct elf_section *section)
 {
-    out->data = elf_getdata(section_named(elf, name, &out->header), NULL);
-    return out->data && out->data->d_buf;
-}
+    struct cursor bytes = section_bytes(section);
 
-bool section_find_expanded(Elf *elf, const char *name, struct elf_section *out)
-{
-    Elf_Scn *section = section_named(elf, name, &out->header);
+    if (!(section->header.sh_flags & SHF_COMPRESSED))
+        return g_bytes_new_static(bytes.at, bytes.end - bytes.at);
+    const uint32_t method = cursor_unsigned(&bytes, sizeof(uint64_t));
+    uLongf size = cursor_unsigned(&bytes, sizeof(uint64_t));
 
-    if (section && (out->header.sh_flags & SHF_COMPRESSED) && elf_compress(section, 0, 0) < 0)
-        return false;
-    return section_find(elf, name, out);
+    if (!cursor_take(&bytes, sizeof(uint64_t)) || size > LARGEST_EXPANDED)
+        return g_bytes_new(NULL, 0);
+    uint8_t *plain = g_malloc(size);
+    const size_t length = bytes.end - bytes.at;
+    const bool is_whole = method == ELFCOMPRESS_ZLIB
+                              ? uncompress(plain, &size, bytes.at, length) == Z_OK
+                              : ZSTD_decompress(plain, size, bytes.at, length) == size;
+
+    return g_bytes_new_take(plain, is_whole ? size : 0);
 }
 
 char *build_id_text(const uint8_t *id, ssize_t length)

@@ -21,8 +21,8 @@ struct elf_section {
 /* Returns false if there is none with content. The header is right if there is one without. */
 bool section_find(Elf *elf, const char *name, struct elf_section *out);
 
-/* The same for one that may be compressed. */
-bool section_find_expanded(Elf *elf, const char *name, struct elf_section *out);
+/* The content of one that may be compressed; empty if that is damaged, or over 256 MiB. */
+GBytes *section_expanded(const struct elf_section *section);
 
 static inline struct cursor section_bytes(const struct elf_section *section)
 {

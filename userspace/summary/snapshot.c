@@ -111,13 +111,18 @@ GArray *snapshot_files(const struct snapshot *snapshot)
                                                  .is_ahead = blob->id == source_id_ahead(blob->id),
                                                  .file = head->file,
                                                  .process = head->process,
-                                                 .pid = head->pid,
-                                                 .path = path_text(head)};
+                                                 .pid = head->pid};
 
             g_array_append_val(files, sampled);
         }
     }
     return files;
+}
+
+void snapshot_add_path(const struct snapshot *snapshot, struct sampled_file *sampled)
+{
+    sampled->path =
+        snapshot_path(snapshot, sampled->is_ahead ? source_id_ahead(sampled->id) : sampled->id);
 }
 
 static int function_compare(const void *a, const void *b)

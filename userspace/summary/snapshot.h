@@ -54,8 +54,12 @@ const uint64_t *snapshot_blob(const struct snapshot *snapshot, enum blob_table t
 /* The path of a file or cgroup, or NULL. The caller frees it. */
 char *snapshot_path(const struct snapshot *snapshot, uint64_t id);
 
-/* Every file so far, as an array of struct sampled_file. It is safe on the active side. */
+/*
+ * Every file so far, as an array of struct sampled_file. Their paths are left for
+ * snapshot_add_path, as most are not needed. Both are safe on the active side.
+ */
 GArray *snapshot_files(const struct snapshot *snapshot);
+void snapshot_add_path(const struct snapshot *snapshot, struct sampled_file *sampled);
 
 /* The BPF function at an address, or NULL. Its name is empty if it came during the window. */
 const struct bpf_function *snapshot_bpf_function(const struct snapshot *snapshot, uint64_t address);

@@ -52,9 +52,13 @@ static void gap_find_signal_returns(struct gap *gap)
         const size_t size = wanted.end - wanted.at;
 
         for (const uint8_t *at = gap->code, *end = at + gap->size;
-             (at = memmem(at, end - at, wanted.at, size)); at += size)
-            for (const uint8_t *each = MAX(at - 1, gap->code); each < at + size; each++)
+             (at = memmem(at, end - at, wanted.at, size)); at += size) {
+            const uint8_t *first = MAX(at - 1, gap->code);
+
+            gap->flags[first - gap->code] |= BYTE_ENTRY;
+            for (const uint8_t *each = first; each < at + size; each++)
                 gap->rule_at[each - gap->code] = gap->rules->len - 1;
+        }
     }
 }
 

@@ -69,7 +69,7 @@ static int64_t first_size(const struct go *go, const struct go_function *functio
 
 struct wanted_effect {
     int kind;
-    bool after_call; /* the first that goes through a register */
+    bool after_call;
     int value, base; /* -1 for any */
     int32_t least_offset;
 };
@@ -84,7 +84,7 @@ static int64_t effect_find(const struct go *go, const struct go_function *functi
 
         cursor_take(&code, each.length);
         if (wanted.after_call)
-            wanted.after_call = each.flow != FLOW_CALL || each.target;
+            wanted.after_call = each.flow != FLOW_CALL;
         else if (each.count && (int)effect->kind == wanted.kind &&
                  effect->offset >= wanted.least_offset &&
                  (wanted.value < 0 || effect->value == wanted.value) &&
