@@ -137,7 +137,7 @@ $(BUILD)/workloads/shapes: tests/sources/shapes.c
 
 $(BUILD)/workloads/frames: tests/sources/frames.c tests/sources/frames.S tests/workloads/work.h
 	@mkdir -p $(@D)
-	$(CC) $(WORKLOAD_FLAGS) -fomit-frame-pointer -Itests/workloads $(filter-out %.h,$^) -o $@
+	$(CC) $(WORKLOAD_FLAGS) -fomit-frame-pointer $(filter-out %.h,$^) -o $@
 
 $(BUILD)/workloads/handler-musl: tests/workloads/handler.c tests/workloads/work.h
 	@mkdir -p $(@D)

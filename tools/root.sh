@@ -20,7 +20,7 @@ peers) kind='trixie amd64' packages='libbpf-tools bpftrace' ;;
 runtimes) kind='trixie amd64' packages='python3 php8.4-cli php8.4-opcache ruby' ;;
 qemu) kind='trixie amd64' packages='qemu-system-x86' ;;
 arm64) kind='bookworm arm64' packages="$("$(dirname "$0")/setup.sh" --libraries) busybox-static
-    redis-server openssl python3 default-jre-headless php-cli ruby nodejs" ;;
+    bash libc-bin redis-server openssl python3 default-jre-headless php-cli ruby nodejs" ;;
 esac
 cd "$2"
 own_apt_begin "${kind% *}" "${kind#* }"

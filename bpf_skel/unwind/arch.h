@@ -56,6 +56,7 @@ struct mmap_arguments {
  *   arch_entry_hash    of where and why the task entered the kernel
  *   arch_task_word     which word of the task's own registers has the one with a DWARF number
  *   arch_signal_word   the same among those of a signal's frame
+ *   arch_has_cloned    whether the task's last system call was a clone that gave it a new stack
  *   arch_is_call       whether these eight bytes end in a call
  *   arch_in_user_mode, arch_instruction_pointer, arch_stack_pointer, arch_thread_pointer,
  *   arch_result, arch_mmap_arguments, arch_java_call and arch_read

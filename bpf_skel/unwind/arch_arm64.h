@@ -47,6 +47,12 @@ static __always_inline __u64 arch_result(const struct pt_regs *regs)
     return regs->user.regs[0];
 }
 
+/* The call's number and arguments outlast it. */
+static __always_inline bool arch_has_cloned(const struct pt_regs *regs)
+{
+    return regs->user.regs[8] == SYSTEM_CALL_CLONE && regs->user.regs[1] == regs->user.sp;
+}
+
 static __always_inline __u64 arch_entry_hash(const struct pt_regs *regs)
 {
     return keyed_mix(keyed_mix(regs->system_call, regs->user.pc), regs->user.sp);

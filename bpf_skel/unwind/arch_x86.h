@@ -42,6 +42,12 @@ static __always_inline __u64 arch_result(const struct pt_regs *regs)
     return regs->rax;
 }
 
+/* Once the call has returned, glibc's rule says so instead. */
+static __always_inline bool arch_has_cloned(const struct pt_regs *regs)
+{
+    return arch_system_call(regs) == SYSTEM_CALL_CLONE && regs->rsi;
+}
+
 static __always_inline __u64 arch_entry_hash(const struct pt_regs *regs)
 {
     return keyed_mix(keyed_mix(regs->orig_rax, regs->rip), regs->rsp);

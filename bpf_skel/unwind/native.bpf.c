@@ -29,7 +29,7 @@ static __always_inline enum unwind native_step_over_signal(struct walk_state *wa
 static __always_inline enum unwind native_step_by_pointer(struct walk_state *walk)
 {
     struct registers *registers = &walk->registers;
-    const __u64 fp = native_frame_pointer(walk);
+    const __u64 fp = user_stack_frame_pointer(walk);
 
     /* A chain of frame pointers ends in a zero. Anywhere else, a zero is more likely to be data. */
     if (!fp)
@@ -62,7 +62,8 @@ static __always_inline bool native_is_frameless(struct walk_state *walk)
 
     return link - mapping->start >= mapping->end - mapping->start &&
            arch_is_call(native_code_at(walk, link - WORD)) &&
-           link != (user_stack_refill(walk, native_frame_pointer(walk) + WORD) & ARCH_CODE_MASK);
+           link !=
+               (user_stack_refill(walk, user_stack_frame_pointer(walk) + WORD) & ARCH_CODE_MASK);
 }
 
 /*

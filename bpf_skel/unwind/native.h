@@ -3,8 +3,6 @@
 
 #include "unwind/user_stack.h"
 
-#define WORD 8
-
 /* Code without frame pointers keeps other things in the register; few of them look like this. */
 #define LARGEST_FRAME (8 << 20)
 
@@ -30,17 +28,9 @@ static __always_inline __u64 native_code_after_call(const struct walk_state *wal
     return walk->registers.how == REACHED_EXACTLY ? 0 : native_code_at(walk, walk->registers.ip);
 }
 
-/* Most frames save it and few use it, so it is read only when it is needed. */
-static __always_inline __u64 native_frame_pointer(struct walk_state *walk)
-{
-    const struct saved *fp = &walk->registers.fp;
-
-    return fp->at ? user_stack_read(walk, fp->at) : fp->value;
-}
-
 static __always_inline __u64 native_base(struct walk_state *walk)
 {
-    return walk->found.rule.base == BASE_SP ? walk->registers.sp : native_frame_pointer(walk);
+    return walk->found.rule.base == BASE_SP ? walk->registers.sp : user_stack_frame_pointer(walk);
 }
 
 /* Hardly any walk needs the followed registers, so it only notes where they are. */
@@ -73,7 +63,7 @@ static __always_inline void native_step_to(struct walk_state *walk, __u64 cfa)
         registers->fp.at = cfa + (__s64)rule->fp * WORD;
     /* The saved frame pointer lies just below, and the next frame may want it. */
     if (rule->base == BASE_FP)
-        registers->fp = (struct saved){.value = native_frame_pointer(walk)};
+        registers->fp = (struct saved){.value = user_stack_frame_pointer(walk)};
     registers->ip = ARCH_CODE_MASK & (rule->return_address == SAVED_UNCHANGED
                                           ? registers->link
                                           : user_stack_read(walk, return_address));
@@ -93,7 +83,7 @@ static __always_inline enum unwind native_step_by_offset(struct walk_state *walk
     if (ARCH_HAS_LINK && walk->registers.how == REACHED_BY_POINTER && rule->base == BASE_SP) {
         if (rule->fp == SAVED_UNCHANGED)
             return UNWIND_UNSURE;
-        cfa = native_frame_pointer(walk) - (__s64)rule->fp * WORD;
+        cfa = user_stack_frame_pointer(walk) - (__s64)rule->fp * WORD;
     }
     if (cfa == walk->registers.sp && rule->base == BASE_FP)
         return UNWIND_UNSURE; /* it would go in a circle */

@@ -1,7 +1,7 @@
 #include "unwind/program.h"
 #include "task.h"
 #include "unwind/chunks.h"
-#include "unwind/native.h"
+#include "unwind/user_stack.h"
 
 /* One of the task's own registers, as they were when it last left user mode. */
 static __always_inline __u64 program_task_register(const struct walk_state *walk, __u32 number)
@@ -45,7 +45,7 @@ static __always_inline __u64 program_register(struct walk_state *walk, __u32 num
     if (number == ARCH_SP)
         return walk->registers.sp;
     if (number == ARCH_FP)
-        return native_frame_pointer(walk);
+        return user_stack_frame_pointer(walk);
     if (number == ARCH_LINK)
         return walk->registers.link;
     if (number >= ARCH_IP)

@@ -66,10 +66,8 @@ __noinline int stack_end_check_new_thread(struct scratch *scratch)
     if (BPF_CORE_READ(task, utime))
         return 0;
     task_copy_user_registers(task, regs);
-    if (arch_system_call(regs) == SYSTEM_CALL_CLONE)
-        walk->is_new_thread = arch_argument(regs, 1) != 0;
-    else if (arch_system_call(regs) == SYSTEM_CALL_CLONE3)
-        walk->is_new_thread = BPF_CORE_READ(mm, mm_users.counter) > 1;
+    walk->is_new_thread = arch_has_cloned(regs) || (arch_system_call(regs) == SYSTEM_CALL_CLONE3 &&
+                                                    BPF_CORE_READ(mm, mm_users.counter) > 1);
     if (walk->is_new_thread) {
         walk->registers.sp = walk->registers.link = UNKNOWN_VALUE;
         walk->registers.fp.value = UNKNOWN_VALUE;

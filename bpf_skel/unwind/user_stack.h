@@ -3,6 +3,8 @@
 
 #include "unwind/walk_state.h"
 
+#define WORD 8
+
 /* The top of another task's stack, for the one program that walks those. */
 struct stack_copy {
     __u64 bytes;
@@ -22,4 +24,12 @@ static __always_inline __u64 user_stack_read(struct walk_state *walk, __u64 addr
 
     return index < walk->buffered_words ? walk->buffer[at_most(index, STACK_BUFFER_WORDS - 1)]
                                         : user_stack_refill(walk, address);
+}
+
+/* Most frames save it and few use it, so it is read only when it is needed. */
+static __always_inline __u64 user_stack_frame_pointer(struct walk_state *walk)
+{
+    const struct saved *fp = &walk->registers.fp;
+
+    return fp->at ? user_stack_read(walk, fp->at) : fp->value;
 }

@@ -21,12 +21,11 @@ pytestmark = pytest.mark.slow
 
 
 def library(path, *arguments):
-    return compile_c(path, "-shared", "-fPIC", "-I", ROOT / "tests/workloads", *arguments)
+    return compile_c(path, "-shared", "-fPIC", *arguments)
 
 
 def player(directory, *arguments):
-    return compile_c(directory / "player", "-I", ROOT / "tests/workloads", SOURCES / "player.c",
-                     "-Wl,--no-as-needed", *arguments)
+    return compile_c(directory / "player", SOURCES / "player.c", "-Wl,--no-as-needed", *arguments)
 
 
 @pytest.mark.parametrize("cipher", ["sha512", "aes-256-gcm", "chacha20"])
@@ -156,6 +155,7 @@ def test_a_program_whose_code_was_replaced_before_the_capture_too(out, tmp_path,
 def test_a_perf_map_names_generated_code_in_any_memory(out, tmp_path, spawn, capturing, memory):
     if memory == "huge":
         Path("/proc/sys/vm/nr_hugepages").write_text("4")
+        run("mount", "-t", "tmpfs", "maps", "/tmp")  # a guest's is read-only
     process = spawn(workload("jit"), 2 * SECONDS, env={
         "WAIT": "1", "MAP": "1", "MEMORY": str(tmp_path / "code") if memory == "file" else memory,
         **({"BARE": "1"} if memory == "bare" else {})})
@@ -164,6 +164,8 @@ def test_a_perf_map_names_generated_code_in_any_memory(out, tmp_path, spawn, cap
     release(process)
     finish(recorder)
     os.unlink(f"/tmp/perf-{process.pid}.map")
+    if memory == "huge":
+        run("umount", "/tmp")
     assert_job(out, "jit", r"generated loop trampoline interpret main( \S+){2,3}")
 
 

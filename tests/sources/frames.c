@@ -2,7 +2,7 @@
  * frames SECONDS JOB...: spends that long on each job, in a thread of the job's name. The jobs
  * change stacks, or start processes and threads, in each of the ways that programs do.
  */
-#include "work.h"
+#include "../workloads/work.h"
 
 #include <pthread.h>
 #include <sched.h>

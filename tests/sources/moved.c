@@ -3,7 +3,7 @@
  * a library for player.c. MOVE is "all", "start", "middle" or "end", and "huge" is the middle in
  * huge pages. With LATE set, that happens only after a first round of work.
  */
-#include "work.h"
+#include "../workloads/work.h"
 
 #include <link.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* player SECONDS FUNCTION...: calls each of a library's functions for that long, by a pointer. */
-#include "work.h"
+#include "../workloads/work.h"
 
 #include <dlfcn.h>
 #include <sys/prctl.h>

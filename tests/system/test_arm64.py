@@ -46,7 +46,7 @@ STACKS_SCRIPT = f"""
         name=$1; shift; rm -f /run/gate /run/said; busybox mkfifo /run/gate
         WAIT=1 "$@" <>/run/gate >/run/said & job=$!
         until busybox grep -qs ready /run/said; do sleep 1; done
-        aggprof record -q -o /run/warm.aggprof -e cpu -p $job -d 30s
+        aggprof record -q -o /run/warm.aggprof -e cpu -p $job -d 20s
         take $name -p $job & sleep 15; echo >/run/gate; wait
     }}
     take frames frames 0.5 {" ".join([*FRAMES, *STARTS])}
@@ -62,8 +62,7 @@ STACKS_SCRIPT = f"""
 def programs_build(root):
     def cross(output, *arguments):
         run(*CROSS, "-D_GNU_SOURCE", "-O1", "-fno-optimize-sibling-calls", "-fomit-frame-pointer",
-            "-mbranch-protection=standard", "-I", ROOT / "tests/workloads", *arguments, "-o",
-            root / "usr" / output)
+            "-mbranch-protection=standard", *arguments, "-o", root / "usr" / output)
     cross("bin/frames", "-pthread", SOURCES / "frames.c", SOURCES / "frames.S")
     cross("lib/libcodec.so", "-shared", "-s", SOURCES / "codec.S")
     cross("lib/libbare.so", "-shared", "-fPIC", "-fno-asynchronous-unwind-tables",

@@ -16,6 +16,20 @@ RATE = 199
 ROUNDS = 5
 SECONDS = 4
 LARGE_FUNCTIONS = 500_000
+SOURCE_FILES = 8, 80
+CPP_SOURCE = """#include <algorithm>
+#include <map>
+#include <sstream>
+#include <vector>
+int size(std::map<std::string, std::vector<int>> all) {
+    std::ostringstream text;
+    for (auto &each : all) {
+        std::sort(each.second.begin(), each.second.end());
+        text << each.first;
+    }
+    all["x"].push_back(1);
+    return text.str().size();
+}"""
 
 
 def ours_whole(rig: Rig, name: str) -> float:
@@ -45,6 +59,22 @@ def whole(rig: Rig) -> None:
         print(f"  {name:<14}{ours_whole(rig, name):>19.1f}{ours_whole(rig, name):>7.1f}"
               f"{perf_whole(rig, name, 'fp'):>10.1f}{perf_whole(rig, name, 'dwarf'):>13.1f}",
               flush=True)
+
+
+def cold_build(rig: Rig) -> None:
+    """The compiler's samples are truncated until it has been indexed, however long the build."""
+    for i in range(SOURCE_FILES[-1]):
+        (rig.work / f"part{i}.cpp").write_text(CPP_SOURCE)
+    for count in SOURCE_FILES:
+        path = rig.work / "build.aggprof"
+        shutil.rmtree(rig.work / "cache", ignore_errors=True)
+        output(rig.aggprof, "record", "-q", "-e", "cpu", "-F", 999, "-o", path, "--cache",
+               rig.work / "cache", "--", "make", "-sBC", rig.work, f"-j{os.cpu_count()}",
+               "CXXFLAGS=-O2", *(f"part{i}.o" for i in range(count)))
+        cpu = rig.profile(path)
+        show(f"a cold C++ build of {cpu['total'] / 1e9:.0f} CPU seconds is whole",
+             100 * sum(row["count"] for row in cpu["rows"] if not row["truncated"]) / cpu["count"],
+             "%")
 
 
 def sample_cost(rig: Rig, program: str,
@@ -107,4 +137,5 @@ def large(rig: Rig) -> None:
 
 def run(rig: Rig) -> None:
     whole(rig)
+    cold_build(rig)
     large(rig)

@@ -153,7 +153,8 @@ static bool function_read(const struct go_table *table, uint64_t place,
     if (table->magic != MAGIC_1_2)
         function->flags =
             detail_read(table, place + DETAIL_FLAGS + (table->magic == MAGIC_1_20 ? 4 : 0), 1);
-    return !name.failed && memchr(name.at, 0, MIN(name.end - name.at, LONGEST_SYMBOL));
+    return cursor_has_more(&name) && name.at &&
+           memchr(name.at, 0, MIN(name.end - name.at, LONGEST_SYMBOL));
 }
 
 void golang_read(struct builder *builder, Elf *elf, const struct arch *arch, bool names,

@@ -30,7 +30,7 @@ static __always_inline bool compiled_fit_rule(struct scratch *scratch)
             base + walk->found.rule.offset + (__s64)walk->found.rule.return_address * WORD;
 
         if (language_holds(&scratch->language, user_stack_refill(walk, place) & ARCH_CODE_MASK)) {
-            if (native_frame_pointer(walk) == place - WORD)
+            if (user_stack_frame_pointer(walk) == place - WORD)
                 walk->found.rule.fp = (__s16)(walk->found.rule.return_address - 1);
             return true;
         }

@@ -113,7 +113,7 @@ static __always_inline void language_take_registers(struct scratch *scratch)
 
     walk->at.next.ip = registers->ip;
     walk->at.next.sp = registers->sp;
-    walk->at.next.fp = native_frame_pointer(&scratch->walk);
+    walk->at.next.fp = user_stack_frame_pointer(&scratch->walk);
     walk->at.next.exact = registers->how == REACHED_EXACTLY;
     if (!walk->entry.sp)
         walk->entry = walk->at.next;
