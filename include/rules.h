@@ -15,6 +15,7 @@ enum rule_kind {
     RULE_SIGNAL,  /* the interrupted registers are in the kernel's frame at the stack pointer */
     RULE_OUTERMOST,
     RULE_GENERATED, /* a runtime generated it when it was built, as V8 does its builtins */
+    RULE_PADDING,   /* it is between two functions, so no call returns to the second */
     RULE_NOT_ELF    /* whatever runs from this file, its process generated or loaded */
 };
 

@@ -81,8 +81,8 @@ def assert_go(path, least=0.97):
     found = stacks(path)
     for function, callers in GO.items():
         assert_stacks(found, function, f"{function}(?:{callers})", least)
-    assert_stacks(found, "runtime.copystack", r"runtime.copystack runtime.newstack "
-                  r"runtime.morestack( \S+)+ runtime.goexit", 0.9)
+    growing = "runtime.copystack runtime.newstack"
+    assert_stacks(found, growing, growing + r" runtime.morestack( \S+)+ runtime.goexit", 0.9)
     assert_stacks(found, r"runtime.systemstack\S*", r"runtime.systemstack\S*( \S+)* "
                   r"runtime.(goexit|mcall|mstart\S*|morestack\S*|rt0_go\S*)", 0.9)
     assert sum(count for count, whole, _ in found if whole) >= least * sum(

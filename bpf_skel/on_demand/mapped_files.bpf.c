@@ -14,8 +14,12 @@ static long mapped_files_note_next(__u32 index, struct scratch **context)
     const bool found = mapping_find(walk->mm, walk->registers.ip, false, &walk->search, mapping);
     const __u64 next = walk->search.next;
 
-    if (found && mapping->type == FRAME_UNKNOWN)
+    if (found && mapping->type == FRAME_UNKNOWN) {
         moved_code_identify(walk->mm, mapping, &walk->search, &walk->moved);
+        /* Which file it is can be told without knowing where in it. */
+        if (walk->moved.below.file && walk->moved.below.file == walk->moved.above.file)
+            mapping_set_file(mapping, walk->moved.above.file);
+    }
     if (found && mapping->type == FRAME_FILE)
         path_note_file(scratch, mapping);
     if (next <= walk->registers.ip)

@@ -60,6 +60,7 @@ __noinline int moved_code_identify(__u64 mm, struct mapping *mapping, struct vma
         return 0;
     const struct neighbour *below = &moved->below, *above = &moved->above;
 
+    moved->below.file = 0;
     /* Data always follows code, whereas what follows a JIT's memory is the start of a file. */
     moved_code_find_neighbour(mm, mapping->end, true, search, moved);
     if (!above->file || above->bias == above->start)
@@ -67,13 +68,14 @@ __noinline int moved_code_identify(__u64 mm, struct mapping *mapping, struct vma
     moved->lowest = mapping->start;
     moved_code_find_neighbour(mm, mapping->start - 1, false, search, moved);
     const bool is_within = below->file == above->file && below->bias <= above->bias;
-    __u64 bias;
+    struct task_struct *current = AT(task_struct, bpf_get_current_task());
+    __u64 bias = 0;
 
     if (is_within && (below->executable || below->bias == above->bias))
         bias = below->bias;
     else if (above->executable && (is_within || moved->lowest == above->bias))
         bias = above->bias;
-    else
+    else if ((__u64)BPF_CORE_READ(current, mm) == mm)
         bias = moved_code_read_bias(moved, is_within ? below->bias : moved->lowest, mapping->start);
     if (bias) {
         mapping->bias = bias;

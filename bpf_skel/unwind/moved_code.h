@@ -23,6 +23,9 @@ struct moved_code {
     };
 };
 
-/* Takes executable memory that is in no file. If it is such a copy, it becomes that file's. */
+/*
+ * Takes executable memory that is in no file. If it is such a copy, it becomes that file's. For a
+ * copy of all the code that may take the file's headers, which only the current task can read.
+ */
 int moved_code_identify(__u64 mm, struct mapping *mapping, struct vma_search *search,
                         struct moved_code *moved);

@@ -13,14 +13,26 @@ static __always_inline bool stack_end_is_near_top(struct mm_struct *mm, __u64 sp
 }
 
 /*
- * Whoever makes a fiber's stack puts a return address on top: none, or the start of a function that
- * ends the fiber. That follows no call. The address must be a rule's, and where a call leaves one.
+ * Whoever makes a fiber's stack may leave a null return address on top. But zeros are common, so it
+ * takes a file's own rule, and one with a frame: careless assembly claims to have none.
  */
-static __always_inline bool stack_end_is_planted(const struct walk_state *walk, __u64 ip, __u64 sp)
+static __always_inline bool stack_end_is_null(const struct walk_state *walk, struct mm_struct *mm)
 {
-    const __u64 code = ip ? native_code_at(walk, ip - WORD) : 0;
+    const __u64 sp = walk->registers.sp;
 
-    return !(sp % CALL_ALIGNMENT) && (!ip || (code && !arch_is_call(code)));
+    if (walk->found.rule.marks & MARK_DERIVED)
+        return stack_end_is_near_top(mm, sp);
+    return !(sp % CALL_ALIGNMENT) && sp - walk->callee.sp > WORD;
+}
+
+/* Or it is the start of a function that ends the fiber, which follows no call. */
+static __always_inline bool stack_end_is_planted(const struct walk_state *walk, __u64 ip, __u64 sp,
+                                                 bool follows_padding)
+{
+    /* That function has not run yet, so its code may not be resident. */
+    const __u64 code = follows_padding ? 0 : native_code_at(walk, ip - WORD);
+
+    return !(sp % CALL_ALIGNMENT) && (follows_padding || (code && !arch_is_call(code)));
 }
 
 __noinline int stack_end_check(struct scratch *scratch)
@@ -40,13 +52,10 @@ __noinline int stack_end_check(struct scratch *scratch)
     if (frame_word_type(last) != FRAME_FILE || registers->how != REACHED_BY_RULE ||
         registers->sp - walk->callee.sp > LARGEST_FRAME)
         return 0;
-    /* Zeros are common on a stack, so one is believed only from a file's own rule. */
-    if (!is_last && !registers->ip &&
-        (walk->found.rule.marks & MARK_DERIVED ? stack_end_is_near_top(mm, registers->sp)
-                                               : stack_end_is_planted(walk, 0, registers->sp)))
+    if (!is_last && !registers->ip && stack_end_is_null(walk, mm))
         walk->outcome = UNWIND_OUTERMOST;
     if ((is_last || walk->callee.how == REACHED_BY_RULE) && walk->outcome != UNWIND_OUTERMOST &&
-        stack_end_is_planted(walk, ip, sp)) {
+        stack_end_is_planted(walk, ip, sp, is_last && walk->found.rule.kind == RULE_PADDING)) {
         frames_replace_last(scratch, last + 1); /* the byte before it is another function's */
         walk->outcome = UNWIND_OUTERMOST;
     }

@@ -1,14 +1,14 @@
 """Stacks that take more than a compiler's usual rules: assembly, other stacks, Go, moved code."""
 import os
-import re
 import shutil
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
-from harness import (BUILD, IN_GUEST, RATE, ROOT, compile_c, finish, profile, record, release, run,
-                     totals, whole_share, workload)
-from stacks import (CODEC, FRAMES, GO_JOBS, LIBRARY, PLAYED, STARTS, assert_go, assert_job,
+from harness import (BUILD, IN_GUEST, RATE, ROOT, compile_c, finish, load_modules, profile, record,
+                     release, run, totals, wait_for, wait_until_capturing, whole_share, workload)
+from stacks import (CODEC, FRAMES, GO_JOBS, LIBRARY, MAIN, PLAYED, STARTS, assert_go, assert_job,
                     assert_stacks, assert_starts, stacks)
 
 SOURCES = ROOT / "tests/sources"
@@ -79,10 +79,13 @@ def test_debug_frame_is_read_where_instructions_would_not_do(out, tmp_path, sepa
     assert_job(out, "sized", "sized" + PLAYED)
 
 
-def test_code_that_cannot_be_followed_is_truncated_and_gets_no_stale_callers(out, tmp_path):
-    (tmp_path / "sized.s").write_text("""
-        .globl sized; sized: mov $72, %eax; sub %rax, %rsp; 1: dec %rdi; jnz 1b; add %rax, %rsp; ret
-        .section .note.GNU-stack, "" """ + "\n")
+@pytest.mark.parametrize("code", [
+    "mov $72, %eax; sub %rax, %rsp; 1: dec %rdi; jnz 1b; add %rax, %rsp; ret",
+    ".cfi_startproc; push $0; push $0; 1: dec %rdi; jnz 1b; pop %rax; pop %rax; ret; .cfi_endproc"],
+    ids=["no rules and stale addresses", "wrong rules and zeros"])
+def test_code_that_cannot_be_followed_is_truncated_and_gets_no_callers(out, tmp_path, code):
+    (tmp_path / "sized.s").write_text(
+        f'.globl sized; sized: {code}; .section .note.GNU-stack, ""\n')
     program = player(tmp_path, library(tmp_path / "libsized.so", tmp_path / "sized.s"))
     record(out, "-e", "cpu", "--", program, SECONDS, "sized")
     assert max(stacks(out, "--thread", "sized"))[1:] == (False, "sized")
@@ -126,11 +129,13 @@ MOVES = [("all", "bfd"), ("start", "bfd"), ("middle", "bfd"), ("end", "bfd"), ("
 
 
 @pytest.mark.parametrize("part, linker", MOVES)
-def test_a_library_whose_code_is_replaced_by_a_copy_keeps_its_names(out, tmp_path, part, linker):
+def test_a_library_whose_code_is_replaced_by_a_copy_keeps_its_names(out, tmp_path, monkeypatch, part,
+                                                                    linker):
     moved = library(tmp_path / "libmoved.so", *f"-fuse-ld={linker}".split(), SOURCES / "moved.c")
-    record(out, "-e", "cpu", "--", "env", f"MOVE={part}", "LATE=1", player(tmp_path, moved),
-           2 * SECONDS, "moved_work")
-    assert_job(out, "moved_work", "moved_spin moved_work" + PLAYED, 0.9)
+    monkeypatch.setenv("MOVE", part)
+    monkeypatch.setenv("LATE", "1")
+    record(out, "-e", "cpu", "--", player(tmp_path, moved), 2 * SECONDS, "moved_work")
+    assert_job(out, "moved_work", "moved_spin moved_work" + PLAYED)
 
 
 @pytest.mark.parametrize("flags", ["-pie", "-no-pie -fuse-ld=lld", *[pytest.param(
@@ -169,6 +174,18 @@ def test_a_perf_map_names_generated_code_in_any_memory(out, tmp_path, spawn, cap
     assert_job(out, "jit", r"generated loop trampoline interpret main( \S+){2,3}")
 
 
+def test_node_keeps_its_names_and_frames_with_its_code_in_large_pages(out, held, capturing):
+    process = held("node", "--use-largepages=on", ROOT / "tests/scripts/work.js", "split", 0.3)
+    maps = Path(f"/proc/{process.pid}/maps").read_text().splitlines()
+    if not any(" r-xp 00000000 00:00 0 " in line and int(line[:line.index("-")], 16) < 1 << 32
+               for line in maps):
+        pytest.skip("this node does not move its code")
+    recorder = capturing("record", "-q", "-o", out, "-e", "cpu", "-F", RATE, "-p", process.pid)
+    release(process)
+    finish(recorder)
+    assert_stacks(stacks(out), "burn sixty", r"burn sixty split .* node::Start\(.* _start")
+
+
 def test_long_names_stay_apart_and_are_demangled(out, tmp_path):
     shared, longer = "x" * 4200, "y" * 20_000
     template = "_Z3hotI" + "".join(f"9Argument{i % 10}" for i in range(130)) + "Evv"
@@ -184,44 +201,73 @@ def test_long_names_stay_apart_and_are_demangled(out, tmp_path):
         assert set(names[:2]) <= set(found) or len(names[0]) > 16384
 
 
-OPENER = """#include "work.h"
-    #include <dlfcn.h>
-    int main(int argc, char **argv) {
-        for (int i = 2; i < argc; i++) {
-            void (*work)(long) = dlsym(dlopen(argv[i], RTLD_NOW), "library_outer");
-            usleep(number(argc, argv, 1, 0));
-            work(3000000);
+OPENER = """#include <dlfcn.h>
+    #include <stdio.h>
+    int main(void) {
+        char path[999];
+        long count;
+        while (scanf("%s %ld", path, &count) == 2) {
+            void (*work)(long) = dlsym(dlopen(path, RTLD_NOW), "library_outer");
+            if (count)
+                work(count);
         }
     }"""
 
 
-def test_a_library_has_its_table_from_the_cache_before_its_first_sample(out, tmp_path, spawn,
-                                                                        capturing):
-    (tmp_path / "opener.c").write_text(OPENER)
-    opener = compile_c(tmp_path / "opener", "-I", ROOT / "tests/workloads", tmp_path / "opener.c")
-    first = library(tmp_path / "first.so", SOURCES / "library.c")
-    copies = [shutil.copy(first, tmp_path / f"copy{i}.so") for i in range(30)]
-    for _ in "cold", "warm":
-        record(out, "-e", "cpu", "-F", 499, "--", opener, 20_000, *copies)
-    found = [row for row in profile(out, "--by", "file,truncated")["rows"] if "copy" in row["file"]]
-    assert len({row["file"] for row in found}) >= 20
-    assert len([row for row in found if row["truncated"]]) <= len(copies) / 3
+@pytest.fixture
+def opening(out, tmp_path, spawn, capturing):
+    """Records a program that, for each line, opens a library and has it count that far."""
+    def start(*options):
+        (tmp_path / "opener.c").write_text(OPENER)
+        process = spawn(compile_c(tmp_path / "opener", tmp_path / "opener.c"))
+        recorder = capturing("record", "-q", "-o", out, "-e", "cpu", "-F", RATE, "-p", process.pid,
+                             "--cache", tmp_path / "cache", *options)
+        opened = []
+
+        def load(path):
+            opened.append(path)
+            print(path, 0, file=process.stdin, flush=True)
+            wait_for(lambda: len(opened) == sum(b"library_inner" in index.read_bytes() for index in
+                                                (tmp_path / "cache").glob("[!.]*")), "its index")
+            wait_until_capturing(recorder)
+
+        def count(path):
+            process.communicate(f"{path} {RATE * 300_000}\n")
+            finish(recorder)
+        return load, count
+    return start
 
 
-def test_when_room_is_short_the_file_that_is_sampled_takes_that_of_an_idle_one(out, tmp_path):
-    """Each table takes over 3 MB, so two do not fit."""
+@pytest.mark.parametrize("overlay", [False, pytest.param(
+    True, marks=pytest.mark.kernels(only="system"))])
+def test_a_library_has_its_table_before_its_first_sample(out, tmp_path, opening, overlay):
+    for name in "lower", "empty", "merged":
+        (tmp_path / name).mkdir()
+    path = library(tmp_path / "lower/late.so", SOURCES / "library.c")
+    with ExitStack() as mounted:
+        if overlay:
+            load_modules("overlay")
+            run("mount", "-t", "overlay", "-o", f"lowerdir={tmp_path}/lower:{tmp_path}/empty",
+                "none", tmp_path / "merged")
+            mounted.callback(run, "umount", "--lazy", tmp_path / "merged")
+            path = tmp_path / "merged/late.so"
+        load, count = opening()
+        load(path)
+        count(path)
+    assert_stacks(stacks(out), "library_inner", "library_inner library_middle library_outer" + MAIN,
+                  least=1)
+
+
+def test_when_room_is_short_a_file_that_is_sampled_takes_that_of_idle_ones(out, tmp_path, opening):
+    """Each table takes over 3 MB, so that four do not fit."""
     (tmp_path / "rows.s").write_text(""".text; padding: .cfi_startproc; .rept 200000
         push %rax; .cfi_adjust_cfa_offset 8; pop %rax; .cfi_adjust_cfa_offset -8
         .endr; ret; .cfi_endproc; .section .note.GNU-stack, "" """ + "\n")
-    run("as", "-o", tmp_path / "rows.o", tmp_path / "rows.s")
-    idle = [library(tmp_path / "libidle0.so", tmp_path / "rows.o")]
-    idle += [shutil.copy(idle[0], tmp_path / f"libidle{i}.so") for i in range(1, 4)]
-    (tmp_path / "opener.c").write_text(OPENER.replace(
-        "work(3000000);", "if (work) work(1500000000);"))
-    opener = compile_c(tmp_path / "opener", "-I", ROOT / "tests/workloads", tmp_path / "opener.c")
-    hot = library(tmp_path / "libhot.so", SOURCES / "library.c", tmp_path / "rows.o")
-    record(out, "-e", "cpu", "--max-rows", 1024, "--max-memory", "14M", "--", opener, 300_000,
-           *idle, hot)
-    lacking = profile(out)["degraded"]["no_unwind"]
-    assert 0 < lacking < profile(out)["count"] / 2
-    assert re.match("library_inner library_middle library_outer main", max(stacks(out))[2])
+    first = library(tmp_path / "first.so", SOURCES / "library.c", tmp_path / "rows.s")
+    load, count = opening("--max-rows", 1024, "--max-memory", "14M")
+    for i in range(5):
+        load(path := shutil.copy(first, tmp_path / f"copy{i}.so"))
+    count(path)
+    assert profile(out)["degraded"]["no_unwind"]
+    assert_stacks(stacks(out), "library_inner", "library_inner library_middle library_outer" + MAIN,
+                  least=0.1)

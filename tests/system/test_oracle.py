@@ -134,7 +134,8 @@ def test_two_thousand_libraries_have_their_tables_from_a_warm_cache(out, tmp_pat
     (tmp_path / "many.c").write_text("""#include "work.h"
         #include <dlfcn.h>
         static NOINLINE void play(void (*work)(long)) {
-            for (double end = seconds_on(CLOCK_MONOTONIC) + 0.002; seconds_on(CLOCK_MONOTONIC) < end;)
+            const double end = seconds_on(CLOCK_MONOTONIC) + 0.002;
+            while (seconds_on(CLOCK_MONOTONIC) < end)
                 work(100000);
         }
         int main(int argc, char **argv) {

@@ -1,5 +1,6 @@
 #include "elf/binary.h"
 #include "elf/kallsyms.h"
+#include "elf/unwind/derive.h"
 #include "index/cache.h"
 #include "unit.h"
 
@@ -102,6 +103,45 @@ TEST(a_damaged_binary_still_gives_an_index)
     assert_in_range(with_functions, 250, 499);
 }
 
+TEST(any_bytes_taken_for_code_give_rows_in_order_and_functions_apart)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(4);
+    g_autoptr(GArray) switches = g_array_new(FALSE, FALSE, sizeof(struct stack_switch));
+    /* Pushes, pops, returns, branches and calls, so that many stretches pass for functions. */
+    static const uint8_t common[] = {0x55, 0x5d, 0x53, 0x5b, 0xc3, 0xc3, 0x74,
+                                     0xeb, 0x02, 0x90, 0xd6, 0x5f, 0x03, 0xc0};
+    size_t functions = 0;
+
+    for (int round = 0; round < 100; round++) {
+        g_autoptr(builder_t) builder = builder_new();
+        g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(struct code_range));
+        uint8_t code[2048];
+
+        for (size_t i = 0; i < sizeof(code); i++)
+            code[i] = g_rand_boolean(random) ? g_rand_int(random)
+                                             : common[g_rand_int(random) % sizeof(common)];
+        builder_add_segment(builder, (struct segment){.size = sizeof(code)}, NULL);
+        builder_add_entry(builder, g_rand_int(random) % sizeof(code));
+        g_array_append_vals(ranges, &(struct code_range){cursor_over(code, sizeof(code)), 0}, 1);
+        derive_rules(builder, round % 2 ? &arch_x86 : &arch_arm64, ranges, switches);
+        struct index *index = index_of(builder);
+        const struct unwind_row *rows = index->sections[SECTION_UNWIND_ROWS];
+        const struct symbol *found = index->sections[SECTION_FUNCTIONS];
+
+        for (size_t i = 0; i < index->header->bytes[SECTION_UNWIND_ROWS] / sizeof(*rows); i++) {
+            assert_in_range(rows[i].offset, i ? rows[i - 1].offset + 1 : 0, sizeof(code));
+            assert_true(rows[i].rule * sizeof(struct unwind_rule) <
+                        index->header->bytes[SECTION_RULES]);
+        }
+        for (size_t i = 0; i < index->header->bytes[SECTION_FUNCTIONS] / sizeof(*found);
+             i++, functions++)
+            assert_in_range(found[i].address, i ? found[i - 1].address + found[i - 1].size : 0,
+                            sizeof(code) - found[i].size);
+        index_close(index);
+    }
+    assert_true(functions > 1000);
+}
+
 TEST(a_damaged_index_is_refused_or_stays_within_its_bounds)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
@@ -154,5 +194,6 @@ TEST(the_cache_stays_within_its_size_and_keeps_the_newest)
 RUN_TESTS(T(a_symbol_covers_its_own_size_and_no_more),
           T(kallsyms_gives_the_kernels_and_each_modules_functions),
           T(a_damaged_binary_still_gives_an_index),
+          T(any_bytes_taken_for_code_give_rows_in_order_and_functions_apart),
           T(a_damaged_index_is_refused_or_stays_within_its_bounds),
           T(the_cache_stays_within_its_size_and_keeps_the_newest))

@@ -1,8 +1,10 @@
 #include "elf/unwind/derive.h"
 
 /* Code is tried again from many places, but no file can make that take long. */
-#define STEPS_PER_BYTE 8
-#define LOOSE_ENDS_TRIED 2
+#define STEPS_PER_BYTE 4
+#define LEAST_STEPS 256
+#define BYTES_PER_STEP 8 /* for the passes from end to end */
+#define STEPS_PER_FILE 30000000
 
 static void gap_flag(struct gap *gap, uint64_t address, uint8_t flag)
 {
@@ -62,38 +64,23 @@ static void gap_find_signal_returns(struct gap *gap)
     }
 }
 
-/* The nearest jumps through a register, before an offset and after it. */
-static void gap_find_loose_ends(struct gap *gap, uint32_t offset, struct path *ends)
-{
-    const struct path *nearest[LOOSE_ENDS_TRIED] = {NULL};
-
-    gap->steps_left -= gap->loose_ends->len / 64;
-    for (guint i = 0; i < gap->loose_ends->len; i++) {
-        const struct path *end = &g_array_index(gap->loose_ends, struct path, i);
-        const int side = end->offset > offset;
-
-        if (!nearest[side] || (end->offset < nearest[side]->offset) == side)
-            nearest[side] = end;
-    }
-    for (int side = 0; side < LOOSE_ENDS_TRIED; side++) {
-        ends[side] = nearest[side] ? *nearest[side] : (struct path){0};
-        ends[side].offset = offset;
-    }
-}
-
 /* Code that nothing was seen to lead to is a function, or else a case of some jump table. */
 static bool gap_try(struct gap *gap, uint32_t offset)
 {
-    struct path ends[LOOSE_ENDS_TRIED];
-
     if (explore(gap, &(struct path){offset, false, tracker_at_entry(gap->arch)}, START_FUNCTION)) {
         gap->flags[offset] |= BYTE_ENTRY;
         return true;
     }
-    gap_find_loose_ends(gap, offset, ends);
-    for (int i = 0; i < LOOSE_ENDS_TRIED; i++)
-        if (ends[i].tracker.arch && explore(gap, &ends[i], START_CASE))
+    GTreeNode *after = g_tree_upper_bound(gap->loose_ends, GUINT_TO_POINTER(offset));
+    GTreeNode *nearest[] = {after ? g_tree_node_previous(after) : g_tree_node_last(gap->loose_ends),
+                            after};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(nearest); i++) {
+        const struct path *end = nearest[i] ? g_tree_node_value(nearest[i]) : NULL;
+
+        if (end && explore(gap, &(struct path){offset, end->has_called, end->tracker}, START_CASE))
             return true;
+    }
     return false;
 }
 
@@ -101,7 +88,7 @@ static void gap_explore(struct gap *gap)
 {
     bool follows = false; /* from code that has been tried in vain */
 
-    for (uint32_t offset = 0; offset < gap->size; offset++)
+    for (uint32_t offset = 0; offset < gap->size && gap->steps_left > 0; offset++)
         if ((gap->flags[offset] & BYTE_ENTRY) && !gap->rule_at[offset])
             explore(gap, &(struct path){offset, false, tracker_at_entry(gap->arch)}, START_KNOWN);
     for (uint32_t offset = 0; offset < gap->size && gap->steps_left > 0;) {
@@ -154,6 +141,11 @@ struct derived_row {
     struct unwind_rule rule;
 };
 
+static void row_add(GArray *rows, uint64_t address, struct unwind_rule rule)
+{
+    g_array_append_vals(rows, &(struct derived_row){address, rule}, 1);
+}
+
 static void gap_add_rows(const struct gap *gap, uint8_t marks, GArray *rows)
 {
     for (uint32_t offset = 0; offset <= gap->size; offset++) {
@@ -161,11 +153,10 @@ static void gap_add_rows(const struct gap *gap, uint8_t marks, GArray *rows)
 
         if (index == (offset ? gap->rule_at[offset - 1] : 0))
             continue;
-        struct derived_row row = {gap->address + offset,
-                                  g_array_index(gap->rules, struct unwind_rule, index)};
+        struct unwind_rule rule = g_array_index(gap->rules, struct unwind_rule, index);
 
-        row.rule.marks = marks | (row.rule.kind == RULE_UNSURE ? 0 : MARK_DERIVED);
-        g_array_append_val(rows, row);
+        rule.marks = marks | (rule.kind == RULE_UNSURE ? 0 : MARK_DERIVED);
+        row_add(rows, gap->address + offset, rule);
     }
 }
 
@@ -182,15 +173,24 @@ static bool gap_is_padding(const struct gap *gap)
     return true;
 }
 
-static void gap_derive(struct gap gap, struct builder *builder, uint8_t marks, GArray *rows)
+static int offset_compare(const void *a, const void *b, G_GNUC_UNUSED void *context)
+{
+    return (a > b) - (a < b);
+}
+
+/* Returns how many of its steps it has taken. */
+static int64_t gap_derive(struct gap gap, struct builder *builder, uint8_t marks, GArray *rows)
 {
     g_autofree uint8_t *flags = gap.flags = g_malloc0(gap.size);
     g_autofree uint32_t *rule_at = gap.rule_at = g_new0(uint32_t, gap.size);
     g_autoptr(GArray) rules = gap.rules = g_array_new(FALSE, TRUE, sizeof(struct unwind_rule));
-    g_autoptr(GArray) loose_ends = gap.loose_ends = g_array_new(FALSE, FALSE, sizeof(struct path));
+    g_autoptr(GTree) loose_ends = gap.loose_ends =
+        g_tree_new_full(offset_compare, NULL, NULL, g_free);
 
     g_array_set_size(rules, 2);
-    gap.steps_left = (int64_t)gap.size * STEPS_PER_BYTE;
+    const int64_t steps = gap.steps_left =
+        MIN(gap.steps_left, LEAST_STEPS + (int64_t)gap.size * STEPS_PER_BYTE);
+
     for (uint64_t entry = builder_next_entry(builder, gap.address);
          entry - gap.address < gap.size && entry != UINT64_MAX;
          entry = builder_next_entry(builder, entry + 1))
@@ -200,22 +200,29 @@ static void gap_derive(struct gap gap, struct builder *builder, uint8_t marks, G
     gap_explore(&gap);
     gap_add_functions(&gap, builder);
     gap_add_rows(&gap, marks, rows);
+    return steps - gap.steps_left + gap.size / BYTES_PER_STEP;
 }
 
-static void range_derive(struct gap gap, struct builder *builder, struct code_range code,
+static void range_derive(struct gap *gap, struct builder *builder, struct code_range code,
                          GArray *rows)
 {
     g_autoptr(GArray) gaps =
-        rule_table_gaps(gap.table, code.address, code.bytes.end - code.bytes.at);
+        rule_table_gaps(gap->table, code.address, code.bytes.end - code.bytes.at);
 
-    for (guint i = 0; i < gaps->len; i++) {
+    for (guint i = 0; i < gaps->len && gap->steps_left > 0; i++) {
         const struct symbol *range = &g_array_index(gaps, struct symbol, i);
 
-        gap.code = code.bytes.at + (range->address - code.address);
-        gap.address = range->address;
-        gap.size = range->size;
-        if (gap.size <= LONGEST_GAP && !gap_is_padding(&gap))
-            gap_derive(gap, builder, range->name, rows);
+        gap->code = code.bytes.at + (range->address - code.address);
+        gap->address = range->address;
+        gap->size = range->size;
+        if (gap_is_padding(gap)) {
+            row_add(rows, gap->address,
+                    (struct unwind_rule){.kind = RULE_PADDING, .marks = range->name});
+            row_add(rows, gap->address + gap->size,
+                    (struct unwind_rule){.kind = RULE_UNSURE, .marks = range->name});
+        } else if (gap->size <= LONGEST_GAP) {
+            gap->steps_left -= gap_derive(*gap, builder, range->name, rows);
+        }
     }
 }
 
@@ -224,10 +231,11 @@ void derive_rules(struct builder *builder, const struct arch *arch, const GArray
 {
     struct rule_table *table = builder_rules(builder);
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct derived_row));
+    struct gap gap = {
+        .arch = arch, .table = table, .switches = switches, .steps_left = STEPS_PER_FILE};
 
     for (guint i = 0; i < ranges->len; i++)
-        range_derive((struct gap){.arch = arch, .table = table, .switches = switches}, builder,
-                     g_array_index(ranges, struct code_range, i), rows);
+        range_derive(&gap, builder, g_array_index(ranges, struct code_range, i), rows);
     for (guint i = 0; i < rows->len; i++)
         rule_table_add(table, g_array_index(rows, struct derived_row, i).address,
                        g_array_index(rows, struct derived_row, i).rule);

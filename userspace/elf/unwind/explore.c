@@ -3,6 +3,7 @@
 #define CALL_ALIGNMENT 16
 #define REACHED_UNSURE 1
 #define MOST_PATHS 16384
+#define STEPS_TO_BEGIN 4 /* about what that costs */
 
 struct exploration {
     struct gap *gap;
@@ -14,6 +15,7 @@ struct exploration {
     GArray *reached;     /* of struct symbol: the offsets of instructions */
     GArray *branches;    /* of struct path, to be followed next */
     GArray *after_calls; /* the same, to be followed last, as a call may not return */
+    GArray *loose_ends;
 };
 
 static bool rules_agree(struct unwind_rule left, struct unwind_rule right)
@@ -135,7 +137,7 @@ static bool path_advance(struct exploration *exploration, struct path *path,
     case FLOW_JUMP:
         if (!instruction->target) {
             exploration->is_likely |= tracker_has_saved(&path->tracker);
-            path_keep(gap->loose_ends, path, path->offset);
+            path_keep(exploration->loose_ends, path, path->offset);
         } else if (!path_joins(exploration, target, rule)) {
             path_keep(exploration->branches, path, target);
         }
@@ -180,6 +182,7 @@ static bool paths_follow(struct exploration *exploration, const struct path *sta
     GArray *branches = exploration->branches;
 
     exploration->disagrees = false;
+    exploration->gap->steps_left -= STEPS_TO_BEGIN;
     path_keep(branches, start, start->offset);
     while (branches->len) {
         struct path path = g_array_index(branches, struct path, branches->len - 1);
@@ -205,7 +208,7 @@ static void exploration_undo(struct exploration *exploration, guint first, uint3
 /* If what follows a call disagrees, then the call does not return. Returns whether all agreed. */
 static bool calls_follow(struct exploration *exploration)
 {
-    GArray *after_calls = exploration->after_calls, *loose_ends = exploration->gap->loose_ends;
+    GArray *after_calls = exploration->after_calls, *loose_ends = exploration->loose_ends;
     bool all_agree = true;
 
     for (guint i = 0; i < after_calls->len; i++) {
@@ -240,19 +243,33 @@ static void rules_end_in_child(struct gap *gap, guint first)
             rule_table_add_program(gap->table, &program, entry);
 }
 
+/* Those in tail calls lead to functions, which are found without them. */
+static void loose_ends_keep(struct gap *gap, const GArray *paths)
+{
+    for (guint i = 0; i < paths->len && g_tree_nnodes(gap->loose_ends) < MOST_PATHS; i++) {
+        const struct path *path = &g_array_index(paths, struct path, i);
+
+        if (!rules_agree(tracker_rule(&path->tracker, gap->table, true),
+                         frame_entry_rule(gap->arch)))
+            g_tree_insert(gap->loose_ends, GUINT_TO_POINTER(path->offset),
+                          g_memdup2(path, sizeof(*path)));
+    }
+}
+
 bool explore(struct gap *gap, const struct path *start, enum start_kind kind)
 {
     const bool is_known = kind == START_KNOWN;
     g_autoptr(GArray) reached = g_array_new(FALSE, FALSE, sizeof(struct symbol));
     g_autoptr(GArray) branches = g_array_new(FALSE, FALSE, sizeof(struct path));
     g_autoptr(GArray) after_calls = g_array_new(FALSE, FALSE, sizeof(struct path));
+    g_autoptr(GArray) loose_ends = g_array_new(FALSE, FALSE, sizeof(struct path));
     struct exploration exploration = {.gap = gap,
                                       .is_known = is_known,
                                       .first_rule = gap->rules->len,
                                       .reached = reached,
                                       .branches = branches,
-                                      .after_calls = after_calls};
-    const guint loose_ends = gap->loose_ends->len;
+                                      .after_calls = after_calls,
+                                      .loose_ends = loose_ends};
 
     if (paths_follow(&exploration, start)) {
         const bool all_agree = calls_follow(&exploration);
@@ -260,11 +277,12 @@ bool explore(struct gap *gap, const struct path *start, enum start_kind kind)
         if (exploration.starts_thread && !is_known)
             rules_end_in_child(gap, exploration.first_rule);
         if (is_known || exploration.is_proved ||
-            (kind == START_FUNCTION && all_agree && exploration.is_likely))
+            (kind == START_FUNCTION && all_agree && exploration.is_likely)) {
+            loose_ends_keep(gap, loose_ends);
             return true;
+        }
     }
     exploration_undo(&exploration, 0, is_known ? REACHED_UNSURE : 0);
     g_array_set_size(gap->rules, exploration.first_rule);
-    g_array_set_size(gap->loose_ends, loose_ends);
     return false;
 }

@@ -39,9 +39,9 @@ struct gap {
     uint64_t address;
     uint32_t size;
     uint8_t *flags;
-    uint32_t *rule_at;  /* for each byte, an index in `rules`; 0 where no path has led */
-    GArray *rules;      /* those at 0 and 1 are unsure */
-    GArray *loose_ends; /* of struct path: jumps through registers, whose targets are not known */
+    uint32_t *rule_at; /* for each byte, an index in `rules`; 0 where no path has led */
+    GArray *rules;     /* those at 0 and 1 are unsure */
+    GTree *loose_ends; /* of struct path, by offset: jumps through registers, to who knows where */
     int64_t steps_left;
 };
 
