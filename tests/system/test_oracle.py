@@ -130,7 +130,10 @@ def test_gos_own_profiler_gives_the_same_shares(out, tmp_path):
         assert ours[name] == pytest.approx(theirs.get(name, 0), abs=0.04)
 
 
-def test_two_thousand_libraries_have_their_tables_from_a_warm_cache(out, tmp_path):
+@pytest.mark.parametrize("opened_first, least", [(True, 0.97), (False, 0.9)])
+def test_two_thousand_libraries_have_their_tables_from_a_warm_cache(out, tmp_path, opened_first,
+                                                                    least):
+    """One that is called as soon as it is opened is sampled while its table is on the way."""
     (tmp_path / "many.c").write_text("""#include "work.h"
         #include <dlfcn.h>
         static NOINLINE void play(void (*work)(long)) {
@@ -139,11 +142,14 @@ def test_two_thousand_libraries_have_their_tables_from_a_warm_cache(out, tmp_pat
                 work(100000);
         }
         int main(int argc, char **argv) {
+            for (int i = 1; OPENED_FIRST && i < argc; i++)
+                dlopen(argv[i], RTLD_NOW);
             for (int round = 0; round < 4; round++)
                 for (int i = 1; i < argc; i++)
                     play(dlsym(dlopen(argv[i], RTLD_NOW), "library_outer"));
         }""")
-    program = compile_c(tmp_path / "many", "-I", ROOT / "tests/workloads", tmp_path / "many.c")
+    program = compile_c(tmp_path / "many", "-I", ROOT / "tests/workloads", tmp_path / "many.c",
+                        f"-DOPENED_FIRST={int(opened_first)}")
     code = compile_c(tmp_path / "first.so", "-shared", "-fPIC", SOURCES / "library.c").read_bytes()
     copies = [tmp_path / f"copy{i}.so" for i in range(2000)]
     for copy in copies:
@@ -151,5 +157,5 @@ def test_two_thousand_libraries_have_their_tables_from_a_warm_cache(out, tmp_pat
     for cache in "cold", "warm":
         record(out, "-e", "cpu", "-F", 499, "--", program, *copies)
         print(cache, whole_share(out))
-    assert_stacks(stacks(out), "library_inner", LIBRARY)
-    assert whole_share(out) >= 0.97
+    assert_stacks(stacks(out), "library_inner", LIBRARY, least)
+    assert whole_share(out) >= least

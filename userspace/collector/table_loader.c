@@ -89,7 +89,7 @@ void table_loader_want(struct table_loader *loader, const struct snapshot *snaps
 
         if (sampled->is_process)
             table_loader_want_map(loader, sampled, !only_new);
-        else
+        else if (!only_new || !unwind_table_is_loaded(loader->capture, sampled->id))
             table_loader_want_file(loader, snapshot, sampled, !only_new);
     }
 }
