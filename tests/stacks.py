@@ -23,7 +23,7 @@ STARTS = "vfork", "fork", "spawn", "clone", "thread"
 # The same for the functions of sources/codec.S. The unnamed ones must not take a neighbour's name.
 CODEC = {"codec_leaf": "codec_leaf", "codec_saving": "codec_saving",
          "codec_aligned": "codec_aligned", "codec_calling": r"libcodec.so\+\S+ codec_calling",
-         "codec_jumping": r"libcodec.so\+\S+"}
+         "codec_jumping": r"libcodec.so\+\S+", "codec_back": r"libcodec.so\+\S+"}
 PLAYED = " play" + MAIN
 LIBRARY = "library_inner library_middle library_outer" + PLAYED
 

@@ -56,6 +56,15 @@ FUNCTION(codec_jumping)
     COUNT
     ret
 
+FUNCTION(codec_before)
+    ret
+.Lbetween:
+    COUNT
+    ret
+
+FUNCTION(codec_back)
+    jmp .Lbetween
+
 #else
 #define COUNT 1: subs x0, x0, 1; b.ne 1b
 
@@ -100,6 +109,15 @@ FUNCTION(codec_jumping)
 .Lneighbour:
     COUNT
     ret
+
+FUNCTION(codec_before)
+    ret
+.Lbetween:
+    COUNT
+    ret
+
+FUNCTION(codec_back)
+    b .Lbetween
 
 #endif
     .section .note.GNU-stack, "", %progbits

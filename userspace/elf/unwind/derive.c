@@ -114,6 +114,19 @@ static bool gap_may_start_function(const struct gap *gap, uint32_t offset)
            !memcmp(&rule, &entry, sizeof(rule));
 }
 
+static guint gap_owner_at(const struct gap *gap, uint32_t offset)
+{
+    const uint32_t index = gap->rule_at[offset];
+
+    return index < gap->owners->len ? g_array_index(gap->owners, guint, index) : 0;
+}
+
+/* The same for code that some other function leads to, and the one at `start` does not. */
+static bool gap_is_anothers(const struct gap *gap, uint32_t start, uint32_t offset)
+{
+    return gap_owner_at(gap, offset) && gap_owner_at(gap, offset) != gap_owner_at(gap, start);
+}
+
 static void gap_add_functions(const struct gap *gap, struct builder *builder)
 {
     uint32_t start = 0, end = 0;
@@ -122,7 +135,8 @@ static void gap_add_functions(const struct gap *gap, struct builder *builder)
     for (uint32_t offset = 0; offset <= gap->size; offset++) {
         const bool is_code = offset < gap->size && gap->rule_at[offset];
         const bool starts =
-            is_code && ((gap->flags[offset] & BYTE_ENTRY) || gap_may_start_function(gap, offset));
+            is_code && ((gap->flags[offset] & BYTE_ENTRY) || gap_may_start_function(gap, offset) ||
+                        gap_is_anothers(gap, start, offset));
 
         if (is_open && (starts || (!is_code && (offset == gap->size ||
                                                 !(gap->flags[offset] & BYTE_PADDING))))) {
@@ -184,6 +198,7 @@ static int64_t gap_derive(struct gap gap, struct builder *builder, uint8_t marks
     g_autofree uint8_t *flags = gap.flags = g_malloc0(gap.size);
     g_autofree uint32_t *rule_at = gap.rule_at = g_new0(uint32_t, gap.size);
     g_autoptr(GArray) rules = gap.rules = g_array_new(FALSE, TRUE, sizeof(struct unwind_rule));
+    g_autoptr(GArray) owners = gap.owners = g_array_new(FALSE, TRUE, sizeof(guint));
     g_autoptr(GTree) loose_ends = gap.loose_ends =
         g_tree_new_full(offset_compare, NULL, NULL, g_free);
 

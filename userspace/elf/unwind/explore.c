@@ -279,6 +279,9 @@ bool explore(struct gap *gap, const struct path *start, enum start_kind kind)
         if (is_known || exploration.is_proved ||
             (kind == START_FUNCTION && all_agree && exploration.is_likely)) {
             loose_ends_keep(gap, loose_ends);
+            g_array_set_size(gap->owners, gap->rules->len);
+            for (guint i = exploration.first_rule; kind != START_CASE && i < gap->rules->len; i++)
+                g_array_index(gap->owners, guint, i) = exploration.first_rule;
             return true;
         }
     }

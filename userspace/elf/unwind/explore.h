@@ -41,6 +41,7 @@ struct gap {
     uint8_t *flags;
     uint32_t *rule_at; /* for each byte, an index in `rules`; 0 where no path has led */
     GArray *rules;     /* those at 0 and 1 are unsure */
+    GArray *owners;    /* for each rule, a number for the function that led to it; 0 for a case */
     GTree *loose_ends; /* of struct path, by offset: jumps through registers, to who knows where */
     int64_t steps_left;
 };
