@@ -129,8 +129,7 @@ MOVES = [("all", "bfd"), ("start", "bfd"), ("middle", "bfd"), ("end", "bfd"), ("
 
 
 @pytest.mark.parametrize("part, linker", MOVES)
-def test_a_library_whose_code_is_replaced_by_a_copy_keeps_its_names(out, tmp_path, monkeypatch, part,
-                                                                    linker):
+def test_a_library_whose_code_is_replaced_keeps_its_names(out, tmp_path, monkeypatch, part, linker):
     moved = library(tmp_path / "libmoved.so", *f"-fuse-ld={linker}".split(), SOURCES / "moved.c")
     monkeypatch.setenv("MOVE", part)
     monkeypatch.setenv("LATE", "1")
