@@ -36,6 +36,7 @@ def test_a_contained_node_that_ends_before_the_cut_shows_its_hot_function(out, s
                 }
                 let sum = 1;
                 for (const end = Date.now() + 2500; Date.now() < end;) sum = settle(sum);"""
+    record(out, "-e", "cpu", "--", "node", "-e", "0")  # indexes it, however long that takes
     record(out, "-e", "cpu", "--", "env", "-C", scratch,
            *contained(scratch, shutil.which("node"), "--perf-basic-prof", "--no-turbo-inlining",
                       "-e", script))
@@ -44,6 +45,8 @@ def test_a_contained_node_that_ends_before_the_cut_shows_its_hot_function(out, s
 
 def test_a_jvm_that_writes_a_map_has_each_method_once(out, tmp_path):
     run("javac", "-d", tmp_path, SOURCES / "Hot.java")
+    # The first run ends only once the JVM has been indexed, however long that takes.
+    record(out, "-e", "cpu", "--", "java", "-XX:-UsePerfData", "-cp", tmp_path, "Hot", 0)
     record(out, "-e", "cpu", "--", "java", "-XX:+UnlockDiagnosticVMOptions", "-XX:-Inline",
            "-XX:+DumpPerfMapAtExit", "-XX:+PreserveFramePointer", "-XX:-UsePerfData", "-cp",
            tmp_path, "Hot")
