@@ -1,10 +1,12 @@
 """Modules and BPF programs, whose addresses get reused."""
+import os
 import socket
 import time
+from pathlib import Path
 
 import pytest
 
-from harness import RATE, cut, finish, hottest, load_modules, run, totals, workload
+from harness import RATE, cut, finish, hottest, load_modules, run, totals, wait_for, workload
 
 
 def hash_with(name):
@@ -15,6 +17,17 @@ def hash_with(name):
             while time.thread_time() < end:
                 operation.send(bytes(1 << 16))
                 operation.recv(64)
+
+
+def await_kernel_index(module):
+    """Under emulation it can take longer than a cut waits for it."""
+    seen = set()
+
+    def is_there():
+        new = set(Path(os.environ["AGGPROF_CACHE"]).glob("[!.]*")) - seen
+        seen.update(new)
+        return any(f"[{module}]".encode() in path.read_bytes() for path in new)
+    wait_for(is_there, "the kernel's index")
 
 
 @pytest.mark.kernels(only="6.12")
@@ -30,6 +43,7 @@ def test_code_that_is_replaced_has_the_name_that_it_had_or_none(store, held, cap
     load_modules("algif_hash", "md4")
     first = held(workload("bpf"), "first")
     daemon = capturing("daemon", "-e", "cpu", "-F", RATE, "--dir", store, "--window", "1d")
+    await_kernel_index("md4")
     hash_with("md4")
     program_run(first)
     window = cut(daemon, store)
@@ -47,6 +61,7 @@ def test_code_that_is_replaced_has_the_name_that_it_had_or_none(store, held, cap
     assert not {"[md4]", "[rmd160]"} & set(totals(window, "file"))
     assert program_in(window, first) == "[unknown]"
 
+    await_kernel_index("rmd160")
     hash_with("rmd160")
     program_run(second)
     window = cut(daemon, store)
