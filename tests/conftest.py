@@ -12,6 +12,8 @@ from harness import (AGGPROF, IN_GUEST, RATE, finish, release, run, sysctl, wait
 
 CLONE_NEWNS = 0x20000
 GUESTS = "6.1", "6.12"
+# A guest that is booted again goes on where it was.
+PASSED = Path("/run/exchange/passed")
 
 
 def pytest_addoption(parser):
@@ -40,6 +42,14 @@ def pytest_collection_modifyitems(config, items):
         config.hook.pytest_deselected(
             items=[item for item in items if guest not in guests_in_make_test(item)])
         items[:] = [item for item in items if guest in guests_in_make_test(item)]
+    if IN_GUEST and PASSED.exists():
+        items[:] = [item for item in items if item.nodeid not in PASSED.read_text().splitlines()]
+
+
+def pytest_runtest_logreport(report):
+    if IN_GUEST and report.when == "call" and report.passed:
+        with PASSED.open("a") as passed:
+            print(report.nodeid, file=passed)
 
 
 @pytest.fixture(scope="session", autouse=True)

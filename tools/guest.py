@@ -1,7 +1,8 @@
 #!/usr/bin/python3
 """Runs a command as root in a QEMU guest, in the current directory of this machine's files.
 
-The guest sees them read-only. It fails if the command does, or if the kernel logs trouble.
+The guest sees them read-only. It fails if the command does, or if the kernel logs trouble. If the
+emulator kills the guest, the command runs again, and finds what it had left in /run/exchange.
 """
 import argparse
 import os
@@ -15,6 +16,13 @@ from pathlib import Path
 TROUBLE = re.compile(r"WARNING:|BUG:|Oops|lockup|self-detected stall|detected stalls|"
                      r"blocked for more than|Kernel panic|general protection fault,")
 
+# The kernel patches code by way of a breakpoint. QEMU drops its translation just before each
+# write, so the other CPU can translate the old byte anew. The guest then dies of an int3 that is
+# no longer in its memory, which says nothing about the command.
+STALE_BREAKPOINT = re.compile(r"int3: 0000 \[#1\](?:(?!Code:).)*Code:[ 0-9a-f]* (?!cc)\w\w <",
+                              re.DOTALL)
+BOOTS = 3
+
 # For a guest that systemd boots: it runs the script once all else has started.
 UNIT = """[Unit]
 After=multi-user.target
@@ -25,7 +33,7 @@ ExecStopPost=systemctl poweroff --no-block
 
 
 def x86_emulator(root: Path) -> list[str]:
-    """Before 8.1, QEMU can go on running code that the kernel has patched, and the guest dies."""
+    """Before 8.1, QEMU leaves stale breakpoints far more often."""
     return [f"{root}/lib64/ld-linux-x86-64.so.2", "--library-path", f"{root}/lib/x86_64-linux-gnu",
             f"{root}/bin/qemu-system-x86_64", "-L", f"{root}/share/qemu",
             "-L", f"{root}/share/seabios"]
@@ -75,6 +83,23 @@ def unit_install(root: Path) -> None:
         (wants / "guest.service").symlink_to("../guest.service")
 
 
+def boot(options: argparse.Namespace, exchange: Path) -> tuple[int, str]:
+    """Returns QEMU's exit status and the kernel's log."""
+    qemu = subprocess.Popen(["timeout", "--foreground", str(options.seconds),
+                             *qemu_command(options, exchange)],
+                            stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
+    assert qemu.stdout
+    try:
+        while output := os.read(qemu.stdout.fileno(), 4096):
+            sys.stdout.buffer.write(output)
+            sys.stdout.flush()
+    finally:
+        qemu.terminate()
+        qemu.wait()
+    console = exchange / "console"
+    return qemu.returncode, console.read_text(errors="replace") if console.exists() else ""
+
+
 def run(options: argparse.Namespace) -> int:
     with tempfile.TemporaryDirectory(prefix="aggprof-guest-") as name:
         exchange = Path(name)
@@ -82,24 +107,17 @@ def run(options: argparse.Namespace) -> int:
         (exchange / "output").touch()
         if options.systemd:
             unit_install(options.root)
-        qemu = subprocess.Popen(["timeout", "--foreground", str(options.seconds),
-                                 *qemu_command(options, exchange)],
-                                stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
-        assert qemu.stdout
-        try:
-            while output := os.read(qemu.stdout.fileno(), 4096):
-                sys.stdout.buffer.write(output)
-                sys.stdout.flush()
-        finally:
-            qemu.terminate()
-            qemu.wait()
+        for _ in range(1 if options.root else BOOTS):
+            ending, log = boot(options, exchange)
+            if not STALE_BREAKPOINT.search(log):
+                break
+            print("\nQEMU ran a breakpoint that the kernel had removed", flush=True)
 
         sys.stdout.buffer.write((exchange / "output").read_bytes())
-        console, status = exchange / "console", exchange / "status"
-        log = console.read_text(errors="replace") if console.exists() else ""
+        status = exchange / "status"
         if status.exists() and not TROUBLE.search(log):
             return int(status.read_text())
-        problem = "logged trouble" if status.exists() else f"ended early ({qemu.returncode})"
+        problem = "logged trouble" if status.exists() else f"ended early ({ending})"
         print(f"{log}\nthe guest {problem}; its kernel's log is above", file=sys.stderr)
         return 1
 
