@@ -12,7 +12,7 @@ WARNINGS ?= -Wall -Wextra -Werror
 # Ubuntu's bpftool on the PATH is a wrapper that works only for the running kernel's package.
 BPFTOOL ?= $(firstword $(wildcard /usr/lib/linux-tools/*/bpftool /usr/sbin/bpftool) bpftool)
 
-LIBRARIES := libbpf libelf libdw libcap glib-2.0 libprotobuf-c libzstd zlib liblzma ncursesw
+LIBRARIES := libbpf libelf libdw libcap glib-2.0 libprotobuf-c libzstd zlib liblzma json-c ncursesw
 LIBRARY_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(LIBRARIES) libcurl))
 LIBS = -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES)) -liberty -lm
 USER_FLAGS = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Iinclude -iquote userspace \
@@ -27,7 +27,7 @@ SOURCES := $(filter-out $(PUSH_SOURCES),$(sort $(wildcard userspace/*.c userspac
 MESSAGES := $(addprefix $(BUILD)/generated/,summary.pb-c summary2.pb-c pprof.pb-c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(MESSAGES:=.o)
 PUSH_OBJECTS := $(PUSH_SOURCES:%.c=$(BUILD)/%.o)
-GENERATED := $(BUILD)/generated/programs.skel.h $(MESSAGES:=.h)
+GENERATED := $(BUILD)/generated/programs.skel.h $(BUILD)/generated/system_calls.list $(MESSAGES:=.h)
 
 .DELETE_ON_ERROR:
 .PHONY: all tools install uninstall clean
@@ -46,6 +46,11 @@ $(BUILD)/generated/programs.o: $(BPF_OBJECTS)
 
 $(BUILD)/generated/programs.skel.h: $(BUILD)/generated/programs.o
 	$(BPFTOOL) gen skeleton $< name programs > $@
+
+$(BUILD)/generated/system_calls.list: | tools
+	@mkdir -p $(@D)
+	$(CC) -dM -E -include asm/unistd.h -x c /dev/null | \
+		sed -nE '/__NR_(syscalls|arch_specific|futex_(wake|wait|requeue) )/d; s/^#define __NR_([a-z0-9_]+) .*/SYSTEM_CALL(\1)/p' | sort >$@
 
 vpath %.proto userspace/store userspace/report
 $(BUILD)/generated/%.pb-c.c $(BUILD)/generated/%.pb-c.h: %.proto | tools

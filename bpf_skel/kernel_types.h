@@ -14,11 +14,20 @@
 
 #define PF_VCPU 0x00000001
 #define PF_IDLE 0x00000002
+#define PF_EXITING 0x00000004
+#define PF_IO_WORKER 0x00000010
 #define PF_KTHREAD 0x00200000
 #define TASK_INTERRUPTIBLE 0x1
 #define TASK_UNINTERRUPTIBLE 0x2
 #define TASK_DEAD 0x80
 #define TASK_NOLOAD 0x400
+#define SIGNAL_GROUP_EXIT 0x4
+#define SIGNAL_KILL 9
+#define GFP_HIGHMEM 0x2
+#define GFP_MOVABLE 0x8
+#define GFP_WRITE 0x1000
+#define GFP_NORETRY 0x10000
+#define GFP_NOMEMALLOC 0x80000
 #define VM_EXEC 0x4
 #define VM_MAYSHARE 0x80
 #define PAGE_SHIFT 12 /* of the smallest pages */
@@ -28,6 +37,17 @@
  * BPF_CORE_READ, `address` must be a plain variable: our own fields would be relocated too.
  */
 #define AT(type, address) ((struct type *)(address))
+
+enum memory_counter {
+    MM_FILEPAGES,
+    MM_ANONPAGES,
+    MM_SWAPENTS,
+    MM_SHMEMPAGES
+};
+
+enum pageflags {
+    PG_swapbacked
+};
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -103,16 +123,32 @@ struct rw_semaphore {
     atomic_long_t count, owner;
 };
 
+struct page {
+    atomic_t _mapcount;
+};
+
+struct percpu_counter {
+    __s64 count;
+};
+
 struct mm_struct {
     struct rw_semaphore mmap_lock;
     struct maple_tree mm_mt;
     atomic_t mm_users;
     struct file *exe_file;
     unsigned long start_code, end_code, start_stack, mmap_base;
+    unsigned long arg_start, arg_end, env_end;
+    unsigned long hiwater_rss;
+    struct percpu_counter rss_stat[4];
     mm_context_t context;
     struct {
         unsigned int sequence;
     } mm_lock_seq;
+};
+
+struct mm_struct___6_1 {
+    struct mm_rss_stat {
+    } rss_stat;
 };
 
 struct mm_struct___6_4 {
@@ -166,6 +202,21 @@ struct files_struct {
     struct fdtable *fdt;
 };
 
+struct signal_struct {
+    atomic_t live;
+    int nr_threads, group_exit_code;
+    unsigned int flags;
+    unsigned long maxrss;
+    struct mm_struct *oom_mm;
+};
+
+struct task_group {
+    struct task_group *parent;
+    struct cfs_bandwidth {
+        __u64 throttled_time;
+    } cfs_bandwidth;
+};
+
 struct task_struct {
     struct thread_info thread_info;
     struct thread_struct thread;
@@ -173,7 +224,16 @@ struct task_struct {
     int on_cpu, exit_state;
     unsigned long nvcsw, nivcsw;
     struct sched_entity se;
+    struct task_group *sched_task_group;
+    struct sched_info {
+        __u64 run_delay;
+    } sched_info;
+    struct task_io_accounting {
+        __u64 read_bytes, write_bytes;
+    } ioac;
+    unsigned long maj_flt;
     __u64 utime;
+    struct signal_struct *signal;
     struct restart_block restart_block;
     struct sighand_struct *sighand;
     void *stack;
@@ -229,6 +289,7 @@ struct timespec64 {
 
 struct inode {
     struct super_block *i_sb;
+    unsigned short i_mode;
     unsigned long i_ino;
     unsigned int i_nlink, i_flags;
     __u64 i_size;
@@ -275,6 +336,22 @@ struct file {
     struct path f_path;
     struct inode *f_inode;
     void *private_data;
+};
+
+struct sock {
+    struct sock_common {
+        unsigned short skc_family;
+        unsigned char skc_state;
+    } __sk_common;
+    __u32 sk_max_ack_backlog;
+};
+
+struct unix_sock {
+    void *addr;
+};
+
+struct socket {
+    struct sock *sk;
 };
 
 struct backing_file {

@@ -1,4 +1,4 @@
-/* Declaring array maps, and indexing them in ways that the verifier accepts. */
+/* Declaring maps, and indexing them in ways that the verifier accepts. */
 #pragma once
 
 #include "kernel_types.h"
@@ -24,6 +24,16 @@
 #define SHARED_ARRAY(name, value_type)                                       \
     ARRAY_MAP(name##_map, BPF_MAP_TYPE_ARRAY, BPF_F_MMAPABLE, value_type, 1) \
     name SEC(".maps") __weak
+
+/* User space sizes it. It takes memory only as it fills, so no interrupt may add to it. */
+#define HASH(name, key_type, value_type)      \
+    struct name##_map {                       \
+        __uint(type, BPF_MAP_TYPE_HASH);      \
+        __uint(map_flags, BPF_F_NO_PREALLOC); \
+        __uint(max_entries, 1);               \
+        __type(key, key_type);                \
+        __type(value, value_type);            \
+    } name SEC(".maps") __weak
 
 /* NULL if the index is out of range, as -1 is. */
 #define map_at(map, index)                  \

@@ -3,8 +3,10 @@
 
 #include "filter.h"
 #include "keyed.h"
+#include "profiles/command_line_state.h"
 #include "stack.h"
 #include "tables/counters.h"
+#include "tables/processes.h"
 #include "tables/wait.h"
 #include "unwind/runtimes/state.h"
 #include "unwind/walk_state.h"
@@ -20,6 +22,8 @@ struct scratch {
     __u32 side;
     __u32 degraded;     /* bits from enum degraded */
     __u32 pid;          /* the real one, even where the labels have none */
+    __u32 tgid;         /* that in the first namespace */
+    __u32 row;          /* where the event was counted; or NO_ROW */
     __u32 needs_wakeup; /* user space is to be woken once the event is done */
 
     __u32 length; /* words of the stack so far */
@@ -40,6 +44,13 @@ struct scratch {
             __u64 stack[STACK_WORDS];
             struct path_head path;
             char path_text[PATH_BYTES + NAME_BYTES];
+        };
+        /* For what has no stack. */
+        struct {
+            __u64 task;
+            struct command_line command_line;
+            struct process_info new_process;
+            struct memory_reading memory_before, memory_now;
         };
     };
     __u32 copy_from, copy_to, copy_length; /* where a blob is being copied */

@@ -5,6 +5,8 @@
 #include "select/cgroups.h"
 
 #define YOUNG_NS 1000000000ULL
+#define SYSTEM_CALLS 1024
+#define RWSEM_WRITER_OR_WAITERS 3
 
 static __always_inline struct upid *pid_at_level(struct pid *pid, __u64 level)
 {
@@ -26,6 +28,56 @@ static __always_inline __u32 task_visible_id(struct task_struct *task)
     return (__u64)BPF_CORE_READ(upid, ns) == state.pid_namespace ? BPF_CORE_READ(upid, nr) : 0;
 }
 
+/* Where the task last left user mode. */
+static __always_inline const struct pt_regs *task_user_registers(struct task_struct *task)
+{
+    return AT(pt_regs, bpf_task_pt_regs(task));
+}
+
+/* As a plain number, which a function that is not static can be given. */
+static __always_inline __u64 task_address(struct scratch *scratch, struct task_struct *task)
+{
+    scratch->task = (__u64)task;
+    return LOAD_ONCE(scratch->task);
+}
+
+/* Negative outside any. It is read from the saved registers, as a hook would tax every one. */
+static __always_inline long task_system_call(struct task_struct *task)
+{
+    return task->flags & (PF_KTHREAD | PF_IO_WORKER) ? -1
+                                                     : arch_system_call(task_user_registers(task));
+}
+
+/* The file that the task has open as `fd`, or NULL. */
+static __always_inline struct file *task_file(struct task_struct *task, __u32 fd)
+{
+    struct fdtable *table = BPF_CORE_READ(task, files, fdt);
+    struct file *file = NULL;
+
+    if (fd < BPF_CORE_READ(table, max_fds))
+        kernel_read(&file, sizeof(__u64), BPF_CORE_READ(table, fd) + fd);
+    return file;
+}
+
+/*
+ * Reads the current task's memory, or in a program that may sleep that of `other`. That takes its
+ * mmap_lock, which may be the very thing that it is stuck on.
+ */
+static __always_inline bool task_read_user(struct task_struct *other, void *out, __u32 bytes,
+                                           __u64 address)
+{
+    __u64 lock = 0;
+
+    if (!other)
+        return !bpf_probe_read_user(out, bytes, (void *)address);
+    bpf_core_read(&lock, sizeof(lock), &other->mm->mmap_lock.count);
+    return !(lock & RWSEM_WRITER_OR_WAITERS) &&
+           !bpf_copy_from_user_task(out, bytes, (void *)address, other, 0);
+}
+
+/* The arguments are a task's fields. */
+int task_describe_program(struct scratch *scratch, __u64 signal, __u64 exec_id, __u32 flags);
+
 /* Starts the scratch's key. `task` must be a pointer that the verifier knows the type of. */
 static __always_inline void task_describe(struct scratch *scratch, struct task_struct *task,
                                           __u32 profile)
@@ -43,6 +95,12 @@ static __always_inline void task_describe(struct scratch *scratch, struct task_s
     __builtin_memcpy(labels->thread, __builtin_assume_aligned(task->comm, 8), COMM_BYTES);
     scratch->cgroup = (__u64)task->cgroups->dfl_cgrp;
     labels->cgroup = cgroup_path_id(task->cgroups->dfl_cgrp->kn->id);
+    const __u64 call = task_system_call(task);
+
+    labels->system_call = call < SYSTEM_CALLS ? call + 1 : 0;
+    scratch->tgid = task->tgid;
+    task_describe_program(scratch, (__u64)BPF_CORE_READ(task, signal), task->self_exec_id,
+                          task->flags);
 }
 
 /* The ID of the task's process, which changes at each exec. `pid` is that process's. */
@@ -54,13 +112,7 @@ static __always_inline __u64 task_process_id(struct task_struct *task, __u32 pid
     return source_id(hash_one_way(hash, BPF_CORE_READ(process, self_exec_id) << 32 | pid));
 }
 
-/* Where the task last left user mode. */
-static __always_inline const struct pt_regs *task_user_registers(struct task_struct *task)
-{
-    return AT(pt_regs, bpf_task_pt_regs(task));
-}
-
-/* The same of any task, which may be gone. */
+/* As task_user_registers, for any task, which may be gone. */
 static __always_inline void task_copy_user_registers(struct task_struct *task, struct pt_regs *out)
 {
     bpf_probe_read_kernel(out, sizeof(*out), BPF_CORE_READ(task, stack) + state.registers_offset);

@@ -3,7 +3,7 @@
 
 #include "hash.h"
 #include "locks.h"
-#include "tables.h"
+#include "usage_tables.h"
 
 #define PID_LIMIT (1 << 22) /* the kernel's PID_MAX_LIMIT */
 #define CGROUP_PATHS 32
@@ -24,8 +24,10 @@ struct layout {
     struct blob_layout blobs[BLOB_TABLES];
     __u32 cpus, profiles;
     __u32 wait_buckets; /* after the CPUs' own; there is only one table of these */
+    __u32 page_buckets; /* the same */
+    __u32 padding;
 };
-_Static_assert(sizeof(struct layout) == 80, "layout has padding");
+_Static_assert(sizeof(struct layout) == 88, "layout has padding");
 
 #define PROFILE_TIMER 1      /* its samples are ticks of a timer, and idle ones are dropped */
 #define PROFILE_INTERRUPTS 2 /* its samples interrupt whatever runs, even a guest */
@@ -54,13 +56,14 @@ struct settings {
     __u8 per_lock;
     __u16 online_cpus;
     __u16 page_shift;
-    __u64 hint_mask; /* one less than the size of the table of hints */
+    __u32 usage_profile, memory_profile; /* as for waits */
+    __u64 hint_mask;                     /* one less than the size of the table of hints */
     /* The rest is random, and never stored. */
     struct hash_key key;
     __u64 wait_multipliers[WAIT_HASH_TERMS]; /* see bpf_skel/profiles/wait_cache.h */
     __u64 instance_secret;                   /* apart, as hashes under it are shown */
 };
-_Static_assert(sizeof(struct settings) == 776, "settings has padding");
+_Static_assert(sizeof(struct settings) == 792, "settings has padding");
 
 /* The side that is not active goes through these, and a clean one becomes the active one. */
 enum side_phase {
@@ -97,8 +100,9 @@ struct side {
     __u64 run_time_before, run_time_after; /* of all programs, while the kernel times them */
     __u64 newest_module;                   /* at `start`; see userspace/host/modules.h */
     struct event_stats before[PROFILES], after[PROFILES]; /* as of `start` and `end` */
+    __u64 machine_before[MACHINE_FIGURES], machine_after[MACHINE_FIGURES];
 };
-_Static_assert(sizeof(struct side) == 896, "side has padding");
+_Static_assert(sizeof(struct side) == 1024, "side has padding");
 
 /* Everything that a cut needs, so that it does not matter which process makes the cut. */
 struct state {
@@ -118,12 +122,15 @@ struct state {
     struct event_stats event_times; /* the answer of the program that reads them */
     __s64 evictions[2]; /* the last two times that unused unwind tables were looked for */
     __u32 chunk_limit;
-    __u32 active;      /* the same side, but it changes once the swap is complete */
-    __u32 sweep_raced; /* the last sweep met a wait that was just ending */
-    __u32 padding[3];
+    __u32 active;                   /* the same side, but it changes once the swap is complete */
+    __u32 sweep_raced;              /* the last sweep met a wait that was just ending */
+    __u32 unnamed_processes;        /* some in scope have no program yet */
+    __u64 usage_pass, usage_before; /* when the last two passes over the accounts began */
+    __u32 usage_lacks;              /* a bit for each figure that this kernel does not keep */
+    __u32 padding[13];
     struct side sides[SIDES];
 };
-_Static_assert(sizeof(struct state) == 1920, "state has padding");
+_Static_assert(sizeof(struct state) == 2240, "state has padding");
 
 /* One function of a BPF program. */
 struct bpf_function {

@@ -10,24 +10,29 @@
 #define COMM_BYTES 16
 
 #define ROW_TRUNCATED 1 /* the walk did not reach the outermost frame */
+#define ROW_IN_EXEC 2   /* the process has its new name, but still its old program */
+#define ROW_FOR_REPLY 4 /* a wait on a connection that the process itself has made */
+#define ROW_OF_KERNEL 8 /* a thread that never runs user code */
 
 /* All that tells rows apart, but for their stacks. Rows that agree on it share one copy. */
 struct labels {
-    __u64 cgroup; /* ID of its path */
-    __u32 pid;    /* in aggprof's PID namespace; 0 if it has none, or rows are shared */
-    __u32 tid;    /* 0 unless threads are kept apart */
+    __u64 cgroup;  /* ID of its path */
+    __u64 program; /* ID of the path /PROGRAM/PARENT; or 0 */
+    __u32 pid;     /* in aggprof's PID namespace; 0 if it has none, or rows are shared */
+    __u32 tid;     /* 0 unless threads are kept apart */
     char process[COMM_BYTES];
     char thread[COMM_BYTES];
     __u16 profile;
     __u16 flags;
+    __u16 system_call; /* its number plus one; 0 outside any */
     /* The rest is for waits; see locks.h. */
-    __u32 state;
+    __u16 state;
     __u32 lock_flags;
     __u32 instance;
     __u64 lock;
     char owner[COMM_BYTES];
 };
-_Static_assert(sizeof(struct labels) == 88, "labels has padding");
+_Static_assert(sizeof(struct labels) == 96, "labels has padding");
 
 struct labels_slot {
     __u64 hash; /* 0 while the slot is free */
@@ -73,7 +78,8 @@ enum path_kind {
     PATH_OF_CGROUP,
     PATH_OF_FILE,
     PATH_OF_PROCESS, /* that runs generated code; it has no components */
-    PATH_OF_SLAB     /* a cache's name, as one component */
+    PATH_OF_SLAB,    /* a cache's name, as one component */
+    PATH_OF_PROGRAM
 };
 
 /* What it takes to open a file that was sampled. */
@@ -119,7 +125,7 @@ enum lost {
     LOST_MISSED,    /* the timer fired so late that it passed over whole periods */
     LOST_THROTTLED, /* the kernel paused the event for firing too often */
     LOST_NO_END,    /* a wait began, but its end was never seen */
-    LOST_NO_ROOM,   /* the table of open waits was full */
+    LOST_NO_ROOM,   /* the table of open waits, of pages or of accounts was full */
     LOST_CAUSES
 };
 

@@ -29,6 +29,7 @@ USES = {
 LIBRARIES = {
     r"bpf/|.*\.skel\.h": {"capture", "host"},
     r"libelf|gelf|elfutils/": {"elf"},
+    r"json\.h": {"host"},
     r"curl/": {"push"},
     r"curses\.h|term\.h": {"tui"},
 }

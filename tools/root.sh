@@ -13,7 +13,7 @@ rm -rf "$2"
 mkdir -p "$2"
 if [ "$1" = systemd ]; then
     exec debootstrap --variant=minbase --include=systemd-sysv,dbus,cron,adduser,bpftool,busybox-static,\
-libbpf1,libdw1,libglib2.0-0,libprotobuf-c1,libncursesw6,libcurl4 bookworm "$2" "$mirror"
+libbpf1,libdw1,libglib2.0-0,libprotobuf-c1,libjson-c5,libncursesw6,libcurl4 bookworm "$2" "$mirror"
 fi
 case $1 in
 peers) kind='trixie amd64' packages='libbpf-tools bpftrace' ;;

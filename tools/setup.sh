@@ -25,6 +25,7 @@ libprotobuf-c-dev pc:libprotobuf-c
 libzstd-dev pc:libzstd
 zlib1g-dev pc:zlib
 liblzma-dev pc:liblzma
+libjson-c-dev pc:json-c
 libiberty-dev h:libiberty/demangle.h
 libncurses-dev pc:ncursesw
 libcurl4-openssl-dev pc:libcurl'
@@ -76,6 +77,7 @@ ruby ruby
 rustc any:rustc
 shellcheck shellcheck
 strace strace
+sysstat pidstat
 tmux tmux
 tzdata -
 util-linux setpriv
@@ -83,6 +85,7 @@ xz-utils xz
 zstd zstd"
 
 bench="$test
+atop atop
 nginx nginx
 libtomcat10-embed-java -
 libtomcat10-java -

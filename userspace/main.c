@@ -10,19 +10,13 @@
 
 #include <errno.h>
 
-static const struct command *const commands[] = {&record_command,
-                                                 &daemon_command,
-                                                 &start_command,
-                                                 &collect_command,
-                                                 &stop_command,
-                                                 &status_command,
-                                                 &top_command,
-                                                 &dump_command,
-                                                 &diff_command,
-                                                 &compact_command,
-                                                 &push_command,
-                                                 &check_command,
-                                                 NULL};
+static const struct command *const commands[] = {&record_command,  &daemon_command,
+                                                 &start_command,   &collect_command,
+                                                 &stop_command,    &status_command,
+                                                 &top_command,     &dump_command,
+                                                 &usage_command,   &diff_command,
+                                                 &compact_command, &push_command,
+                                                 &check_command,   NULL};
 
 #define COMMANDS (G_N_ELEMENTS(commands) - 1)
 
@@ -47,7 +41,7 @@ static bool topic_print(const char *topic)
 {
     const bool keys = g_str_equal(topic, "keys"), formats = g_str_equal(topic, "formats");
 
-    for (size_t i = 0; keys && i < FIELDS; i++)
+    for (size_t i = 0; keys && i < NAMED_FIELDS; i++)
         puts(fields[i].name);
     for (size_t i = 0; formats && i < FORMATS; i++)
         puts(all_formats[i]->name);

@@ -35,14 +35,13 @@ int aggprof_mapped(struct bpf_iter__task *context)
 
     if (!task || task->pid != task->tgid || !task->mm || !state.mappings_work)
         return 0;
-    const __u32 pid = task_visible_id(task);
-    struct scratch *scratch = scope_includes(task) || pid == state.exec_pid ? scratch_try() : NULL;
+    struct scratch *scratch = scope_will_include(task) ? scratch_try() : NULL;
     if (!scratch)
         return 0;
     struct scratch *loop_context = scratch;
     scratch->walk.generation = 0;
     scratch->side = 0;
-    scratch->pid = pid;
+    scratch->pid = task_visible_id(task);
     scratch->walk.mm = (__u64)task->mm;
     scratch->walk.registers.ip = 0;
     bpf_loop(MOST_RANGES, mapped_files_note_next, &loop_context, 0);

@@ -2,29 +2,23 @@
  * Run once, as the first window starts: opens a wait for each thread that is off the CPU. The one
  * that someone came to look at is usually stuck already.
  */
+#include "profiles/replies.h"
 #include "profiles/sleeps.h"
 #include "profiles/wait_stacks.h"
 #include "select/scope.h"
 #include "unwind/user_stack.h"
 
-#define RWSEM_WRITER_OR_WAITERS 3
-
-/* Copying takes the task's mmap_lock, which may be the very thing that it is stuck on. */
 static __always_inline void sleeper_copy_stack(struct scratch *scratch, struct task_struct *task)
 {
     struct stack_copy *copy = map_at(stack_copies, 0);
     const __u64 first = arch_stack_pointer(task_user_registers(task)) & -(1ULL << PAGE_SHIFT);
-    __u64 lock = 0;
 
     scratch->walk.copied_from = first | 1;
     if (!copy || !task->mm)
         return;
     copy->bytes = 0;
-    bpf_core_read(&lock, sizeof(lock), &task->mm->mmap_lock.count);
-    for (__u32 at = 0; at < sizeof(copy->memory) && !(lock & RWSEM_WRITER_OR_WAITERS);
-         at += 1 << PAGE_SHIFT) {
-        if (bpf_copy_from_user_task(copy->memory + at, 1 << PAGE_SHIFT, (void *)(first + at), task,
-                                    0))
+    for (__u32 at = 0; at < sizeof(copy->memory); at += 1 << PAGE_SHIFT) {
+        if (!task_read_user(task, copy->memory + at, 1 << PAGE_SHIFT, first + at))
             break;
         copy->bytes = at + (1 << PAGE_SHIFT);
     }
@@ -79,8 +73,9 @@ static __always_inline void sleeper_enter(struct scratch *scratch, struct task_s
     if (!sleep_counts_as(task, kind, wait_state))
         return;
     sleep_describe(scratch, task, kind, wait_state);
+    reply_note(scratch, task, task);
     if (wait_prepare(scratch, task, STAMP_SWITCHES, state.sides[0].start.monotonic)) {
-        path_note_cgroup(scratch);
+        path_note_task(scratch);
         frames_take_kernel(
             scratch, bpf_get_task_stack(task, frames_kernel_room(scratch), KERNEL_FRAMES * 8, 0));
         sleeper_copy_stack(scratch, task);

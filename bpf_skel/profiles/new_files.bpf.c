@@ -15,16 +15,11 @@ static __always_inline struct file *new_file_of_call(struct task_struct *task)
 {
     const struct pt_regs *regs = task_user_registers(task);
     const struct mmap_arguments call = arch_mmap_arguments(regs);
-    struct file *file = NULL;
 
     if (arch_system_call(regs) != SYSTEM_CALL_MMAP || (call.flags & MAP_ANONYMOUS) ||
         !((call.flags & MAP_DENYWRITE) || (call.protection & PROT_EXEC)))
         return NULL;
-    struct fdtable *table = BPF_CORE_READ(task, files, fdt);
-
-    if (call.fd < BPF_CORE_READ(table, max_fds))
-        kernel_read(&file, sizeof(__u64), BPF_CORE_READ(table, fd) + call.fd);
-    return file;
+    return task_file(task, call.fd);
 }
 
 /* On overlayfs it is the file in the layer that gets mapped. From 6.13 that is one step further. */

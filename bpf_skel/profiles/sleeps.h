@@ -21,11 +21,10 @@ static __always_inline enum wait_state sleep_state(__u32 task_state)
                : STATE_SLEEP;
 }
 
-/* From the registers saved at entry, as a hook on system calls would tax every one on the host. */
 static __always_inline bool sleep_is_on_futex(struct task_struct *task)
 {
     const struct pt_regs *regs = task_user_registers(task);
-    const long call = (task->flags & PF_KTHREAD) ? -1 : arch_system_call(regs);
+    const long call = task_system_call(task);
     const __u32 command = arch_argument(regs, 1) & FUTEX_COMMAND_MASK;
 
     if (call == SYSTEM_CALL_RESTART) /* a timed wait that a stop signal broke into */

@@ -1,4 +1,5 @@
 /* The `offcpu` and `futex` profiles: a wait lasts from one switch of a task to its next. */
+#include "profiles/replies.h"
 #include "profiles/sleeps.h"
 #include "profiles/wait_cache.h"
 #include "select/scope.h"
@@ -54,6 +55,7 @@ static __always_inline void switch_out(void *context, struct task_struct *task, 
     if (!scratch)
         return;
     sleep_describe(scratch, task, kind, wait_state);
+    reply_note_own(scratch);
     wait_cache_miss(context, scratch, task, &new, STAMP_SWITCHES);
     scratch_release(scratch);
 }

@@ -64,7 +64,7 @@ static __always_inline void wait_cache_hash(struct new_wait *new, struct task_st
     new->side = side_at(new->now);
     terms += wait_cache_name(BY_PROCESS, leader->comm) + wait_cache_name(BY_THREAD, task->comm);
     terms += wait_cache_term(BY_CGROUP, task->cgroups->dfl_cgrp->kn->id);
-    terms += wait_cache_term(BY_START, task->start_time);
+    terms += wait_cache_term(BY_START, task->start_time + task->self_exec_id);
     terms += wait_cache_term(BY_WINDOW, side_sequence(new->side));
     if (settings.share_young && new->now - leader->start_time < YOUNG_NS)
         terms += wait_cache_term(BY_YOUTH, 1);

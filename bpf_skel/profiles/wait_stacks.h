@@ -104,7 +104,7 @@ static __always_inline void wait_stack_get(void *context, struct scratch *scratc
 {
     const __u64 site = wait_stack_site(scratch, place);
 
-    path_note_cgroup(scratch);
+    path_note_task(scratch);
     if (!wait_stack_borrow(scratch, site, now))
         wait_stack_walk(context, scratch, task, site, now);
 }

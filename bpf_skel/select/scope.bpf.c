@@ -1,9 +1,5 @@
-/*
- * Keeps one bit per PID for the process trees in scope. Every fork writes its child's bit, so a
- * reused PID inherits nothing, and a process stays in scope when it loses its parent.
- */
+/* Finds the process trees that are in scope from the start. */
 #include "select/scope.h"
-#include "task.h"
 
 #define ANCESTORS 4096
 
@@ -14,40 +10,6 @@ struct {
     __type(key, __u32);
     __type(value, __u8);
 } scope_roots SEC(".maps");
-
-static __always_inline void scope_mark(__u32 tgid, bool inside)
-{
-    __u64 *marks = map_at(scope_marks, tgid / 64);
-    const __u64 bit = 1ULL << (tgid % 64);
-
-    if (marks && inside)
-        __sync_fetch_and_or(marks, bit);
-    else if (marks && (*marks & bit))
-        __sync_fetch_and_and(marks, ~bit);
-}
-
-SEC("tp_btf/sched_process_fork")
-int aggprof_fork(__u64 *arguments)
-{
-    struct task_struct *parent = AT(task_struct, arguments[0]);
-    struct task_struct *child = AT(task_struct, arguments[1]);
-
-    if (child->pid == child->tgid)
-        scope_mark(child->tgid, scope_is_marked(parent->tgid));
-    return 0;
-}
-
-SEC("tp_btf/sched_process_exec")
-int aggprof_exec(__u64 *arguments)
-{
-    struct task_struct *task = AT(task_struct, arguments[0]);
-
-    if (state.exec_pid && task_visible_id(task) == state.exec_pid) {
-        state.exec_pid = 0;
-        scope_mark(task->tgid, true);
-    }
-    return 0;
-}
 
 struct ascent {
     struct task_struct *process;

@@ -44,6 +44,7 @@ __noinline int carry_wait(struct scratch *scratch)
         bpf_loop(length, carry_source, &context, 0);
     }
     carry_blob(scratch, BLOBS_PATHS, key->labels.cgroup, STACK_WORDS);
+    carry_blob(scratch, BLOBS_PATHS, key->labels.program, STACK_WORDS);
     if (key->labels.lock_flags & LOCK_IN_SLAB)
         carry_blob(scratch, BLOBS_PATHS, key->labels.lock, STACK_WORDS);
     return 0;

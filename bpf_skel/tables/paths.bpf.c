@@ -1,6 +1,5 @@
 #include "tables/paths.h"
 #include "select/cgroups.h"
-#include "tables/blobs.h"
 #include "tables/lookups.h"
 #include "task.h"
 
@@ -32,11 +31,6 @@ static __always_inline bool path_store(struct scratch *scratch, __u64 id)
         return true;
     scratch->degraded |= 1 << DEGRADED_NO_PATH;
     return false;
-}
-
-static __always_inline bool path_is_noted(const struct scratch *scratch, __u64 id)
-{
-    return blob_find(scratch->side, BLOBS_PATHS, id) >= 0;
 }
 
 static long path_step_dentry(__u32 step, struct scratch **context)
@@ -125,12 +119,29 @@ static long path_step_cgroup(__u32 step, struct scratch **context)
     return path_append(scratch, BPF_CORE_READ(ancestor, kn, name));
 }
 
-__noinline int path_note_cgroup(struct scratch *scratch)
+static __always_inline void path_note_program(struct scratch *scratch, __u64 id)
 {
-    if (!scratch || path_is_noted(scratch, scratch->key.labels.cgroup))
-        return 0;
+    const struct process_info *info = map_at(processes, scratch->tgid);
 
+    if (!info || LOAD_ACQUIRE(info->names) != id) /* pairs with process_set_names */
+        return;
+    scratch->path = (struct path_head){.kind = PATH_OF_PROGRAM};
+    path_append(scratch, info->parent);
+    path_append(scratch, info->program);
+    if (LOAD_ACQUIRE(info->names) == id)
+        path_store(scratch, id);
+}
+
+__noinline int path_note_task(struct scratch *scratch)
+{
     struct scratch *context = scratch;
+
+    if (!scratch)
+        return 0;
+    if (scratch->key.labels.program && !path_is_noted(scratch, scratch->key.labels.program))
+        path_note_program(scratch, scratch->key.labels.program);
+    if (path_is_noted(scratch, scratch->key.labels.cgroup))
+        return 0;
     scratch->path = (struct path_head){.kind = PATH_OF_CGROUP, .flags = PATH_CUT | PATH_OUTSIDE};
     bpf_loop(PATH_STEPS, path_step_cgroup, &context, 0);
     path_store(scratch, scratch->key.labels.cgroup);

@@ -4,7 +4,12 @@
  */
 #pragma once
 
-#include "scratch.h"
+#include "tables/blobs.h"
+
+static __always_inline bool path_is_noted(const struct scratch *scratch, __u64 id)
+{
+    return blob_find(scratch->side, BLOBS_PATHS, id) >= 0;
+}
 
 /* If the file or process is new to user space, these two have it woken, so that it is in time. */
 int path_note_file(struct scratch *scratch, const struct mapping *mapping);
@@ -12,8 +17,8 @@ int path_note_file(struct scratch *scratch, const struct mapping *mapping);
 /* For the process that was walked, when it runs code that is in no file. */
 int path_note_process(struct scratch *scratch, __u64 id);
 
-/* Notes the cgroup of the scratch's key. */
-int path_note_cgroup(struct scratch *scratch);
+/* Notes the cgroup and the program of the scratch's key. */
+int path_note_task(struct scratch *scratch);
 
 /* Notes a slab cache's name, which is at a kernel address. */
 int path_note_slab(struct scratch *scratch, __u64 id, __u64 name);

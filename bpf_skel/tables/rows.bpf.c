@@ -103,20 +103,12 @@ __noinline int row_claim_own(struct scratch *scratch)
     return index;
 }
 
-/* An event is degraded for one cause at most, the gravest, so that the counters can be added. */
-static __always_inline void row_count_degraded(const struct scratch *scratch)
-{
-    for (int cause = 0; scratch->sum.count && cause < DEGRADED_CAUSES; cause++) {
-        if (scratch->degraded >> cause & 1) {
-            counters_add_degraded(scratch->side, scratch->key.labels.profile, cause, 1);
-            return;
-        }
-    }
-}
-
 /* Returns false if there is no such row. */
-static __always_inline bool row_count_in(struct scratch *scratch, struct row *row)
+static __always_inline bool row_count_in(struct scratch *scratch, __u32 index)
 {
+    struct row *row = map_at(rows, index);
+
+    scratch->row = index;
     if (!row)
         return false;
     struct row *own =
@@ -125,14 +117,15 @@ static __always_inline bool row_count_in(struct scratch *scratch, struct row *ro
             : NULL;
 
     row_add(own ? &own->sum : &row->sum, &scratch->sum);
-    if (scratch->degraded)
-        row_count_degraded(scratch);
+    if (scratch->degraded && scratch->sum.count)
+        counters_add_degraded(scratch->side, scratch->key.labels.profile,
+                              row_gravest_cause(scratch), 1);
     return true;
 }
 
 static __always_inline bool row_claim_and_count(struct scratch *scratch)
 {
-    return row_count_in(scratch, map_at(rows, row_claim(scratch, row_hash(scratch), false)));
+    return row_count_in(scratch, row_claim(scratch, row_hash(scratch), false));
 }
 
 __noinline int row_count(struct scratch *scratch)
@@ -161,12 +154,13 @@ __noinline int row_count_sample(struct scratch *scratch)
     if (!scratch)
         return 0;
     const __u64 hash = row_hash(scratch);
-    struct row *row = scratch->key.stack ? map_at(rows, row_probe(scratch, hash)) : NULL;
+    const __u32 index = scratch->key.stack ? row_probe(scratch, hash) : NO_ROW;
+    const struct row *row = map_at(rows, index);
 
     if (row && row->hash == hash)
-        return row_count_in(scratch, row);
+        return row_count_in(scratch, index);
     if (row)
         stack_store(scratch);
-    path_note_cgroup(scratch);
+    path_note_task(scratch);
     return row_count(scratch);
 }

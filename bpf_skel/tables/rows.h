@@ -8,7 +8,10 @@
 
 SHARED_ARRAY(rows, struct row);
 
-/* Adds the scratch's sum under its key, whose stack and cgroup must be in the side already. */
+/*
+ * Adds the scratch's sum under its key, whose stack and paths must be in the side already, and
+ * leaves the row's index in the scratch. With an empty sum, it only makes the row.
+ */
 int row_count(struct scratch *scratch);
 
 /* The same for a stack that has just been walked. It stores both, unless the row has them. */
@@ -32,11 +35,21 @@ static __always_inline void row_read_key(const struct row *row, __u32 side, stru
         key->labels = slot->labels;
 }
 
+/* An event is degraded for one cause at most, so that the counters can be added up. */
+static __always_inline enum degraded row_gravest_cause(const struct scratch *scratch)
+{
+    enum degraded cause = 0;
+
+    while (cause < DEGRADED_CAUSES && !(scratch->degraded >> cause & 1))
+        cause++;
+    return cause;
+}
+
 int row_raise(__u64 *maximum, __u64 value);
 
 static __always_inline void row_add(struct sum *sum, const struct sum *more)
 {
-    __sync_fetch_and_add(more->open ? &sum->open : &sum->count, 1);
+    __sync_fetch_and_add(more->open ? &sum->open : &sum->count, more->open | more->count);
     __sync_fetch_and_add(&sum->total, more->total);
     if (more->inverse_min > sum->inverse_min)
         row_raise(&sum->inverse_min, more->inverse_min);

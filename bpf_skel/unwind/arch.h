@@ -52,6 +52,8 @@ struct mmap_arguments {
  *   ARCH_CODE_MASK     the bits of a saved return address that are the address
  *   ARCH_KERNEL_IMAGE  where the kernel's and its modules' variables start
  *   arch_system_call   the one that the task is in, by its 64-bit number; else negative
+ *   arch_call_reads    whether that is read, readv, recvfrom or recvmsg
+ *   arch_call_polls    whether it is poll or ppoll
  *   arch_argument      its first or second
  *   arch_entry_hash    of where and why the task entered the kernel
  *   arch_task_word     which word of the task's own registers has the one with a DWARF number

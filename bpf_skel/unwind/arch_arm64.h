@@ -32,6 +32,16 @@ static __always_inline long arch_system_call(const struct pt_regs *regs)
     return regs->user.pstate & MODE_32_BIT ? -1 : regs->system_call;
 }
 
+static __always_inline bool arch_call_reads(long call)
+{
+    return call == 63 || call == 65 || call == 207 || call == 212;
+}
+
+static __always_inline bool arch_call_polls(long call)
+{
+    return call == 73;
+}
+
 static __always_inline __u64 arch_argument(const struct pt_regs *regs, int index)
 {
     return index ? regs->user.regs[1] : regs->first_argument;

@@ -27,6 +27,16 @@ static __always_inline long arch_system_call(const struct pt_regs *regs)
     return (__u16)regs->cs == USER32_CS ? -1 : (long)regs->orig_rax;
 }
 
+static __always_inline bool arch_call_reads(long call)
+{
+    return call == 0 || call == 19 || call == 45 || call == 47;
+}
+
+static __always_inline bool arch_call_polls(long call)
+{
+    return call == 7 || call == 271;
+}
+
 static __always_inline __u64 arch_argument(const struct pt_regs *regs, int index)
 {
     return index ? regs->rsi : regs->rdi;

@@ -49,9 +49,10 @@ static void file_use(GBytes *bytes, size_t choice)
 {
     struct summary_file file = summary_file_of_bytes(bytes);
 
-    summary_use(summary_file_next(
-                    &file, &(struct wanted){choice & 1, true, NULL, rollups_take, &choice}, NULL),
-                choice);
+    summary_use(
+        summary_file_next(
+            &file, &(struct wanted){choice & 1, true, true, NULL, rollups_take, &choice}, NULL),
+        choice);
     g_bytes_unref(bytes);
 }
 

@@ -16,7 +16,8 @@ static struct skeleton *everything_configured(struct request *request, GError **
     const int32_t pid = getpid();
 
     request_init(request);
-    if (!request_add_events(request, "cpu,lock,offcpu,futex,sched:sched_wakeup", error))
+    if (!request_add_events(request, "cpu,lock,offcpu,futex,memory,usage,sched:sched_wakeup",
+                            error))
         return NULL;
     request_add_filter(request, "comm != a, uid != 1, pid != 1, cpu != 99999");
     g_array_append_val(request->pids, pid);

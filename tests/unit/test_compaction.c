@@ -58,8 +58,7 @@ static char *ask(char *directory, guint32 seed, struct asking asking)
     for (int keys = g_rand_int_range(random, 1, 4); keys > 0; keys--)
         grouping_add(&report.by, g_rand_int_range(random, 0, FIELDS));
     if (!g_rand_int_range(random, 0, 3))
-        selection_add(&selection, g_rand_boolean(random) ? SELECT_GREP : SELECT_PROCESS, "[fp]1",
-                      NULL);
+        selection_add(&selection, g_rand_boolean(random) ? BY_FUNCTION : BY_PROCESS, "[fp]1", NULL);
     g_autoptr(view_t) view = view_new(
         &(struct view_options){report.by, &selection, NULL,
                                steps[g_rand_int_range(random, 0, G_N_ELEMENTS(steps))], false});

@@ -114,7 +114,8 @@ uint64_t file_field(const char *path, const char *name)
 {
     g_autofree char *text = file_text(path);
     g_autofree char *label = g_strdup_printf("\n%s:", name);
-    const char *found = text ? strstr(text, label) : NULL;
+    g_autofree char *lines = g_strconcat("\n", text, NULL);
+    const char *found = strstr(lines, label);
 
     return found ? g_ascii_strtoull(found + strlen(label), NULL, 10) : 0;
 }

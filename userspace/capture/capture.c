@@ -2,15 +2,18 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "capture/handle.h"
+#include "capture/hooks/memory_hooks.h"
+#include "capture/hooks/perf_events.h"
+#include "capture/hooks/process_hooks.h"
+#include "capture/hooks/scope.h"
+#include "capture/hooks/usage_hooks.h"
+#include "capture/hooks/wait_hooks.h"
 #include "capture/load.h"
 #include "capture/map_memory.h"
-#include "capture/perf_events.h"
 #include "capture/program.h"
-#include "capture/scope.h"
 #include "capture/self_test.h"
 #include "capture/sides.h"
 #include "capture/unwind_tables.h"
-#include "capture/wait_hooks.h"
 #include "records.h"
 #include "runtimes.h"
 
@@ -159,9 +162,15 @@ bool capture_attach(struct capture *capture, const struct request *request, GErr
         return false;
     if (!perf_events_open(capture, error))
         return false;
+    if (!process_hooks_attach(capture, error))
+        return false;
     if (!scope_attach(capture, request, error))
         return false;
     if (!program_attach(capture->fds, PROGRAM(capture, mmap), "vm_unmapped_area", error))
+        return false;
+    if (!memory_hooks_attach(capture, error))
+        return false;
+    if (!usage_hooks_attach(capture, error))
         return false;
     return wait_hooks_attach(capture, error);
 }
@@ -173,7 +182,10 @@ bool capture_note_mapped_files(struct capture *capture, GError **error)
 
 bool capture_start(struct capture *capture, GError **error)
 {
-    sides_begin(capture);
+    if (!process_hooks_name_running(capture, error))
+        return false;
+    if (!sides_begin(capture, error))
+        return false;
     capture->state->counting = true;
     return wait_hooks_enter_sleepers(capture, error);
 }

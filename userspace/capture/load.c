@@ -1,10 +1,13 @@
 #include "capture/load.h"
 #include "base/error.h"
 #include "capture/handle.h"
-#include "capture/perf_events.h"
-#include "capture/scope.h"
+#include "capture/hooks/memory_hooks.h"
+#include "capture/hooks/perf_events.h"
+#include "capture/hooks/process_hooks.h"
+#include "capture/hooks/scope.h"
+#include "capture/hooks/usage_hooks.h"
+#include "capture/hooks/wait_hooks.h"
 #include "capture/sizes.h"
-#include "capture/wait_hooks.h"
 #include "host/host.h"
 #include "host/privileges.h"
 #include "records.h"
@@ -31,7 +34,7 @@ static uint64_t maps_bytes(const struct bpf_object *object, uint32_t cpus)
     bpf_object__for_each_map(map, object)
     {
         const enum bpf_map_type type = bpf_map__type(map);
-        const uint64_t overhead = type == BPF_MAP_TYPE_HASH ? 80 : 8;
+        const uint64_t overhead = type == BPF_MAP_TYPE_HASH ? HASH_ENTRY_BYTES : 8;
         const uint64_t entry = type == BPF_MAP_TYPE_PERCPU_ARRAY
                                    ? (bpf_map__value_size(map) + overhead) * cpus
                                : type == BPF_MAP_TYPE_ARRAY   ? MAX(bpf_map__value_size(map), 8)
@@ -157,7 +160,10 @@ struct skeleton *load_configure(const struct request *request, GError **error)
         return NULL;
     scope_configure(skeleton);
     perf_events_configure(skeleton);
+    process_hooks_configure(skeleton);
     wait_hooks_configure(skeleton);
+    memory_hooks_configure(skeleton);
+    usage_hooks_configure(skeleton);
     return load_size_maps(skeleton, error) ? g_steal_pointer(&skeleton) : NULL;
 }
 

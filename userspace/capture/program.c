@@ -11,7 +11,13 @@ bool program_attach(struct bpf_fds *fds, int program, const char *tracepoint, GE
 {
     g_autofree char *name = g_strconcat("link_", tracepoint, NULL);
 
-    return program < 0 || bpf_fds_put(fds, name, bpf_raw_tracepoint_open(NULL, program)) >= 0 ||
+    if (program < 0)
+        return true;
+    /* One with typed arguments knows its tracepoint, and may not be told. */
+    const bool is_raw = program_info(program).type == BPF_PROG_TYPE_RAW_TRACEPOINT;
+
+    return bpf_fds_put(fds, name, bpf_raw_tracepoint_open(is_raw ? tracepoint : NULL, program)) >=
+               0 ||
            fail(error, "cannot attach to %s: %s; boot a kernel built with CONFIG_BPF_EVENTS=y",
                 tracepoint, g_strerror(errno));
 }

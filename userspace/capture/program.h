@@ -6,7 +6,7 @@
 #include <linux/bpf.h>
 #include <stdint.h>
 
-/* To the tracepoint that it was loaded for. `fds` gets the link. A program of -1 is left out. */
+/* `fds` gets the link. A program of -1 is left out. */
 bool program_attach(struct bpf_fds *fds, int program, const char *tracepoint, GError **error);
 
 /* Runs an iterator to its end, and returns what it wrote; NULL with errno set. */

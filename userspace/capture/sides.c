@@ -3,10 +3,13 @@
 #include "base/times.h"
 #include "capture/bpf_functions.h"
 #include "capture/handle.h"
+#include "capture/hooks/memory_hooks.h"
+#include "capture/hooks/perf_events.h"
+#include "capture/hooks/process_hooks.h"
+#include "capture/hooks/usage_hooks.h"
+#include "capture/hooks/wait_hooks.h"
 #include "capture/map_memory.h"
-#include "capture/perf_events.h"
 #include "capture/program.h"
-#include "capture/wait_hooks.h"
 #include "host/host.h"
 #include "host/modules.h"
 
@@ -31,19 +34,23 @@ static uint64_t sides_read_stats(const struct capture *capture, struct event_sta
 
     perf_events_read_stats(capture, stats);
     wait_hooks_read_stats(capture, stats);
+    memory_hooks_read_stats(capture, stats);
     for (guint i = 0; i < programs->len; i++)
         run_time += program_info(bpf_fds_get(capture->fds, programs->pdata[i])).run_time_ns;
     return run_time;
 }
 
-void sides_begin(struct capture *capture)
+bool sides_begin(struct capture *capture, GError **error)
 {
     struct side *first = &capture->state->sides[0];
 
     capture->state->capture = (uint64_t)g_random_int() << 32 | g_random_int();
     first->run_time_before = sides_read_stats(capture, first->before);
     first->newest_module = modules_newest();
+    if (!usage_hooks_read(capture, first->machine_before, error))
+        return false;
     first->start = instant_now();
+    return true;
 }
 
 bool sides_have_retired(const struct capture *capture)
@@ -85,6 +92,8 @@ static bool sides_complete_swap(struct capture *capture, GError **error)
         return false;
     if (!wait_hooks_sweep(capture, from, &raced, error))
         return false;
+    if (!memory_hooks_sweep(capture, from, &raced, error))
+        return false;
     if (raced && !sides_await_programs(capture, error))
         return false;
     old->phase = SIDE_RETIRED;
@@ -97,6 +106,11 @@ bool sides_swap(struct capture *capture, GError **error)
     const uint32_t from = side_active(capture);
     struct side *old = &capture->state->sides[from], *next = &capture->state->sides[!from];
 
+    if (!process_hooks_name_running(capture, error))
+        return false;
+    if (!usage_hooks_read(capture, old->machine_after, error))
+        return false;
+    memcpy(next->machine_before, old->machine_after, sizeof(next->machine_before));
     next->run_time_before = old->run_time_after = sides_read_stats(capture, old->after);
     memcpy(next->before, old->after, sizeof(next->before));
     next->sequence = old->sequence + 1;
@@ -160,9 +174,13 @@ static struct snapshot_profile profile_of(const struct event *event)
                                      .event = event->spelling,
                                      .filter = event->filter_text,
                                      .period = event_period(event),
-                                     .measures_time = waits || event->kind == EVENT_TIMER,
+                                     .unit = waits || event->kind == EVENT_TIMER ? UNIT_NANOSECONDS
+                                             : event->kind == EVENT_MEMORY       ? UNIT_BYTES
+                                                                                 : UNIT_EVENTS,
+                                     .kind = waits                        ? KIND_WAITS
+                                             : event->kind == EVENT_USAGE ? KIND_USAGE
+                                                                          : KIND_SAMPLES,
                                      .from_tracepoint = waits || event->kind == EVENT_TRACEPOINT,
-                                     .has_waits = waits,
                                      .waits = event->waits};
 }
 
@@ -186,10 +204,13 @@ struct snapshot *sides_snapshot(const struct capture *capture, bool active, GErr
     snapshot->slots = side_map(MAP(capture, blob_slots), side, slots_bytes(layout));
     snapshot->words = side_map(MAP(capture, blob_words), side, words_bytes(layout));
     snapshot->counters = side_map(MAP(capture, counters), side, counters_bytes(layout));
-    if (!active)
+    if (!active) {
         snapshot->bpf_functions = bpf_functions_list(PROGRAM(capture, programs), &snapshot->side);
+        snapshot->usage_lacks = capture->state->usage_lacks;
+        snapshot->usage = usage_hooks_rows(capture, side);
+    }
     if (snapshot->rows && snapshot->labels && snapshot->slots && snapshot->words &&
-        snapshot->counters)
+        snapshot->counters && (active || snapshot->usage))
         return g_steal_pointer(&snapshot);
     (void)fail(error, "cannot map a window's tables: %s; lower --max-memory", g_strerror(errno));
     return NULL;
@@ -203,6 +224,7 @@ void sides_close_snapshot(struct snapshot *snapshot)
     map_memory_close(snapshot->words, words_bytes(&snapshot->layout));
     map_memory_close(snapshot->counters, counters_bytes(&snapshot->layout));
     g_clear_pointer(&snapshot->bpf_functions, g_array_unref);
+    g_clear_pointer(&snapshot->usage, g_array_unref);
     g_free(snapshot);
 }
 
@@ -215,6 +237,7 @@ void sides_clean(struct capture *capture, struct snapshot *retired)
     memset(retired->labels, 0, labels_bytes(&retired->layout));
     memset(retired->slots, 0, slots_bytes(&retired->layout));
     memset(retired->counters, 0, counters_bytes(&retired->layout));
+    usage_hooks_delete(capture, retired->usage);
     side->use = (struct side_use){0};
     side->end = (struct instant){0};
     __atomic_store_n(&side->phase, SIDE_CLEAN, __ATOMIC_SEQ_CST);

@@ -9,7 +9,7 @@
 struct capture;
 
 /* Starts the first window. */
-void sides_begin(struct capture *capture);
+bool sides_begin(struct capture *capture, GError **error);
 
 /* Finishes a swap or a cleaning that was broken off, as by a kill. */
 bool sides_recover(struct capture *capture, GError **error);

@@ -1,7 +1,8 @@
 #include "capture/sizes.h"
 #include "base/error.h"
 #include "base/units.h"
-#include "events/event.h"
+#include "capture/skeleton.h"
+#include "host/machine.h"
 #include "stack.h"
 
 /* A loop is woken to cut early, so beyond these two it need not have room for a whole window. */
@@ -11,6 +12,11 @@
 /* New rows per second and CPU, for an event that comes as often as the workload makes it. */
 #define ASSUMED_RATE 500
 #define ASSUMED_LOCK_RATE 10
+#define ASSUMED_MEMORY_RATE 20
+
+/* A table of processes or threads has room for those that the host has at the start, and more. */
+#define ENTRIES_PER_THREAD 3
+#define SHARE_FOR_TASKS 10
 
 /* Unwind tables get whatever is left, which is at least one part in this many if that can be. */
 #define SHARE_FOR_UNWINDING 3
@@ -61,6 +67,8 @@ static uint64_t event_rate(const struct event *event)
 {
     if (event->kind == EVENT_WAITS && event->waits == WAIT_LOCK)
         return ASSUMED_LOCK_RATE;
+    if (event->kind == EVENT_MEMORY || event->kind == EVENT_USAGE)
+        return event->kind == EVENT_MEMORY ? ASSUMED_MEMORY_RATE : 0;
     if (event->attr.freq)
         return event->attr.sample_freq;
     return event->kind == EVENT_TIMER ? SECOND / event->attr.sample_period + 1 : ASSUMED_RATE;
@@ -102,6 +110,19 @@ uint32_t sizes_hints(const struct request *request, uint32_t online_cpus)
     const uint64_t fitting = request_memory(request, online_cpus) / CAP_BYTES_PER_HINT;
 
     return UINT64_C(1) << (g_bit_storage(CLAMP(fitting, LEAST_HINTS, MOST_HINTS)) - 1);
+}
+
+void sizes_set_for_tasks(const struct skeleton *skeleton, struct bpf_map *map, uint64_t usual)
+{
+    const uint32_t cpus = skeleton->settings.online_cpus;
+    const uint64_t cap = request_memory(skeleton->request, cpus);
+    /* It grows with whatever --max-memory adds to the default, so raising that helps. */
+    const uint64_t raised = usual * MAX(cap / request_memory(&(struct request){0}, cpus), 1);
+    const uint64_t fitting = cap / SHARE_FOR_TASKS / (bpf_map__value_size(map) + HASH_ENTRY_BYTES);
+
+    bpf_map__set_max_entries(
+        map,
+        CLAMP(MIN(MAX(raised, ENTRIES_PER_THREAD * machine_threads()), fitting), 1, PID_LIMIT));
 }
 
 bool sizes_choose(const struct request *request, uint32_t online_cpus, uint64_t other_bytes,

@@ -3,7 +3,7 @@
 #include "base/directories.h"
 #include "base/error.h"
 #include "capture/capture.h"
-#include "capture/perf_events.h"
+#include "capture/hooks/perf_events.h"
 #include "cli/capture_options.h"
 #include "cli/commands.h"
 #include "cli/store_options.h"

@@ -222,6 +222,7 @@ const struct command diff_command = {
                 "  aggprof diff -e cpu --fail-above 5% main.aggprof branch.aggprof\n",
     .size = sizeof(struct diff_options),
     .groups = {{&diff_group, 0},
+               {&selection_group, offsetof(struct diff_options, query)},
                {&query_group, offsetof(struct diff_options, query)},
                {&directory_group, offsetof(struct diff_options, query.directory)}},
     .ignores = diff_ignores,

@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/query.h"
 #include "cli/store_options.h"
+#include "report/formats.h"
 
 static int dump_run(void *options, const struct invocation *invocation)
 {
@@ -9,18 +10,15 @@ static int dump_run(void *options, const struct invocation *invocation)
     g_autoptr(GError) error = NULL;
     g_autoptr(output_t) output = NULL;
     struct report report = {0};
-    struct span range = query->range;
+    struct span range;
 
     if (!query_plan(query, invocation, &report, &error))
         return error_report(error);
-    g_autoptr(reader_t) reader = query_open(query->directory, invocation->words, &error);
-
-    if (!reader ||
-        !query_confine(query->directory, invocation->words, query->output, &output, &error))
-        return error_report(error);
-    if (!invocation->words[0] && range.start == UNSET && range.end == UNSET)
-        query_newest_hour(query->now, reader, &range);
-    g_autoptr(view_t) view = query_view(query, &report, reader, range, NULL, &error);
+    report.sums_up_idle =
+        query->format == &text_format && !report.by.length && selection_is_empty(&query->selection);
+    g_autoptr(reader_t) reader = query_begin(query, invocation, &output, &range, &error);
+    g_autoptr(view_t) view =
+        reader ? query_view(query, &report, reader, range, NULL, &error) : NULL;
 
     report.view = view;
     if (!view || !query_print(query->format, &report, output, &error))
@@ -39,7 +37,9 @@ const struct command dump_command = {
                 "  aggprof dump --since 1d --by time --step 30m\n"
                 "  aggprof dump --since 1d -o day.html\n",
     .size = sizeof(struct query_options),
-    .groups = {{&query_group, 0}, {&directory_group, offsetof(struct query_options, directory)}},
+    .groups = {{&selection_group, 0},
+               {&query_group, 0},
+               {&directory_group, offsetof(struct query_options, directory)}},
     .ignores = query_options_ignore,
     .takes = TAKES_PATHS,
     .config = CONFIG_ALWAYS,

@@ -6,6 +6,7 @@
 #include "host/privileges.h"
 #include "query/notes.h"
 #include "report/formats.h"
+#include "report/usage_text.h"
 #include "symbolize/sources.h"
 
 #include <errno.h>
@@ -45,7 +46,10 @@ static bool keys_check(const struct query_options *query, const struct report *r
         return fail_usage(error,
                           "the %s format always has whole stacks; leave function out of --by",
                           query->format->name);
-    if (!report->lines && (grouping_has(by, BY_SOURCE) || grouping_has(by, BY_LINE)))
+    if (report->of_usage)
+        return true;
+    if (!report->lines && (grouping_has(by, BY_SOURCE) || grouping_has(by, BY_LINE) ||
+                           query->selection.excluded[BY_LINE]))
         return fail_usage(error, "summaries hold no source lines; add --lines to look them up");
     if (report->of_changes && grouping_has(by, BY_TIME))
         return fail_usage(error,
@@ -138,6 +142,20 @@ bool query_newest_hour(int64_t now, struct reader *reader, struct span *hour)
     return true;
 }
 
+struct reader *query_begin(const struct query_options *query, const struct invocation *invocation,
+                           struct output **output, struct span *range, GError **error)
+{
+    g_autoptr(reader_t) reader = query_open(query->directory, invocation->words, error);
+
+    if (!reader ||
+        !query_confine(query->directory, invocation->words, query->output, output, error))
+        return NULL;
+    *range = query->range;
+    if (!invocation->words[0] && range->start == UNSET && range->end == UNSET)
+        query_newest_hour(query->now, reader, range);
+    return g_steal_pointer(&reader);
+}
+
 static void filling_progress(void *context, guint done, guint files)
 {
     struct filling *filling = context;
@@ -184,7 +202,8 @@ static bool view_fill(struct view *view, const struct query_options *query, stru
                               &filling,
                               {.stacks = sources || view_needs_stacks(view),
                                .gauges = true,
-                               .profile = query->event,
+                               .task_gauges = view->usage,
+                               .profile = view->options.only_usage ? USAGE_NAME : query->event,
                                .takes_rollups = filling_takes_rollups},
                               isatty(STDERR_FILENO) ? filling_progress : NULL};
 
@@ -253,13 +272,20 @@ struct view *query_view(const struct query_options *query, const struct report *
                         struct reader *reader, struct span range, const char *side, GError **error)
 {
     const struct format *format = query->format;
+    const struct grouping usage =
+        format == &text_format ? usage_text_grouping(report->by) : report->by;
+    /* A timeline of all profiles ends with one of usage. */
+    const bool with_usage = format == &text_format && report_is_timeline(report) && !query->event &&
+                            selection_is_of_processes(&query->selection);
     struct view_options options = {
-        format_detail(format, report),
+        report->of_usage ? usage : format_detail(format, report),
         &query->selection,
         query->event,
         query->step,
         format->build_ids || report->of_changes,
-        query->native || (format == &json_format && !report->by.length && !report->of_changes)};
+        query->native || (format == &json_format && !report->by.length && !report->of_changes),
+        report->of_usage || with_usage ? &usage : NULL,
+        report->of_usage};
 
     /* The verdict on a regression goes by JSON's rows, whatever is printed. */
     const struct grouping judged = format_detail(&json_format, report);

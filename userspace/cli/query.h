@@ -1,4 +1,5 @@
-/* What dump and diff share: from paths and a range to a view, and from a report to its output. */
+/* What dump, usage and diff share: from paths and a range to a view, and from a report to its
+ * output. */
 #pragma once
 
 #include "cli/output.h"
@@ -24,6 +25,10 @@ bool query_confine(const char *store, char *const *paths, const char *output_pat
 
 /* The hour that ends with the newest window. Windows from the future count only if all are. */
 bool query_newest_hour(int64_t now, struct reader *reader, struct span *hour);
+
+/* All three of those, for a command with one range, which it gives. */
+struct reader *query_begin(const struct query_options *query, const struct invocation *invocation,
+                           struct output **output, struct span *range, GError **error);
 
 /*
  * Says on standard error what it skipped, and what could mislead. `range` may be UNSET. `side` is

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/times.h"
 #include "base/units.h"
+#include "query/exclusion.h"
 #include "report/formats.h"
 #include "store/filename.h"
 
@@ -22,6 +23,13 @@ static OPTION_SETTER(selector_add)
     return selection_add(&query->selection, option->slot, text, error);
 }
 
+static OPTION_SETTER(exclude_add)
+{
+    struct query_options *query = values;
+
+    return exclusion_add(&query->selection, text, error);
+}
+
 static OPTION_SETTER(by_add)
 {
     struct query_options *query = values;
@@ -37,7 +45,7 @@ static OPTION_SETTER(order_set)
     return query->order >= 0;
 }
 
-static OPTION_SETTER(format_set)
+OPTION_SETTER(query_options_format)
 {
     struct query_options *query = values;
 
@@ -71,33 +79,27 @@ static void query_options_clear(void *values)
     g_ptr_array_unref(query->debug_directories);
 }
 
-const struct option_group query_group = {
-    "Query",
+const struct option_group selection_group = {
+    "Selection",
     (const struct option_spec[]){
         {"since", 0, "TIME", query_options_time, SLOT(range.start)},
         {"until", 0, "TIME", query_options_time, SLOT(range.end)},
-        {"event", 'e', "NAME", option_text, SLOT(event)},
-        {"pid", 0, "N", selector_add, .slot = SELECT_PID},
-        {"tid", 0, "N", selector_add, .slot = SELECT_TID},
-        {"process", 0, "GLOB", selector_add, .slot = SELECT_PROCESS},
-        {"thread", 0, "GLOB", selector_add, .slot = SELECT_THREAD},
-        {"cgroup", 0, "GLOB", selector_add, .slot = SELECT_CGROUP},
-        {"unit", 0, "GLOB", selector_add, .slot = SELECT_UNIT},
-        {"pod", 0, "GLOB", selector_add, .slot = SELECT_POD},
-        {"container", 0, "GLOB", selector_add, .slot = SELECT_CONTAINER},
-        {"host", 0, "GLOB", selector_add, .slot = SELECT_HOST},
-        {"lock", 0, "GLOB", selector_add, .slot = SELECT_LOCK},
-        {"state", 0, "NAME", selector_add, .slot = SELECT_STATE},
-        {"context", 0, "NAME", selector_add, .slot = SELECT_CONTEXT},
-        {"grep", 0, "REGEX", selector_add, .slot = SELECT_GREP},
+        {"pid", 0, "N", selector_add, .slot = BY_PID},
+        {"process", 0, "GLOB", selector_add, .slot = BY_PROCESS},
+        {"program", 0, "GLOB", selector_add, .slot = BY_PROGRAM},
+        {"parent", 0, "GLOB", selector_add, .slot = BY_PARENT},
+        {"cgroup", 0, "GLOB", selector_add, .slot = BY_CGROUP},
+        {"unit", 0, "GLOB", selector_add, .slot = BY_UNIT},
+        {"namespace", 0, "GLOB", selector_add, .slot = BY_NAMESPACE},
+        {"pod", 0, "GLOB", selector_add, .slot = BY_POD},
+        {"pod-name", 0, "GLOB", selector_add, .slot = BY_POD_NAME},
+        {"container", 0, "GLOB", selector_add, .slot = BY_CONTAINER},
+        {"container-name", 0, "GLOB", selector_add, .slot = BY_CONTAINER_NAME},
+        {"host", 0, "GLOB", selector_add, .slot = BY_HOST},
+        {"exclude", 0, "KEY=GLOB", .set = exclude_add},
         {"by", 0, "KEYS", .set = by_add},
         {"step", 0, "DURATION", option_duration, SLOT(step), MILLISECOND, 366 * DAY},
-        {"sort", 0, "ORDER", .set = order_set},
         {"top", 'n', "N", option_number, SLOT(top), 1, INT32_MAX},
-        {"native", 0, NULL, option_flag, SLOT(native)},
-        {"lines", 0, NULL, option_flag, SLOT(lines)},
-        {"debug-dir", 0, "DIR", .set = directory_add},
-        {"format", 'f', "NAME", .set = format_set},
         {"output", 'o', "FILE", option_text, SLOT(output)},
         {0},
     },
@@ -105,10 +107,34 @@ const struct option_group query_group = {
     query_options_clear,
 };
 
+const struct option_group query_group = {
+    "Query",
+    .options =
+        (const struct option_spec[]){
+            {"event", 'e', "NAME", option_text, SLOT(event)},
+            {"tid", 0, "N", selector_add, .slot = BY_TID},
+            {"thread", 0, "GLOB", selector_add, .slot = BY_THREAD},
+            {"lock", 0, "GLOB", selector_add, .slot = BY_LOCK},
+            {"state", 0, "NAME", selector_add, .slot = BY_STATE},
+            {"idle", 0, "BOOL", selector_add, .slot = BY_IDLE},
+            {"syscall", 0, "GLOB", selector_add, .slot = BY_SYSCALL},
+            {"context", 0, "NAME", selector_add, .slot = BY_CONTEXT},
+            {"grep", 0, "REGEX", selector_add, .slot = BY_FUNCTION},
+            {"sort", 0, "ORDER", .set = order_set},
+            {"native", 0, NULL, option_flag, SLOT(native)},
+            {"lines", 0, NULL, option_flag, SLOT(lines)},
+            {"debug-dir", 0, "DIR", .set = directory_add},
+            {"format", 'f', "NAME", .set = query_options_format},
+            {0},
+        },
+};
+
 bool query_options_ignore(const char *key, const char *value)
 {
     if (g_str_equal(key, "state"))
         return !selection_state_find(value, NULL);
+    if (g_str_equal(key, "sort"))
+        return usage_figure_find(value, NULL) >= 0;
     if (g_str_equal(key, "output"))
         return g_str_has_suffix(value, SUMMARY_ENDING);
     return g_strv_contains((const char *[]){"event", "pid", "cgroup", NULL}, key);

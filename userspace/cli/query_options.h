@@ -13,7 +13,8 @@ struct query_options {
     const char *event;
     struct selection selection;
     struct grouping by;
-    int order; /* an enum order, or -1 */
+    int order;  /* an enum order, or -1 */
+    int figure; /* for usage: an enum usage_figure */
     int64_t top, step;
     bool lines, native;
     GPtrArray *debug_directories;
@@ -21,10 +22,12 @@ struct query_options {
     const char *output;
 };
 
-extern const struct option_group query_group;
+/* Both fill the one struct. The first has the options that are for whole processes too. */
+extern const struct option_group selection_group, query_group;
 
 /* Fills an int64_t in a struct that starts with a struct query_options. */
 OPTION_SETTER(query_options_time);
+OPTION_SETTER(query_options_format);
 
 /* Whether a line of the config file is meant for a capture, for record or for push. */
 bool query_options_ignore(const char *key, const char *value);

@@ -9,6 +9,7 @@
 #include "collector/workload.h"
 #include "host/privileges.h"
 #include "report/formats.h"
+#include "report/usage_text.h"
 #include "store/summary_file.h"
 #include "summary/merge.h"
 
@@ -83,14 +84,19 @@ static void recording_preview(const struct recording *recording, const char *pat
                                   : g_shell_quote(word);
     g_autofree char *shown = printable(quoted);
 
-    g_autoptr(view_t) view =
-        view_new(&(struct view_options){.detail = format_detail(&text_format, &report)});
+    const struct grouping usage = usage_text_grouping(report.by);
+    struct view_options options = {format_detail(&text_format, &report), .usage = &usage};
+
+    grouping_add(&options.detail, BY_PID);
+    g_autoptr(view_t) view = view_new(&options);
+
     view_add(view, recording->summary, recording->summary->windows);
     view_finish(view);
     report.view = view;
     output_attach(&report, stderr);
     text_format.print(&report);
-    fprintf(stderr, "\nWrote %s. To see more: aggprof dump %s\n", size, shown);
+    fprintf(stderr, "\nWrote %s. To see more: aggprof %s %s\n", size,
+            view->profiles->len ? "dump" : "usage", shown);
 }
 
 /* With a command, it is the command's end that counts, and not that of the -p processes. */

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "collector/loop.h"
 #include "summary/merge.h"
+#include "tui/panel.h"
 #include "tui/screen.h"
 
 #include <signal.h>
@@ -28,7 +29,7 @@ struct top {
 
 static void top_show(struct top *top)
 {
-    struct view *view = view_new(&(struct view_options){.detail = screen_detail()});
+    struct view *view = panel_view_new();
 
     for (const GList *each = top->recent.head; each; each = each->next)
         view_add(view, each->data, ((const struct summary *)each->data)->windows);

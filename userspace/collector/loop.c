@@ -2,7 +2,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/times.h"
-#include "capture/perf_events.h"
+#include "capture/hooks/perf_events.h"
 #include "capture/sides.h"
 #include "capture/unwind_tables.h"
 #include "capture/wakeup.h"
@@ -24,6 +24,7 @@
 
 struct loop {
     struct table_loader loader;
+    struct containers *containers;
     int signals;
     int64_t last_cut;
     uint64_t resident;   /* bytes, as of the start of the cut */
@@ -81,8 +82,10 @@ static void loop_handle_wakeup(struct loop *loop)
 {
     wakeup_acknowledge(loop->loader.capture);
     g_autoptr(snapshot_t) active = sides_snapshot(loop->loader.capture, true, NULL);
-    if (active)
-        table_loader_want(&loop->loader, active, true);
+    if (!active)
+        return;
+    table_loader_want(&loop->loader, active, true);
+    containers_update(loop->containers, active, false);
 }
 
 static struct capture *capture_open(const struct request *request, GError **error)
@@ -153,6 +156,7 @@ struct loop *loop_start(struct request *request, const struct cache_options *cac
     const bool adopts = pin && pin_state(pin) == PIN_CURRENT;
 
     table_loader_init(&loop->loader);
+    loop->containers = containers_new();
     loop->signals = signals_open(error);
     if (loop->signals < 0)
         return NULL;
@@ -178,6 +182,7 @@ struct loop *loop_start(struct request *request, const struct cache_options *cac
 void loop_close(struct loop *loop)
 {
     table_loader_clear(&loop->loader);
+    containers_free(loop->containers);
     descriptor_close(&loop->signals);
     g_free(loop);
 }
@@ -264,10 +269,11 @@ static bool loop_deliver(struct loop *loop, struct sink sink, int64_t deadline, 
         return false;
     table_loader_want_kernel(&loop->loader);
     table_loader_want(&loop->loader, retired, false);
+    containers_update(loop->containers, retired, true);
     table_loader_advance(&loop->loader, deadline);
     unwind_tables_evict_unused(loop->loader.capture);
 
-    g_autoptr(summary_t) summary = summarize(retired, loop->loader.indexer);
+    g_autoptr(summary_t) summary = summarize(retired, loop->loader.indexer, loop->containers);
     loop_charge(loop, summary);
     if (!sink.take(sink.context, summary, error))
         return false;

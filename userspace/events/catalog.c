@@ -18,6 +18,8 @@ static const struct named_event named_events[] = {
     {"lock", NULL, EVENT_WAITS, 0, WAIT_LOCK},
     {"offcpu", NULL, EVENT_WAITS, 0, WAIT_OFFCPU},
     {"futex", NULL, EVENT_WAITS, 0, WAIT_FUTEX},
+    {"memory", NULL, EVENT_MEMORY, 0, 0},
+    {"usage", NULL, EVENT_USAGE, 0, 0},
     {"cpu-clock", NULL, EVENT_TIMER, SOFTWARE(CPU_CLOCK)},
     {"task-clock", NULL, EVENT_TIMER, SOFTWARE(TASK_CLOCK)},
     {"page-faults", "faults", EVENT_SOFTWARE, SOFTWARE(PAGE_FAULTS)},
@@ -132,8 +134,9 @@ bool catalog_resolve(struct event *event, const char *name, const char *pmus, GE
     if (entry.kind == EVENT_WAITS) {
         event->waits = entry.config;
         event->has_address = event->waits != WAIT_OFFCPU;
-        return true;
     }
+    if (!event_is_perf(event))
+        return true;
     event->has_address = entry.kind == EVENT_SOFTWARE && g_str_has_suffix(entry.name, "faults");
     event->sources[0].attr.type = entry.type;
     event->sources[0].attr.config = entry.config;

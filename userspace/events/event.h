@@ -10,6 +10,9 @@
 #include <stdint.h>
 
 #define HIGHEST_FREQUENCY 50000
+/* The bytes that one sample of `memory` stands for. */
+#define MEMORY_PERIOD (256 << 10)
+#define LEAST_MEMORY_PERIOD (32 << 10)
 
 enum event_kind {
     EVENT_TIMER,
@@ -17,7 +20,10 @@ enum event_kind {
     EVENT_HARDWARE,
     EVENT_BREAKPOINT,
     EVENT_TRACEPOINT,
-    EVENT_WAITS, /* not a perf event: it has no sources and no rate */
+    /* The rest are not perf events, and have no sources. */
+    EVENT_WAITS,
+    EVENT_MEMORY,
+    EVENT_USAGE,
 };
 
 /* A host with two kinds of core has a PMU for each, and a hardware event is opened on both. */
@@ -45,6 +51,11 @@ typedef struct event {
 
 void event_free(struct event *event);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(event_t, event_free)
+
+static inline bool event_is_perf(const struct event *event)
+{
+    return event->kind < EVENT_WAITS;
+}
 
 /* All of one source's attributes. */
 struct perf_event_attr event_attr(const struct event *event, int source);

@@ -132,6 +132,8 @@ static bool modifiers_apply(struct event *event, const char *modifiers, GError *
         return fail_usage(error,
                           "%s times every wait, so it takes no rate or modifier; use --filter",
                           event->name);
+    if (!event_is_perf(event) && *modifiers)
+        return fail_usage(error, "%s takes no modifier; leave out :%s", event->name, modifiers);
     if (event->kind == EVENT_TRACEPOINT && modifiers[strspn(modifiers, "k")])
         return fail_usage(error, "%s always fires in the host's kernel; leave out :%s", event->name,
                           modifiers);
@@ -162,6 +164,13 @@ static bool rate_check(struct event *event, GError **error)
         attr->sample_period < SECOND / HIGHEST_FREQUENCY)
         return fail_usage(error, "a timer's period is in nanoseconds; give at least %d",
                           (int)(SECOND / HIGHEST_FREQUENCY));
+    if (event->kind == EVENT_USAGE && attr->sample_period)
+        return fail_usage(error, "usage is read once a window, so it takes no rate; use --window");
+    if (event->kind == EVENT_MEMORY && !attr->sample_period)
+        attr->sample_period = MEMORY_PERIOD;
+    if (event->kind == EVENT_MEMORY && (attr->freq || attr->sample_period < LEAST_MEMORY_PERIOD))
+        return fail_usage(error, "memory is sampled by the byte; give a period of at least %d",
+                          LEAST_MEMORY_PERIOD);
     if (!attr->sample_period &&
         (event->kind == EVENT_TRACEPOINT || event->kind == EVENT_BREAKPOINT))
         attr->sample_period = 1;
@@ -174,6 +183,7 @@ static void event_set_name(struct event *event, const char *modifiers, char *giv
     const bool from_pmu = g_str_has_suffix(event->name, "/");
     const bool default_rate =
         !event->attr.sample_period ||
+        (event->kind == EVENT_MEMORY && event->attr.sample_period == MEMORY_PERIOD) ||
         (event->attr.sample_period == 1 && !event->attr.freq &&
          (event->kind == EVENT_TRACEPOINT || event->kind == EVENT_BREAKPOINT));
     g_autofree char *base = event->name;
@@ -229,6 +239,10 @@ struct event *event_parse(const char *spelling, const char *pmus, GError **error
         return NULL;
     if (!rate_check(event, error))
         return NULL;
+    if (name && event->kind == EVENT_USAGE) {
+        (void)fail_usage(error, "usage is not a profile, so it takes no other name");
+        return NULL;
+    }
     /* The only way to learn where a guest was. The period is not asked for: see docs/events.md. */
     event->attr.sample_type |= PERF_SAMPLE_IP;
     event_set_name(event, modifiers, g_steal_pointer(&name));

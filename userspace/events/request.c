@@ -128,12 +128,13 @@ static bool events_distinguish(GPtrArray *events, GError **error)
         for (guint j = 0; j < i; j++) {
             const struct event *later = events->pdata[i], *earlier = events->pdata[j];
 
-            if (g_ascii_strcasecmp(later->name, earlier->name) &&
-                !(later->kind == EVENT_WAITS && g_str_equal(later->spelling, earlier->spelling)))
+            const bool same_hooks = !event_is_perf(later) && later->kind == earlier->kind &&
+                                    later->waits == earlier->waits;
+
+            if (g_ascii_strcasecmp(later->name, earlier->name) && !same_hooks)
                 continue;
-            if (later->kind == EVENT_WAITS &&
-                (g_strcmp0(later->filter_text, earlier->filter_text) ||
-                 !g_str_equal(later->name, earlier->name)))
+            if (same_hooks && (g_strcmp0(later->filter_text, earlier->filter_text) ||
+                               !g_str_equal(later->name, earlier->name)))
                 return fail_usage(
                     error, "%s is asked for twice, but can run only once; join the filters with ||",
                     later->spelling);
@@ -209,7 +210,7 @@ bool request_complete(struct request *request, int64_t default_frequency, GError
     for (guint i = 0; i < request->events->len; i++) {
         struct event *event = request->events->pdata[i];
 
-        if (!event->attr.sample_period && event->kind != EVENT_WAITS) {
+        if (!event->attr.sample_period && event_is_perf(event)) {
             event->attr.freq = 1;
             event->attr.sample_freq = request->frequency ? request->frequency : default_frequency;
         }
@@ -247,6 +248,14 @@ char *request_scope(const struct request *request)
     if (!text->len)
         g_string_append(text, request->exec_pid ? SCOPE_COMMAND : SCOPE_MACHINE);
     return g_string_free(text, FALSE);
+}
+
+uint32_t request_find_kind(const struct request *request, enum event_kind kind)
+{
+    for (guint i = 0; i < request->events->len; i++)
+        if (((const struct event *)request->events->pdata[i])->kind == kind)
+            return i;
+    return PROFILES;
 }
 
 uint64_t request_memory(const struct request *request, uint32_t online_cpus)

@@ -56,6 +56,9 @@ bool request_complete(struct request *request, int64_t default_frequency, GError
 /* What it covers, in words. The caller frees it. */
 char *request_scope(const struct request *request);
 
+/* The place of the first event of a kind, or PROFILES. */
+uint32_t request_find_kind(const struct request *request, enum event_kind kind);
+
 /* The cap on all maps together. */
 uint64_t request_memory(const struct request *request, uint32_t online_cpus);
 

@@ -136,8 +136,8 @@ bool term_is_supplied(const struct term_spec *term, const struct event *event, G
         const char *example;
     } needs[] = {
         [NEEDS_NOTHING] = {true, NULL},
-        [NEEDS_SAMPLE] = {!waits, "cpu"},
-        [NEEDS_REGISTERS] = {!waits && event->kind != EVENT_TRACEPOINT, "cpu"},
+        [NEEDS_SAMPLE] = {event_is_perf(event), "cpu"},
+        [NEEDS_REGISTERS] = {event_is_perf(event) && event->kind != EVENT_TRACEPOINT, "cpu"},
         [NEEDS_ADDRESS] = {event->has_address, "page-faults"},
         [NEEDS_DATA_ADDRESS] = {!waits && event->has_address, "minor-faults"},
         [NEEDS_LATENCY] = {waits || precise, "lock"},

@@ -152,7 +152,7 @@ static GArray *rows_join(const struct view *view, const struct pair *pair,
             if (!inclusive && amount_is_empty(&group->amount))
                 continue;
             struct change *change =
-                ARRAY_AT(changes, struct change, group_number(&keys, group->values));
+                ARRAY_AT(changes, struct change, grouping_number(&keys, group->values));
 
             memcpy(change->values, group->values, sizeof(change->values));
             change->amounts[version] = group->amount;

@@ -11,6 +11,7 @@ enum field_type {
     FIELD_CONTEXT,
     FIELD_STACK,
     FIELD_FLAG,
+    FIELD_ANSWER,
     FIELD_TIME, /* an index of the view's times */
 };
 
@@ -39,12 +40,21 @@ enum field_id {
     BY_STATE,
     BY_TRUNCATED,
     BY_LANGUAGE,
+    BY_PROGRAM,
+    BY_PARENT,
+    BY_NAMESPACE,
+    BY_POD_NAME,
+    BY_CONTAINER_NAME,
+    BY_SYSCALL,
+    BY_IDLE,
+    NAMED_FIELDS,
+    BY_TITLE = NAMED_FIELDS, /* what text shows for a process */
     FIELDS
 };
 
 /* Where a field is read from, when it is in none of the dictionary's tables. */
 #define FROM_WINDOW NUMBER
-#define FROM_CGROUP STRINGS /* its column is an enum cgroup_id */
+#define FROM_TASK STRINGS /* its column is one of derived.h */
 
 struct field {
     const char *name;
@@ -54,6 +64,24 @@ struct field {
 };
 
 extern const struct field fields[FIELDS];
+
+/* Returns -1 with a usage error. */
+int field_find(const char *name, GError **error);
+
+/* Whether all of a process's events in one window have the same value. */
+bool field_is_of_process(enum field_id field);
+
+/*
+ * A key's value for a field that is not FROM_WINDOW. The fields of a frame are those of `stack`'s
+ * leaf. Only a field FROM_TASK needs `derived`.
+ */
+uint32_t field_value(const struct dictionary *dictionary, const GArray *derived,
+                     enum field_id field, uint32_t key, uint32_t stack);
+
+#define NO_STACK_NAME "[no stack]"
+
+/* The text of a value; NULL for a number, a stack or a time. */
+const char *field_text(const struct dictionary *dictionary, enum field_id field, uint32_t value);
 
 /* Fields in the order asked for, each at most once. */
 struct grouping {
@@ -72,6 +100,12 @@ static inline bool grouping_has(const struct grouping *grouping, enum field_id f
 void grouping_add(struct grouping *grouping, enum field_id field);
 /* Adds a list such as "process,function". Fails with a usage error. */
 bool grouping_parse(struct grouping *grouping, const char *list, GError **error);
+
+/* Puts BY_TITLE in the place of BY_PROCESS, unless the program has a column of its own. */
+void grouping_use_titles(struct grouping *grouping);
+
+/* Numbers distinct lists of values from 0 on. The table is one wider than they are long. */
+uint32_t grouping_number(struct table *numbers, const uint32_t *values);
 
 /* What a dictionary can do without, if its rows are only ever grouped by these fields. */
 struct projection grouping_projection(const struct grouping *grouping);

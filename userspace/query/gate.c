@@ -48,12 +48,12 @@ static char *selection_objection(const struct comparison *comparison)
     const struct selection *selection = next->options.selection;
     bool any = false, samples = false;
 
-    for (enum selector selector = 0; selector < SELECTORS; selector++) {
+    for (enum field_id selector = 0; selector < FIELDS; selector++) {
         if (!selection_has_missed(selection, &next->log, selector))
             continue;
         if (selection_has_missed(selection, &base->log, selector))
             return g_strdup("an option that selects rows matches nothing on either side");
-        if (selector <= SELECT_HOST)
+        if (field_is_of_process(selector) || selector == BY_THREAD || selector == BY_TID)
             return g_strdup("the processes that are selected did not run on the new side");
     }
     for (guint i = 0; i < comparison->pairs->len; i++) {

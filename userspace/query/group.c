@@ -1,6 +1,5 @@
 #include "query/group.h"
 #include "base/spelling.h"
-#include "summary/context.h"
 
 struct grouper {
     const struct view *view;
@@ -23,42 +22,15 @@ int order_find(const char *name, GError **error)
 
 const char *group_text(const struct view *view, enum field_id field, uint32_t value)
 {
-    if (fields[field].type == FIELD_CONTEXT)
-        return context_name(value);
-    if (!value && (field == BY_FUNCTION || field == BY_FILE))
-        return NO_STACK_NAME;
-    return string_at(&view->dictionary, value);
+    return field_text(&view->dictionary, field, value);
 }
 
 uint32_t group_value(const struct view *view, enum field_id id, const struct view_key *place,
                      uint32_t stack)
 {
-    const struct dictionary *dictionary = &view->dictionary;
-    const struct key *key = key_at(dictionary, place->key);
-
-    while (id == BY_LANGUAGE && stack && !leaf_of(dictionary, stack)->language)
-        stack = stack_at(dictionary, stack)->callers;
-    const uint32_t frame = stack_at(dictionary, stack)->frame;
-    const uint32_t items[TABLES] = {[FILES] = frame_at(dictionary, frame)->file,
-                                    [FRAMES] = frame,
-                                    [TASKS] = key->task,
-                                    [WAITS] = key->wait,
-                                    [KEYS] = place->key};
-    const struct field *field = &fields[id];
-
-    if (field->table == FROM_CGROUP)
-        return g_array_index(view->cgroup_ids, uint32_t, key->task * CGROUP_IDS + field->column);
-    if (field->table == FROM_WINDOW)
+    if (fields[id].table == FROM_WINDOW)
         return id == BY_HOST ? place->host : place->time;
-    return table_at(&dictionary->tables[field->table], items[field->table])[field->column];
-}
-
-uint32_t group_number(struct table *numbers, const uint32_t *values)
-{
-    uint32_t words[FIELDS + 1] = {1}; /* so that none is the table's tuple of zeros */
-
-    memcpy(words + 1, values, (numbers->width - 1) * sizeof(*values));
-    return table_intern(numbers, words) - 1;
+    return field_value(&view->dictionary, view->derived, id, place->key, stack);
 }
 
 static uint32_t group_find(struct grouper *grouper, const struct view_key *place, uint32_t stack)
@@ -68,7 +40,7 @@ static uint32_t group_find(struct grouper *grouper, const struct view_key *place
 
     for (uint32_t i = 0; i < length; i++)
         values[i] = group_value(grouper->view, grouper->grouping->by[i], place, stack);
-    const uint32_t index = group_number(&grouper->values, values);
+    const uint32_t index = grouping_number(&grouper->values, values);
 
     if (index == grouper->groups->len) {
         g_array_set_size(grouper->groups, index + 1);
@@ -121,7 +93,7 @@ static int stack_compare(const struct dictionary *dictionary, uint32_t a, uint32
     return order;
 }
 
-static int value_compare(const struct view *view, enum field_id field, uint32_t a, uint32_t b)
+int group_compare_values(const struct view *view, enum field_id field, uint32_t a, uint32_t b)
 {
     switch (fields[field].type) {
     case FIELD_TEXT:
@@ -168,8 +140,8 @@ static int group_compare(const void *a, const void *b, void *context)
     if (!order)
         order = COMPARE(right->inclusive, left->inclusive);
     for (uint32_t i = 0; !order && i < grouper->grouping->length; i++)
-        order = value_compare(grouper->view, grouper->grouping->by[i], left->values[i],
-                              right->values[i]);
+        order = group_compare_values(grouper->view, grouper->grouping->by[i], left->values[i],
+                                     right->values[i]);
     return order;
 }
 

@@ -3,8 +3,6 @@
 
 #include "query/view.h"
 
-#define NO_STACK_NAME "[no stack]"
-
 enum order {
     ORDER_TOTAL,
     ORDER_COUNT,
@@ -37,8 +35,8 @@ GArray *group_rows(const struct view *view, const struct view_profile *profile,
 uint32_t group_value(const struct view *view, enum field_id field, const struct view_key *place,
                      uint32_t stack);
 
-/* Numbers distinct lists of values from 0 on. The table is one wider than they are long. */
-uint32_t group_number(struct table *numbers, const uint32_t *values);
+/* Names by their text, and times by the clock. */
+int group_compare_values(const struct view *view, enum field_id field, uint32_t a, uint32_t b);
 
-/* The text of a FIELD_TEXT, FIELD_NAME or FIELD_CONTEXT value. */
+/* As field_text. */
 const char *group_text(const struct view *view, enum field_id field, uint32_t value);

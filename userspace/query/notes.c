@@ -7,20 +7,24 @@
 #define NOTE(...) g_ptr_array_add(notes, g_strdup_printf(__VA_ARGS__))
 
 /* What to say if a value matches nothing. Those without are true zeros: it just did not happen. */
-static const struct {
-    const char *nothing, *key;
-} misses[SELECTORS] = {
-    [SELECT_PID] = {"no process has the PID", "pid"},
-    [SELECT_TID] = {"no thread has the ID", "tid"},
-    [SELECT_PROCESS] = {"no process is named", "process"},
-    [SELECT_THREAD] = {"no thread is named", "thread"},
-    [SELECT_CGROUP] = {"no cgroup matches", "cgroup"},
-    [SELECT_UNIT] = {"no unit is named", "unit"},
-    [SELECT_POD] = {"no pod matches", "pod"},
-    [SELECT_CONTAINER] = {"no container matches", "container"},
-    [SELECT_HOST] = {"no window is from the host", "host"},
-    [SELECT_LOCK] = {"no lock is named", "lock"},
-    [SELECT_GREP] = {"no function matches", "function"},
+static const char *const misses[FIELDS] = {
+    [BY_PID] = "no process has the PID",
+    [BY_TID] = "no thread has the ID",
+    [BY_PROCESS] = "no process is named",
+    [BY_THREAD] = "no thread is named",
+    [BY_CGROUP] = "no cgroup matches",
+    [BY_UNIT] = "no unit is named",
+    [BY_POD] = "no pod matches",
+    [BY_CONTAINER] = "no container matches",
+    [BY_HOST] = "no window is from the host",
+    [BY_LOCK] = "no lock is named",
+    [BY_FUNCTION] = "no function matches",
+    [BY_PROGRAM] = "no program is named",
+    [BY_PARENT] = "no process has the parent",
+    [BY_NAMESPACE] = "no namespace is named",
+    [BY_POD_NAME] = "no pod is named",
+    [BY_CONTAINER_NAME] = "no container is named",
+    [BY_SYSCALL] = "no row is in the system call",
 };
 
 static int name_compare(const void *a, const void *b)
@@ -55,44 +59,50 @@ static bool view_has_waits(const struct view *view, const char *event)
 }
 
 /* Returns a bit for each selector that has nothing to work on. */
-static uint32_t uncaptured_note(GPtrArray *notes, const struct view *view,
+static uint64_t uncaptured_note(GPtrArray *notes, const struct view *view,
                                 const struct grouping *by)
 {
+    const struct selection *selection = view->options.selection;
     const bool locks = view_has_waits(view, "lock");
     const struct {
-        enum selector selector;
         enum field_id field;
         bool present;
         const char *needs;
     } details[] = {
-        {SELECT_STATE, BY_STATE, view_has_waits(view, "offcpu"), "-e offcpu"},
-        {SELECT_LOCK, BY_LOCK, locks, "-e lock"},
-        {SELECT_TID, BY_TID, view->tids, "--per-thread"},
-        {SELECTORS, BY_OWNER, locks, "-e lock"},
-        {SELECTORS, BY_LOCK_TYPE, locks || view_has_waits(view, "futex"), "-e lock or -e futex"},
-        {SELECTORS, BY_CALLER, view_has_waits(view, NULL), "-e lock, offcpu or futex"},
-        {SELECTORS, BY_INSTANCE, view->instances, "--per-lock"},
+        {BY_STATE, view_has_waits(view, "offcpu"), "-e offcpu"},
+        {BY_LOCK, locks, "-e lock"},
+        {BY_TID, view->tids, "--per-thread"},
+        {BY_OWNER, locks, "-e lock"},
+        {BY_LOCK_TYPE, locks || view_has_waits(view, "futex"), "-e lock or -e futex"},
+        {BY_CALLER, view_has_waits(view, NULL), "-e lock, offcpu or futex"},
+        {BY_IDLE, view_has_waits(view, NULL), "-e offcpu or -e futex"},
+        {BY_INSTANCE, view->instances, "--per-lock"},
     };
-    uint32_t explained = 0;
+    uint64_t explained = 0;
 
     for (size_t i = 0; i < G_N_ELEMENTS(details); i++) {
-        const bool selects =
-            details[i].selector < SELECTORS && view->options.selection->values[details[i].selector];
+        const enum field_id field = details[i].field;
 
-        if (details[i].present || (!selects && !grouping_has(by, details[i].field)))
+        if (details[i].present ||
+            (!selection->values[field] && !selection->excluded[field] && !grouping_has(by, field)))
             continue;
-        NOTE("no row here has a %s: that takes a capture with %s%s", fields[details[i].field].name,
-             details[i].needs, view->options.event ? ", and that profile after -e" : "");
-        explained |= 1U << details[i].selector;
+        NOTE("no row here has %s %s: that takes a capture with %s%s",
+             field == BY_IDLE ? "the key" : "a", fields[field].name, details[i].needs,
+             view->options.event ? ", and that profile after -e" : "");
+        explained |= UINT64_C(1) << field;
     }
+    if (view->unnamed_windows && (selection->values[BY_PROGRAM] || selection->values[BY_PARENT] ||
+                                  selection->values[BY_SYSCALL] || selection->values[BY_IDLE]))
+        NOTE("some of these windows are from the first release, which stored no program, parent, "
+             "syscall or idle, so none of their rows is selected");
     return explained;
 }
 
-static void misses_note(GPtrArray *notes, const struct view *view, enum selector selector)
+static void misses_note(GPtrArray *notes, const struct view *view, enum field_id selector)
 {
     const GPtrArray *values = view->options.selection->values[selector];
     g_autofree char *otherwise =
-        g_strdup_printf("see those there are with --by %s", misses[selector].key);
+        g_strdup_printf("see those there are with --by %s", fields[selector].name);
 
     for (guint i = 0; values && i < values->len; i++) {
         const struct selector_value *value = values->pdata[i];
@@ -101,18 +111,19 @@ static void misses_note(GPtrArray *notes, const struct view *view, enum selector
             continue;
         g_autofree char *advice = advice_among(value->typed, view->log.names[selector], otherwise);
 
-        NOTE("%s '%s' here; %s", misses[selector].nothing, value->typed, advice);
+        NOTE("%s '%s' here; %s", misses[selector], value->typed, advice);
     }
 }
 
 static void selection_note(GPtrArray *notes, const struct view *view, const struct grouping *by)
 {
     const guint before = notes->len;
-    const uint32_t explained = uncaptured_note(notes, view, by);
-    bool selected = false, there = false;
+    const uint64_t explained = uncaptured_note(notes, view, by);
+    bool selected = view->usage && view->usage->groups->len,
+         there = view->usage && view->usage->any;
 
-    for (enum selector selector = 0; selector < SELECTORS; selector++)
-        if (misses[selector].nothing && !(explained >> selector & 1))
+    for (enum field_id selector = 0; selector < FIELDS; selector++)
+        if (misses[selector] && !(explained >> selector & 1))
             misses_note(notes, view, selector);
     for (guint i = 0; i < view->profiles->len; i++) {
         const struct view_profile *profile = view->profiles->pdata[i];
@@ -164,14 +175,27 @@ static void step_note(GPtrArray *notes, const struct view *view, int64_t step)
              longest);
 }
 
+static void coverage_note(GPtrArray *notes, const struct view *view)
+{
+    g_autofree char *rest = duration_text(view->duration - view->usage_covered);
+
+    if (view->options.only_usage && view->usage_covered < view->duration)
+        NOTE("%s of these windows were captured without -e usage, and are left out", rest);
+}
+
 GPtrArray *notes_about(const struct view *view, const struct grouping *by, int64_t step)
 {
     GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
 
     if (!view->windows) {
-        if (g_hash_table_size(view->log.names[SELECT_HOST]))
-            misses_note(notes, view, SELECT_HOST);
-    } else if (!view->profiles->len && view->options.event) {
+        if (g_hash_table_size(view->log.names[BY_HOST]))
+            misses_note(notes, view, BY_HOST);
+    } else if (view->options.only_usage && !view->usage->total.covered) {
+        NOTE("no window here has usage: that takes a capture with -e usage");
+    } else if (!view->profiles->len && !view->usage && view->usage_covered &&
+               (!view->options.event || !g_ascii_strcasecmp(view->options.event, USAGE_NAME))) {
+        NOTE("usage is not a profile; see it with aggprof usage");
+    } else if (!view->profiles->len && view->options.event && !view->options.only_usage) {
         g_autofree char *advice = advice_among(view->options.event, view->names, NULL);
 
         NOTE("no profile is named '%s' here; %s", view->options.event, advice);
@@ -179,6 +203,7 @@ GPtrArray *notes_about(const struct view *view, const struct grouping *by, int64
         profiles_note(notes, view);
         selection_note(notes, view, by);
         overlap_note(notes, view);
+        coverage_note(notes, view);
         step_note(notes, view, step);
     }
     return notes;

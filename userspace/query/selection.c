@@ -4,7 +4,7 @@
 #include "base/spelling.h"
 #include "base/times.h"
 #include "base/units.h"
-#include "query/cgroup_ids.h"
+#include "query/derived.h"
 #include "summary/context.h"
 
 #include <fnmatch.h>
@@ -69,8 +69,16 @@ static bool contexts_add(GPtrArray *values, const char *name, GError **error)
 
     for (int each = 0; each < CONTEXTS; each++)
         if (each == context || (context == CONTEXT_GUEST && context_is_guest(each)))
-            value_add(values, name)->number = each;
+            value_add(values, name)->globs[0] = g_strdup(context_name(each));
     return context >= 0;
+}
+
+static const char *answer_find(const char *word, GError **error)
+{
+    static const char *const words[] = {"false", "true", "no", "yes", "0", "1"};
+    const int found = SPELLING_FIND(word, "answer", words, error);
+
+    return found < 0 ? NULL : words[found % 2];
 }
 
 /* Takes the path with or without its first and last slash, or the usual mount point. */
@@ -86,16 +94,16 @@ static char *cgroup_pattern(const char *value)
 }
 
 /* Another way to read the value, or NULL. */
-static char *glob_variant(enum selector selector, const char *value)
+static char *glob_variant(enum field_id selector, const char *value)
 {
     /* As systemctl and docker take them. */
-    if (selector == SELECT_UNIT)
+    if (selector == BY_UNIT)
         return g_strconcat(value, ".service", NULL);
-    if ((selector == SELECT_POD || selector == SELECT_CONTAINER) && *value &&
+    if ((selector == BY_POD || selector == BY_CONTAINER) && *value &&
         !value[strspn(value, "0123456789abcdef-")])
         return g_strconcat(value, "*", NULL);
     /* The kernel keeps only the start of a name, so the whole name should find it too. */
-    if ((selector == SELECT_PROCESS || selector == SELECT_THREAD) && !strpbrk(value, "*?[") &&
+    if ((selector == BY_PROCESS || selector == BY_THREAD) && !strpbrk(value, "*?[") &&
         strlen(value) > COMM_LENGTH)
         return g_strndup(value, COMM_LENGTH);
     return NULL;
@@ -109,38 +117,78 @@ const char *selection_state_find(const char *name, GError **error)
     return state < 0 ? NULL : states[state];
 }
 
-bool selection_add(struct selection *selection, enum selector selector, const char *value,
+static GPtrArray *values_of(GPtrArray **list)
+{
+    if (!*list)
+        *list = g_ptr_array_new_with_free_func(value_free);
+    return *list;
+}
+
+bool selection_add(struct selection *selection, enum field_id selector, const char *value,
                    GError **error)
 {
-    if (!selection->values[selector])
-        selection->values[selector] = g_ptr_array_new_with_free_func(value_free);
-    GPtrArray *values = selection->values[selector];
+    if (selector == BY_FUNCTION)
+        return regex_add(values_of(&selection->values[selector]), value, error);
+    return selection_add_value(&selection->values[selector], selector, value, error);
+}
 
-    if (selector == SELECT_PID || selector == SELECT_TID)
+bool selection_add_value(GPtrArray **list, enum field_id selector, const char *value,
+                         GError **error)
+{
+    GPtrArray *values = values_of(list);
+    const enum field_type type = fields[selector].type;
+    /* What is no glob is checked, if there are only a few values that it could be. */
+    const bool plain = !strpbrk(value, "*?[");
+
+    if (plain && type == FIELD_NUMBER)
         return numbers_add(values, value, error);
-    if (selector == SELECT_GREP)
-        return regex_add(values, value, error);
-    if (selector == SELECT_CONTEXT)
+    if (plain && type == FIELD_CONTEXT)
         return contexts_add(values, value, error);
-    if (selector == SELECT_STATE && !(value = selection_state_find(value, error)))
+    if (plain && selector == BY_STATE && !(value = selection_state_find(value, error)))
+        return false;
+    if (plain && (type == FIELD_FLAG || type == FIELD_ANSWER) &&
+        !(value = answer_find(value, error)))
         return false;
     struct selector_value *added = value_add(values, value);
 
-    added->globs[0] = selector == SELECT_CGROUP ? cgroup_pattern(value) : g_strdup(value);
+    added->globs[0] = selector == BY_CGROUP ? cgroup_pattern(value) : g_strdup(value);
     added->globs[1] = glob_variant(selector, value);
     return true;
 }
 
 void selection_clear(struct selection *selection)
 {
-    for (enum selector selector = 0; selector < SELECTORS; selector++)
+    for (enum field_id selector = 0; selector < FIELDS; selector++) {
         g_clear_pointer(&selection->values[selector], g_ptr_array_unref);
+        g_clear_pointer(&selection->excluded[selector], g_ptr_array_unref);
+    }
+}
+
+bool selection_excludes(const struct selection *selection)
+{
+    for (enum field_id field = 0; field < FIELDS; field++)
+        if (selection->excluded[field])
+            return true;
+    return false;
+}
+
+bool selection_is_empty(const struct selection *selection)
+{
+    return !memcmp(selection, &(struct selection){0}, sizeof(*selection));
+}
+
+bool selection_is_of_processes(const struct selection *selection)
+{
+    for (enum field_id field = 0; field < FIELDS; field++)
+        if ((selection->values[field] || selection->excluded[field]) && !field_is_of_process(field))
+            return false;
+    return true;
 }
 
 void selection_log_init(struct selection_log *log)
 {
     log->matched = g_hash_table_new(NULL, NULL);
-    for (enum selector selector = 0; selector < SELECTORS; selector++)
+    for (enum field_id selector = 0; selector < FIELDS; selector++)
         log->names[selector] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     log->regex_time_left = REGEX_TIME;
 }
@@ -148,12 +196,12 @@ void selection_log_init(struct selection_log *log)
 void selection_log_clear(struct selection_log *log)
 {
     g_hash_table_unref(log->matched);
-    for (enum selector selector = 0; selector < SELECTORS; selector++)
+    for (enum field_id selector = 0; selector < FIELDS; selector++)
         g_hash_table_unref(log->names[selector]);
 }
 
 bool selection_has_missed(const struct selection *selection, const struct selection_log *log,
-                          enum selector selector)
+                          enum field_id selector)
 {
     const GPtrArray *values = selection->values[selector];
 
@@ -171,26 +219,37 @@ struct matching {
     GError *error;
 };
 
-static bool value_matches(struct matching *matching, enum selector selector,
+bool selection_value_matches(const struct selector_value *value, enum field_id selector,
+                             const char *name, uint32_t number)
+{
+    const int flags = selector == BY_HOST     ? FNM_CASEFOLD
+                      : selector == BY_CGROUP ? FNM_LEADING_DIR
+                                              : 0;
+    char digits[sizeof("4294967295")];
+
+    if (!value->globs[0])
+        return value->number == number;
+    if (!name)
+        g_snprintf(digits, sizeof(digits), "%u", number);
+    /* A name such as "[unknown]" or "a\x2db.service" also matches as it is printed. */
+    for (int i = 0; i < 2 && value->globs[i]; i++)
+        if (!g_strcmp0(value->globs[i], name) ||
+            !fnmatch(value->globs[i], name ? name : digits, flags | FNM_NOESCAPE))
+            return true;
+    return false;
+}
+
+static bool value_matches(struct matching *matching, enum field_id selector,
                           const struct selector_value *value, const char *name, uint32_t number)
 {
-    const int flags = selector == SELECT_HOST     ? FNM_CASEFOLD
-                      : selector == SELECT_CGROUP ? FNM_LEADING_DIR
-                                                  : 0;
-
-    if (value->regex)
-        return !matching->error &&
-               g_regex_match_full(value->regex, name, -1, 0, 0, NULL, &matching->error);
-    /* A name such as "[unknown]" or "a\x2db.service" also matches as it is printed. */
-    for (int i = 0; name && i < 2 && value->globs[i]; i++)
-        if (g_str_equal(value->globs[i], name) ||
-            !fnmatch(value->globs[i], name, flags | FNM_NOESCAPE))
-            return true;
-    return !name && value->number == number;
+    if (!value->regex)
+        return selection_value_matches(value, selector, name, number);
+    return !matching->error &&
+           g_regex_match_full(value->regex, name, -1, 0, 0, NULL, &matching->error);
 }
 
 /* Of a name, or if that is NULL of a number. */
-static bool selector_keeps(struct matching *matching, enum selector selector, const char *name,
+static bool selector_keeps(struct matching *matching, enum field_id selector, const char *name,
                            uint32_t number)
 {
     const GPtrArray *values = matching->values[selector];
@@ -209,7 +268,7 @@ static bool selector_keeps(struct matching *matching, enum selector selector, co
     return kept;
 }
 
-static bool string_is_kept(struct matching *matching, enum selector selector, uint32_t string)
+static bool string_is_kept(struct matching *matching, enum field_id selector, uint32_t string)
 {
     return selector_keeps(matching, selector, string_at(matching->dictionary, string), 0);
 }
@@ -217,43 +276,43 @@ static bool string_is_kept(struct matching *matching, enum selector selector, ui
 bool selection_keeps_host(const struct selection *selection, struct selection_log *log,
                           const char *host)
 {
-    return selector_keeps(&(struct matching){selection->values, .log = log}, SELECT_HOST, host, 0);
+    return selector_keeps(&(struct matching){selection->values, .log = log}, BY_HOST, host, 0);
+}
+
+static bool item_is_kept(struct matching *matching, enum field_id id, uint32_t item)
+{
+    const struct dictionary *dictionary = matching->dictionary;
+    const struct field *field = &fields[id];
+
+    if (field->table == FROM_TASK) {
+        g_autofree char *name = derived_name(dictionary, task_at(dictionary, item), field->column);
+
+        return selector_keeps(matching, id, name, 0);
+    }
+    const uint32_t value = table_at(&dictionary->tables[field->table], item)[field->column];
+
+    return selector_keeps(matching, id, field_text(dictionary, id, value), value);
 }
 
 /* Every selector sees every item, so that the log can tell which of them is to blame. */
-static bool *tasks_kept(struct matching *matching)
+static bool *items_kept(struct matching *matching, enum part table)
 {
-    const struct dictionary *dictionary = matching->dictionary;
-    bool *kept = g_new0(bool, dictionary_length(dictionary, TASKS));
+    const uint32_t length = dictionary_length(matching->dictionary, table);
+    bool *kept = memset(g_new(bool, length), true, length);
 
-    for (uint32_t i = 0; i < dictionary_length(dictionary, TASKS); i++) {
-        const struct task *task = task_at(dictionary, i);
+    for (enum field_id id = 0; id < FIELDS; id++) {
+        const enum part own = fields[id].table == FROM_TASK ? TASKS : fields[id].table;
 
-        kept[i] = selector_keeps(matching, SELECT_PID, NULL, task->pid);
-        kept[i] &= selector_keeps(matching, SELECT_TID, NULL, task->tid);
-        kept[i] &= string_is_kept(matching, SELECT_PROCESS, task->process);
-        kept[i] &= string_is_kept(matching, SELECT_THREAD, task->thread);
-        kept[i] &= string_is_kept(matching, SELECT_CGROUP, task->cgroup);
-        for (enum cgroup_id kind = 0; kind < CGROUP_IDS; kind++) {
-            if (!matching->values[SELECT_UNIT + kind])
-                continue;
-            g_autofree char *name = cgroup_id_of(string_at(dictionary, task->cgroup), kind);
-
-            kept[i] &= selector_keeps(matching, SELECT_UNIT + kind, name, 0);
-        }
+        for (uint32_t i = 0; matching->values[id] && own == table && i < length; i++)
+            kept[i] &= item_is_kept(matching, id, i);
     }
     return kept;
 }
 
-static bool *waits_kept(struct matching *matching)
+bool *selection_apply_to_tasks(const struct selection *selection, struct selection_log *log,
+                               const struct dictionary *dictionary)
 {
-    bool *kept = g_new(bool, dictionary_length(matching->dictionary, WAITS));
-
-    for (uint32_t i = 0; i < dictionary_length(matching->dictionary, WAITS); i++) {
-        kept[i] = string_is_kept(matching, SELECT_LOCK, wait_at(matching->dictionary, i)->lock);
-        kept[i] &= string_is_kept(matching, SELECT_STATE, wait_at(matching->dictionary, i)->state);
-    }
-    return kept;
+    return items_kept(&(struct matching){selection->values, log, dictionary, NULL}, TASKS);
 }
 
 /* For each string, whether it is the name of a function that matches. Each is tried once. */
@@ -270,9 +329,9 @@ static bool *functions_kept(struct matching *matching)
         if (tried[name])
             continue;
         tried[name] = true;
-        kept[name] = string_is_kept(matching, SELECT_GREP, name);
+        kept[name] = string_is_kept(matching, BY_FUNCTION, name);
         deadline += REGEX_TIME_PER_BYTE * (int64_t)(strlen(string_at(dictionary, name)) + 1) *
-                    matching->values[SELECT_GREP]->len;
+                    matching->values[BY_FUNCTION]->len;
         matching->log->regex_time_left =
             MIN(deadline - time_now(CLOCK_THREAD_CPUTIME_ID), REGEX_TIME);
         if (matching->log->regex_time_left < 0 && !matching->error)
@@ -295,11 +354,11 @@ static bool *stacks_kept(struct matching *matching)
 }
 
 bool *selection_apply(const struct selection *selection, struct selection_log *log,
-                      const struct dictionary *dictionary, GError **error)
+                      const struct dictionary *dictionary, const bool *tasks, GError **error)
 {
     struct matching matching = {selection->values, log, dictionary, NULL};
-    g_autofree bool *tasks = tasks_kept(&matching), *waits = waits_kept(&matching);
-    g_autofree bool *stacks = selection->values[SELECT_GREP] ? stacks_kept(&matching) : NULL;
+    g_autofree bool *waits = items_kept(&matching, WAITS);
+    g_autofree bool *stacks = selection->values[BY_FUNCTION] ? stacks_kept(&matching) : NULL;
     g_autoptr(GError) cause = matching.error;
 
     if (cause) {
@@ -307,15 +366,15 @@ bool *selection_apply(const struct selection *selection, struct selection_log *l
                                 "out repeats of repeats, as in (a+)+, and needless .*");
         return NULL;
     }
-    bool *kept = g_new(bool, dictionary_length(dictionary, KEYS));
+    bool *kept = items_kept(&matching, KEYS);
 
     for (uint32_t i = 0; i < dictionary_length(dictionary, KEYS); i++) {
         const struct key *key = key_at(dictionary, i);
 
-        kept[i] = tasks[key->task] && waits[key->wait] && (!stacks || stacks[key->stack]);
-        if (selection->values[SELECT_CONTEXT])
-            kept[i] &= selector_keeps(&matching, SELECT_CONTEXT, NULL,
-                                      leaf_of(dictionary, key->stack)->context);
+        kept[i] &= tasks[key->task] && waits[key->wait] && (!stacks || stacks[key->stack]);
+        if (selection->values[BY_CONTEXT])
+            kept[i] &= selector_keeps(&matching, BY_CONTEXT,
+                                      context_name(leaf_of(dictionary, key->stack)->context), 0);
     }
     return kept;
 }

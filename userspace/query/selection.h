@@ -1,24 +1,7 @@
 /* Which rows a query keeps. Several values of one selector are alternatives; all selectors hold. */
 #pragma once
 
-#include "summary/dictionary.h"
-
-enum selector {
-    SELECT_PID,
-    SELECT_TID,
-    SELECT_PROCESS,
-    SELECT_THREAD,
-    SELECT_CGROUP,
-    SELECT_UNIT, /* these three are in the order of enum cgroup_id */
-    SELECT_POD,
-    SELECT_CONTAINER,
-    SELECT_HOST, /* the last that says whose rows are wanted, and not which of them */
-    SELECT_LOCK,
-    SELECT_STATE,
-    SELECT_CONTEXT,
-    SELECT_GREP,
-    SELECTORS
-};
+#include "query/fields.h"
 
 /* One alternative, in whichever form its selector takes. */
 struct selector_value {
@@ -28,21 +11,34 @@ struct selector_value {
     GRegex *regex;
 };
 
-/* All zeros keeps everything. */
+/* All zeros keeps everything. BY_FUNCTION's values are regular expressions, for whole stacks. */
 struct selection {
-    GPtrArray *values[SELECTORS];
+    GPtrArray *values[FIELDS];
+    GPtrArray *excluded[FIELDS]; /* see exclusion.h */
 };
 
-/* Both fail with a usage error. The second returns the state's own spelling. */
-bool selection_add(struct selection *selection, enum selector selector, const char *value,
+/* All three fail with a usage error. The second adds to any list, and makes it if it is NULL. */
+bool selection_add(struct selection *selection, enum field_id selector, const char *value,
                    GError **error);
+bool selection_add_value(GPtrArray **values, enum field_id field, const char *value,
+                         GError **error);
 const char *selection_state_find(const char *name, GError **error);
+
+/* Of a name, or if that is NULL of a number. */
+bool selection_value_matches(const struct selector_value *value, enum field_id field,
+                             const char *name, uint32_t number);
+
+bool selection_excludes(const struct selection *selection);
+bool selection_is_empty(const struct selection *selection);
+
+/* Whether it chooses only processes, and not among one's rows. */
+bool selection_is_of_processes(const struct selection *selection);
 void selection_clear(struct selection *selection);
 
 /* What a selection has met so far, so that a value which matches nothing can be explained. */
 struct selection_log {
-    GHashTable *matched;          /* of struct selector_value */
-    GHashTable *names[SELECTORS]; /* some of those that there were to match */
+    GHashTable *matched;       /* of struct selector_value */
+    GHashTable *names[FIELDS]; /* some of those that there were to match */
     int64_t regex_time_left;
 };
 
@@ -51,14 +47,15 @@ void selection_log_clear(struct selection_log *log);
 
 /* Whether the selector has values, and none of them has matched. */
 bool selection_has_missed(const struct selection *selection, const struct selection_log *log,
-                          enum selector selector);
+                          enum field_id selector);
 
 bool selection_keeps_host(const struct selection *selection, struct selection_log *log,
                           const char *host);
 
-/*
- * Sets a flag for each of the dictionary's keys that is kept. The caller frees them. Fails with a
- * usage error if a regular expression takes too long.
- */
+/* A flag for each of the dictionary's tasks that is kept. The caller frees them. */
+bool *selection_apply_to_tasks(const struct selection *selection, struct selection_log *log,
+                               const struct dictionary *dictionary);
+
+/* The same for its keys, given those. Fails with a usage error if --grep takes too long. */
 bool *selection_apply(const struct selection *selection, struct selection_log *log,
-                      const struct dictionary *dictionary, GError **error);
+                      const struct dictionary *dictionary, const bool *tasks, GError **error);

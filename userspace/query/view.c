@@ -2,6 +2,8 @@
 
 #include "base/times.h"
 #include "query/charging.h"
+#include "query/derived.h"
+#include "query/exclusion.h"
 
 /* Where a key's last row went. Most of a file's rows go to the same place again. */
 struct last_row {
@@ -13,6 +15,7 @@ struct last_row {
 struct input {
     struct view *view;
     struct import import;
+    bool *kept_tasks;
     bool *kept;                 /* for each of its keys */
     struct last_row *last_rows; /* the same */
     uint64_t *noted;            /* for each of its tasks: the capture and profile it was last in */
@@ -59,7 +62,7 @@ struct view *view_new(const struct view_options *options)
         view->options.selection = &everything;
     dictionary_init(&view->dictionary);
     table_init(&view->times, TABLE_WIDTH(int64_t) + 1);
-    view->cgroup_ids = g_array_new(FALSE, TRUE, sizeof(uint32_t));
+    view->derived = g_array_new(FALSE, TRUE, sizeof(uint32_t));
     view->commands = true;
     view->gauges = g_array_new(FALSE, FALSE, sizeof(struct gauge));
     view->hosts = g_array_new(FALSE, FALSE, sizeof(uint32_t));
@@ -67,6 +70,9 @@ struct view *view_new(const struct view_options *options)
     view->profiles = g_ptr_array_new_with_free_func(view_profile_free);
     view->skipped = g_ptr_array_new_with_free_func(g_free);
     view->names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    view->usage = options->usage ? usage_new(options->usage) : NULL;
+    view->options.usage = NULL;
+    profile_init(&view->usage_about);
     window_set_init(&view->seen);
     captures_init(&view->captures);
     selection_log_init(&view->log);
@@ -77,13 +83,15 @@ void view_free(struct view *view)
 {
     dictionary_clear(&view->dictionary);
     table_clear(&view->times);
-    g_array_unref(view->cgroup_ids);
+    g_array_unref(view->derived);
     g_array_unref(view->gauges);
     g_array_unref(view->hosts);
     g_array_unref(view->scopes);
     g_ptr_array_unref(view->profiles);
     g_ptr_array_unref(view->skipped);
     g_hash_table_unref(view->names);
+    g_clear_pointer(&view->usage, usage_free);
+    profile_clear(&view->usage_about);
     window_set_clear(&view->seen);
     captures_clear(&view->captures);
     selection_log_clear(&view->log);
@@ -93,20 +101,24 @@ void view_free(struct view *view)
 
 bool view_has_stacks(const struct view *view)
 {
-    return !grouping_projection(&view->options.detail).dropped[KEYS];
+    return !(grouping_projection(&view->options.detail).dropped[KEYS] >> COLUMN(key, stack) & 1);
 }
 
 bool view_needs_stacks(const struct view *view)
 {
     GPtrArray *const *values = view->options.selection->values;
 
-    return view_has_stacks(view) || values[SELECT_GREP] || values[SELECT_CONTEXT];
+    return view_has_stacks(view) || values[BY_FUNCTION] || values[BY_CONTEXT] ||
+           exclusion_needs_stacks(view->options.selection);
 }
 
 bool view_takes_rollups(struct view *view, const GPtrArray *rollups)
 {
     const int64_t step = view->options.step;
 
+    if ((view->usage && !usage_takes_rollups(view->usage)) ||
+        view->options.selection->excluded[BY_TIME])
+        return false;
     for (guint i = 0; i < rollups->len; i++) {
         const struct span midpoints = window_members(rollups->pdata[i]).midpoints;
 
@@ -134,11 +146,16 @@ uint64_t view_gauge(const struct view *view, enum own_gauge which)
     return gauge ? gauge->value : 0;
 }
 
-static uint32_t view_add_time(struct view *view, const struct window *window)
+static int64_t window_time(const struct view *view, const struct window *window)
 {
     const int64_t step = view->options.step;
-    const int64_t when =
-        step ? time_floor(window_members(window).midpoints.start, step) : window->start;
+
+    return step ? time_floor(window_members(window).midpoints.start, step) : window->start;
+}
+
+static uint32_t view_add_time(struct view *view, const struct window *window)
+{
+    const int64_t when = window_time(view, window);
 
     return table_intern(&view->times, (uint32_t[]){when, (uint64_t)when >> 32, 1});
 }
@@ -177,9 +194,9 @@ static uint32_t view_add_amount(struct input *input, struct view_profile *sum,
     return last->row;
 }
 
-static void view_note_process(struct input *input, uint32_t capture, uint32_t profile, uint32_t key)
+static void view_note_process(struct input *input, uint32_t capture, uint32_t profile,
+                              uint32_t index)
 {
-    const uint32_t index = key_at(input->import.from, key)->task;
     const uint64_t place = (uint64_t)capture << 32 | profile;
 
     if (input->noted[index] == place)
@@ -209,7 +226,8 @@ static void view_add_rows(struct input *input, struct view_profile *sum,
         sum->count_all += row.amount.count;
         if (!input->kept[row.key])
             continue;
-        view_note_process(input, capture, sum->about.name, row.key);
+        view_note_process(input, capture, sum->about.name,
+                          key_at(input->import.from, row.key)->task);
         row.amount.open = 0;
         place.key = row.key;
         wait.row = view_add_amount(input, sum, place, &row.amount);
@@ -249,6 +267,7 @@ static void view_add_heading(struct input *input, const struct window *window, u
     view->duration += window->duration;
     view->longest = MAX(view->longest, window_members(window).longest);
     view->scopes_stored |= window->scope != 0;
+    view->unnamed_windows |= !window->scope;
     for (guint i = 0; i < window->gauges->len; i++)
         if (!g_array_index(window->gauges, struct gauge, i).task)
             g_array_append_val(own, g_array_index(window->gauges, struct gauge, i));
@@ -256,6 +275,27 @@ static void view_add_heading(struct input *input, const struct window *window, u
     strings_add(view, view->hosts, host);
     if (scope)
         strings_add(view, view->scopes, scope);
+}
+
+static void view_add_usage(struct input *input, const struct window *window,
+                           const struct profile *profile, struct view_key place, uint32_t capture)
+{
+    struct view *view = input->view;
+
+    import_definition(&input->import, &view->usage_about, profile);
+    import_losses(&input->import, &view->usage_about, profile);
+    view->usage_covered += window->duration;
+    if (!view->usage)
+        return;
+    usage_add(view->usage, window,
+              (struct usage_place){&input->import, view->derived, input->kept_tasks, place.host,
+                                   place.time});
+    for (guint i = 0; i < window->gauges->len; i++) {
+        const uint32_t task = g_array_index(window->gauges, struct gauge, i).task;
+
+        if (task && input->kept_tasks[task])
+            view_note_process(input, capture, view->usage_about.name, task);
+    }
 }
 
 static void view_add_window(struct input *input, const struct window *window)
@@ -278,6 +318,10 @@ static void view_add_window(struct input *input, const struct window *window)
         const struct profile *profile = window->profiles->pdata[i];
         const char *name = string_at(input->import.from, profile->name);
 
+        if (profile->kind == KIND_USAGE && !window->part)
+            view_add_usage(input, window, profile, place, capture);
+        if (profile->kind == KIND_USAGE || options->only_usage)
+            continue;
         if (!g_hash_table_contains(view->names, name))
             g_hash_table_add(view->names, g_strdup(name));
         if (options->event && g_ascii_strcasecmp(options->event, name))
@@ -294,16 +338,22 @@ static void view_add_window(struct input *input, const struct window *window)
 
 static bool input_begin(struct input *input, struct view *view, const struct dictionary *from)
 {
+    const struct selection *selection = view->options.selection;
     struct projection projection = grouping_projection(&view->options.detail);
 
     if (view->options.build_ids)
         projection.dropped[FILES] = 0;
     input->view = view;
-    input->kept = view->error
-                      ? NULL
-                      : selection_apply(view->options.selection, &view->log, from, &view->error);
+    if (view->error)
+        return false;
+    g_autofree bool *tasks = selection_apply_to_tasks(selection, &view->log, from);
+
+    exclusion_apply_to_tasks(selection, from, tasks);
+    input->kept = selection_apply(selection, &view->log, from, tasks, &view->error);
     if (!input->kept)
         return false;
+    exclusion_apply(selection, from, view->options.native, input->kept);
+    input->kept_tasks = g_steal_pointer(&tasks);
     input->last_rows = g_new0(struct last_row, dictionary_length(from, KEYS));
     input->noted = g_new0(uint64_t, dictionary_length(from, TASKS));
     import_init(&input->import, from, &view->dictionary, &projection);
@@ -316,20 +366,12 @@ static bool input_begin(struct input *input, struct view *view, const struct dic
 
 static void input_end(struct input *input)
 {
-    struct view *view = input->view;
-    struct dictionary *dictionary = &view->dictionary;
-
     import_clear(&input->import);
+    g_free(input->kept_tasks);
     g_free(input->kept);
     g_free(input->last_rows);
     g_free(input->noted);
-    for (uint32_t i = view->cgroup_ids->len; i < CGROUP_IDS * dictionary_length(dictionary, TASKS);
-         i++) {
-        g_autofree char *name = cgroup_id_of(
-            string_at(dictionary, task_at(dictionary, i / CGROUP_IDS)->cgroup), i % CGROUP_IDS);
-
-        *ARRAY_AT(view->cgroup_ids, uint32_t, i) = dictionary_add_string(dictionary, name);
-    }
+    derived_extend(input->view->derived, &input->view->dictionary);
 }
 
 /* A window's later parts follow it in its file, and count only if it did. */
@@ -356,6 +398,8 @@ void view_add(struct view *view, const struct summary *summary, const GPtrArray 
 
         if (selection_keeps_host(view->options.selection, &view->log,
                                  string_at(from, window->host)) &&
+            !exclusion_drops_window(view->options.selection, string_at(from, window->host),
+                                    window_time(view, window)) &&
             view_takes_window(view, window))
             view_add_window(&input, window);
     }

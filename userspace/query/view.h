@@ -5,10 +5,10 @@
  */
 #pragma once
 
-#include "query/cgroup_ids.h"
 #include "query/fields.h"
 #include "query/open_waits.h"
 #include "query/selection.h"
+#include "query/usage.h"
 #include "summary/window_set.h"
 
 /* What rows are summed under. `host` and `time` are 0 unless the grouping has them. */
@@ -40,14 +40,16 @@ struct view_options {
     const char *event;                 /* the one profile to keep, or NULL */
     int64_t step;                      /* of `time`; 0 for each window's own start */
     bool build_ids;
-    bool native; /* it keeps a runtime's own frames; see charging.h */
+    bool native;                  /* it keeps a runtime's own frames; see charging.h */
+    const struct grouping *usage; /* what to sum `usage` by, all of it in `detail`; or NULL */
+    bool only_usage;
 };
 
 typedef struct view {
     struct view_options options;
     struct dictionary dictionary;
     struct table times; /* see view_time */
-    GArray *cgroup_ids; /* for each task, CGROUP_IDS strings */
+    GArray *derived;    /* see derived.h */
     int64_t start, end;
     uint64_t windows;
     uint64_t duration;    /* of them all */
@@ -61,6 +63,10 @@ typedef struct view {
     GPtrArray *skipped;   /* paths of the files that could not be read */
     GHashTable *names;    /* of all the profiles met, also those that `event` left out */
     bool scopes_stored;   /* some window says its scope in words */
+    bool unnamed_windows; /* some window is too old to */
+    struct usage *usage;  /* if the options ask for it */
+    struct profile usage_about;
+    uint64_t usage_covered;
     struct window_set seen;
     struct window_id continuing; /* of a window whose next part is to be taken */
     bool continues;

@@ -1,4 +1,5 @@
 /* RFC 4180, as one table for all profiles. No cell can run as a spreadsheet formula. */
+#include "report/csv.h"
 #include "base/printable.h"
 #include "base/times.h"
 #include "report/formats.h"
@@ -40,8 +41,8 @@ static char *key_text(const struct view *view, enum field_id field, uint32_t val
 
     if (type == FIELD_TIME)
         return time_iso(view_time(view, value));
-    if (type == FIELD_FLAG)
-        return g_strdup(value ? "true" : "false");
+    if (type == FIELD_FLAG || type == FIELD_ANSWER)
+        return g_strdup(group_text(view, field, value));
     if (!value && (type == FIELD_NUMBER || type == FIELD_NAME || type == FIELD_STACK))
         return g_strdup("");
     return report_value(view, field, value);
@@ -53,7 +54,7 @@ static void line_begin(const struct report *report, const struct profile *about)
     text_cell(report->out, printable(string_at(&report->view->dictionary, about->unit)), ",");
 }
 
-static void line_end(const struct report *report, const uint32_t *values)
+void csv_end_line(const struct report *report, const uint32_t *values)
 {
     for (uint32_t i = 0; i < report->by.length; i++)
         text_cell(report->out,
@@ -67,8 +68,15 @@ static void line_end(const struct report *report, const uint32_t *values)
 static struct report report_for_all(const struct report *report)
 {
     struct report own = *report;
+    const struct grouping all = format_detail(&csv_format, report);
 
-    own.by = format_detail(&csv_format, report);
+    /* Unless they were asked for, those that came after the first release come last. */
+    own.by.length = 0;
+    for (uint32_t i = 0; i < all.length; i++)
+        if (report->by.length || all.by[i] < BY_PROGRAM)
+            grouping_add(&own.by, all.by[i]);
+    for (uint32_t i = 0; i < all.length; i++)
+        grouping_add(&own.by, all.by[i]);
     return own;
 }
 
@@ -87,7 +95,7 @@ static void row_print(const struct report *report, const struct profile *about,
         fputs(",,,", report->out);
     if (about->kind == KIND_WAITS)
         fprintf(report->out, "%" PRIu64, amount->open);
-    line_end(report, row->values);
+    csv_end_line(report, row->values);
 }
 
 static void csv_print(const struct report *report)
@@ -96,7 +104,7 @@ static void csv_print(const struct report *report)
 
     fprintf(own.out, "profile,measure,count,total%s,min,max,open",
             grouping_has(&own.by, BY_FUNCTION) ? ",inclusive" : "");
-    line_end(&own, NULL);
+    csv_end_line(&own, NULL);
     for (guint i = 0; i < own.view->profiles->len; i++) {
         const struct view_profile *profile = own.view->profiles->pdata[i];
         g_autoptr(GArray) rows = report_rows(&own, profile, own.top);
@@ -112,7 +120,7 @@ static void csv_print_changes(const struct report *report)
     const GArray *pairs = own.comparison->pairs;
 
     fputs("profile,measure,base,new,delta,significant", own.out);
-    line_end(&own, NULL);
+    csv_end_line(&own, NULL);
     for (guint i = 0; i < pairs->len; i++) {
         const struct pair *pair = &g_array_index(pairs, struct pair, i);
         g_autoptr(GArray) rows = report_changes(&own, pair, own.top);
@@ -123,7 +131,7 @@ static void csv_print_changes(const struct report *report)
             line_begin(&own, &pair->profiles[NEW]->about);
             fprintf(own.out, ",%.15g,%.15g,%.15g,%s", row->normalized[BASE], row->normalized[NEW],
                     change_delta(row), row->significant ? "true" : "false");
-            line_end(&own, row->values);
+            csv_end_line(&own, row->values);
         }
     }
 }

@@ -15,7 +15,7 @@ static const struct {
     {"no_process", "without a process, as a table was full (raise --max-memory or --max-rows)"},
     {"no_walk", "reuse the stack of an earlier, similar wait, or have none, to limit overhead"},
     {"no_end", "whose end the kernel did not report"},
-    {"no_room", "for which the table of open waits had no room (raise --max-memory)"},
+    {"no_room", "for which a table had no room (raise --max-memory)"},
     {"no_user_stack", "without user callers (see aggprof check)"},
     {"no_unwind", "may lack callers, as a file's unwind table was not loaded yet (that passes for "
                   "a new file, under cron with the next collect; if it lasts, raise --max-memory)"},
@@ -67,12 +67,12 @@ void heading_print_scope(const struct report *report, const char *label, const s
         fputc('\n', report->out);
 }
 
-static void span_print(const struct report *report, const struct view_profile *profile)
+void heading_print_span(const struct report *report, const struct profile *about, uint64_t duration)
 {
     const struct view *view = report->view;
-    g_autofree char *name = printable(string_at(&view->dictionary, profile->about.name));
+    g_autofree char *name = printable(string_at(&view->dictionary, about->name));
     g_autofree char *span = time_span(view->start, view->end);
-    g_autofree char *covered = duration_text(profile->covered);
+    g_autofree char *covered = duration_text(duration);
     g_autofree char *windows = number_text(view->windows);
     g_autofree char *hosts =
         view->hosts->len == 1
@@ -95,7 +95,10 @@ static void total_print(const struct report *report, const struct view_profile *
     g_autofree char *often = rate * SECOND < 1000 ? g_strdup_printf("%.1f", rate * SECOND)
                                                   : number_text((uint64_t)MIN(rate * SECOND, 1e19));
 
-    if (!profile->about.timed)
+    if (profile->about.sized)
+        fprintf(report->out, "  about %s made resident and still held at the end of its window,",
+                total);
+    else if (!profile->about.timed)
         fprintf(report->out, "  %s per second: %s %s", often, total, unit);
     else
         fprintf(report->out, "  %.*f %s: %s", report_rate_places(rate), rate,
@@ -110,7 +113,7 @@ static void total_print(const struct report *report, const struct view_profile *
     fputc('\n', report->out);
 }
 
-static void definition_print(const struct report *report, const struct profile *about)
+void heading_print_definition(const struct report *report, const struct profile *about)
 {
     g_autofree char *event = printable(string_at(&report->view->dictionary, about->event));
     g_autofree char *filter = printable(string_at(&report->view->dictionary, about->filter));
@@ -118,16 +121,18 @@ static void definition_print(const struct report *report, const struct profile *
 
     if (about->event != about->name)
         fprintf(report->out, "  event: %s\n", event);
-    if (about->filter)
+    if (about->filter && about->kind == KIND_USAGE)
+        fprintf(report->out, "  filter: %s\n", filter);
+    else if (about->filter)
         fprintf(report->out, "  filter: %s (it rejected %s)\n", filter, filtered);
 }
 
 void heading_print(const struct report *report, const struct view_profile *profile)
 {
-    span_print(report, profile);
+    heading_print_span(report, &profile->about, profile->covered);
     total_print(report, profile);
     heading_print_scope(report, "scope", report->view);
-    definition_print(report, &profile->about);
+    heading_print_definition(report, &profile->about);
     quality_print(report, profile);
     heading_print_causes(report, "degraded", profile->about.degraded);
     heading_print_causes(report, "lost", profile->about.lost);

@@ -5,6 +5,8 @@
 
 void heading_print(const struct report *report, const struct view_profile *profile);
 
+void heading_print_span(const struct report *report, const struct profile *about, uint64_t covered);
+void heading_print_definition(const struct report *report, const struct profile *about);
 void heading_print_causes(const struct report *report, const char *label, const GArray *causes);
 
 /* What the view's windows are limited to. Prints nothing for the whole machine. */

@@ -94,7 +94,7 @@ static void rows_put(struct json *json, const struct report *report,
             column = root.values[time];
             root.values[time] = 0;
         }
-        json_number(json, NULL, group_number(&page->roots, root.values));
+        json_number(json, NULL, grouping_number(&page->roots, root.values));
         json_number(json, NULL, import_item(&page->stacks, STACKS, leaf));
         json_number(json, NULL, column);
         json_number(json, NULL, root.amount.total);

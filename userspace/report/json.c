@@ -22,8 +22,11 @@ static void json_complete(struct report *report, enum shape shape)
     if (by->length)
         return;
     grouping_parse(by, "pid,tid,process,thread,cgroup", NULL);
-    if (of_waits[shape])
+    grouping_parse(by, "program,parent,namespace,pod_name,container_name,syscall", NULL);
+    if (of_waits[shape]) {
         grouping_parse(by, of_waits[shape], NULL);
+        grouping_add(by, BY_IDLE);
+    }
     grouping_parse(by, "truncated,stack", NULL);
 }
 
@@ -82,6 +85,12 @@ static void key_put(struct json *json, const struct report *report, enum field_i
     case FIELD_FLAG:
         json_bool(json, name, value);
         break;
+    case FIELD_ANSWER:
+        if (value == ANSWER_YES || value == ANSWER_NO)
+            json_bool(json, name, value == ANSWER_YES);
+        else
+            json_string(json, name, NULL);
+        break;
     case FIELD_STACK:
         stack_put(json, name, report, value);
         break;
@@ -121,15 +130,19 @@ static void row_begin(struct json *json, const struct amount *amount, enum kind 
     amount_put(json, amount, kind);
 }
 
-static void row_end(struct json *json, const struct report *report, const uint32_t *values)
+void json_keys(struct json *json, const struct report *report, const uint32_t *values)
 {
     for (uint32_t i = 0; i < report->by.length; i++)
         key_put(json, report, report->by.by[i], values[i]);
+}
+
+static void row_end(struct json *json, const struct report *report, const uint32_t *values)
+{
+    json_keys(json, report, values);
     json_close(json, '}');
 }
 
-static void causes_put(struct json *json, const char *name, const struct view *view,
-                       const GArray *causes)
+void json_causes(struct json *json, const char *name, const struct view *view, const GArray *causes)
 {
     json_open(json, name, '{');
     for (guint i = 0; i < causes->len; i++) {
@@ -152,8 +165,8 @@ void json_profile(struct json *json, const struct view *view, const struct view_
     amount_put(json, &profile->selected, about->kind);
     json_number(json, "total_all", profile->total_all);
     json_number(json, "filtered", about->filtered);
-    causes_put(json, "degraded", view, about->degraded);
-    causes_put(json, "lost", view, about->lost);
+    json_causes(json, "degraded", view, about->degraded);
+    json_causes(json, "lost", view, about->lost);
 }
 
 static void profile_put(struct json *json, const struct report *report, guint index)
@@ -207,12 +220,8 @@ void json_span(struct json *json, const struct view *view)
         strings_put(json, "scopes", view, view->scopes);
 }
 
-static void json_print(const struct report *report)
+void json_begin(struct json *json, const struct view *view)
 {
-    const struct view *view = report->view;
-    const struct comparison *comparison = report->comparison;
-    struct json *json = &(struct json){.out = report->out};
-
     json_open(json, NULL, '{');
     json_number(json, "schema", JSON_SCHEMA);
     json_span(json, view);
@@ -221,6 +230,15 @@ static void json_print(const struct report *report)
     for (guint i = 0; i < view->skipped->len; i++)
         json_string(json, NULL, view->skipped->pdata[i]);
     json_close(json, ']');
+}
+
+static void json_print(const struct report *report)
+{
+    const struct view *view = report->view;
+    const struct comparison *comparison = report->comparison;
+    struct json *json = &(struct json){.out = report->out};
+
+    json_begin(json, view);
     if (comparison)
         json_string(json, "normalize", normalization_names[comparison->normalization]);
     for (enum version version = 0; comparison && version < VERSIONS; version++) {

@@ -125,6 +125,12 @@ void json_number_if(struct json *json, const char *name, bool known, uint64_t nu
         json_string(json, name, NULL);
 }
 
+void json_integer_if(struct json *json, const char *name, bool known, int64_t number)
+{
+    value_begin(json, name);
+    fprintf(json->out, known ? "%" PRId64 : "null", number);
+}
+
 void json_time_if(struct json *json, const char *name, bool known, int64_t time)
 {
     json_take_string(json, name, known ? time_iso(time) : NULL);

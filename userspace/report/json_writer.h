@@ -36,4 +36,5 @@ void json_bool(struct json *json, const char *name, bool value);
 
 /* These are null unless they are `known`. */
 void json_number_if(struct json *json, const char *name, bool known, uint64_t number);
+void json_integer_if(struct json *json, const char *name, bool known, int64_t number);
 void json_time_if(struct json *json, const char *name, bool known, int64_t time);

@@ -2,7 +2,7 @@
 
 #include "base/printable.h"
 #include "base/units.h"
-#include "query/group.h"
+#include "report/usage.h"
 
 #define TOP_PROCESSES 10
 #define OTHERS "[other]"
@@ -90,7 +90,8 @@ static void processes_add(struct page *page, const char *name, const char *help,
 
         if (!g_str_equal(string_at(&view->dictionary, profile->about.name), wanted))
             continue;
-        g_autoptr(GArray) rows = group_rows(view, profile, &view->options.detail, ORDER_TOTAL);
+        g_autoptr(GArray) rows =
+            group_rows(view, profile, &(struct grouping){{BY_PROCESS}, 1}, ORDER_TOTAL);
 
         metric_begin(page, name, help);
         for (guint j = 0; j < MIN(rows->len, TOP_PROCESSES); j++) {
@@ -107,10 +108,60 @@ static void processes_add(struct page *page, const char *name, const char *help,
     }
 }
 
+/* The rest have no line, as resident sets share pages and do not add up. */
+static void usage_add_top(struct page *page, const char *name, const char *help,
+                          enum usage_figure figure)
+{
+    const struct view *view = page->view;
+    g_autoptr(GArray) rows =
+        usage_rows(&(struct report){view, .by = view->usage->by, .figure = figure});
+
+    if (view->usage->lacks >> figure & 1)
+        return;
+    metric_begin(page, name, help);
+    for (guint i = 0; i < MIN(rows->len, TOP_PROCESSES); i++) {
+        const struct usage_group *row = &g_array_index(rows, struct usage_group, i);
+        const double value = (double)usage_value(row->figures, figure);
+
+        if (value > 0)
+            value_add(page, figure == USAGE_THROTTLED ? value / SECOND : value,
+                      (const char *[]){"process", string_at(&view->dictionary, row->values[0]),
+                                       "program", string_at(&view->dictionary, row->values[1]),
+                                       NULL});
+    }
+}
+
+static void usage_add_all(struct page *page)
+{
+    const struct usage_total *total = &page->view->usage->total;
+
+    usage_add_top(page, "process_resident_bytes",
+                  "Peak resident set in the last window, of the top ten programs.", USAGE_RSS);
+    usage_add_top(page, "process_read_bytes",
+                  "Read from disk in the last window, by the top ten programs.", USAGE_READ_BYTES);
+    usage_add_top(page, "process_written_bytes",
+                  "Written for disk in the last window, by the top ten programs.",
+                  USAGE_WRITE_BYTES);
+    usage_add_top(page, "process_throttled_seconds",
+                  "Held to a CPU quota in the last window, of the top ten programs.",
+                  USAGE_THROTTLED);
+    usage_add_top(page, "process_oom_kills",
+                  "Killed for lack of memory in the last window, of the top ten programs.",
+                  USAGE_OOM_KILLS);
+    single_add(page, "last_window_oom_kills", "Processes killed for lack of memory.",
+               (double)total->figures[USAGE_OOM_KILLS]);
+    if (total->machine_covered[MACHINE_AVAILABLE])
+        single_add(
+            page, "machine_available_bytes",
+            "Available memory at the start or the end of the last window, whichever was less.",
+            (double)total->machine[MACHINE_AVAILABLE]);
+}
+
 GBytes *metrics_text(const struct summary *summary, uint64_t files, uint64_t bytes)
 {
     const struct window *window = summary->windows->pdata[0];
-    g_autoptr(view_t) view = view_new(&(struct view_options){.detail = {{BY_PROCESS}, 1}});
+    const struct grouping programs = {{BY_PROCESS, BY_PROGRAM}, 2};
+    g_autoptr(view_t) view = view_new(&(struct view_options){programs, .usage = &programs});
     struct page page = {g_string_new(NULL), view, NULL};
 
     view_add(view, summary, summary->windows);
@@ -146,5 +197,7 @@ GBytes *metrics_text(const struct summary *summary, uint64_t files, uint64_t byt
         &page, "process_lock_waiting_threads",
         "Threads waiting for kernel locks in the last window, by the top ten process names.",
         "lock");
+    if (view->usage_covered)
+        usage_add_all(&page);
     return g_string_free_to_bytes(page.text);
 }

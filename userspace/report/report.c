@@ -19,6 +19,8 @@ struct grouping format_detail(const struct format *format, const struct report *
         for (uint32_t i = 0; i < own.by.length; i++)
             grouping_add(&detail, own.by.by[i]);
     }
+    if (report->sums_up_idle)
+        grouping_add(&detail, BY_IDLE);
     return detail;
 }
 
@@ -63,7 +65,9 @@ GArray *report_changes(const struct report *report, const struct pair *pair, uin
 
 char *report_amount(const struct view_profile *profile, uint64_t total)
 {
-    return !profile->about.timed ? number_text(total) : duration_text(total);
+    return (profile->about.timed   ? duration_text
+            : profile->about.sized ? size_text
+                                   : number_text)(total);
 }
 
 const char *report_rate_name(const struct view_profile *profile)
@@ -132,6 +136,8 @@ char *report_value(const struct view *view, enum field_id field, uint32_t value)
         return stack_text(&view->dictionary, value);
     case FIELD_FLAG:
         return g_strdup(value ? "yes" : "no");
+    case FIELD_ANSWER:
+        return g_strdup(value == ANSWER_YES ? "yes" : value == ANSWER_NO ? "no" : "-");
     case FIELD_TIME:
         /* Where the clocks go back, an hour comes twice. */
         return time_local(view_time(view, value),

@@ -7,12 +7,14 @@
 
 struct report {
     const struct view *view;
-    bool of_changes;
+    bool of_usage, of_changes;
     const struct comparison *comparison; /* if so; `view` is then its own */
     bool lines;
     struct grouping by; /* empty for the format's default */
     enum order order;
-    uint64_t top; /* rows per profile; 0 for the format's default */
+    enum usage_figure figure; /* that rows of `usage` are ordered by */
+    bool sums_up_idle;        /* text gives the idle waits of `offcpu` just one line */
+    uint64_t top;             /* rows per profile; 0 for the format's default */
     bool colour;
     int width; /* of the terminal; 0 if lines may be any length */
     FILE *out;
@@ -45,6 +47,11 @@ struct grouping format_detail(const struct format *format, const struct report *
 /* A copy of the report whose `by` is complete for one profile. */
 struct report report_for(const struct report *report, const struct format *format,
                          const struct view_profile *profile);
+
+static inline bool report_is_timeline(const struct report *report)
+{
+    return report->by.length == 1 && report->by.by[0] == BY_TIME;
+}
 
 enum shape report_shape(const struct view *view, const struct view_profile *profile);
 

@@ -84,6 +84,12 @@ static void recent_print(const struct status_report *status, FILE *out)
         heading_print_causes(&report, INDENT "degraded", profile->about.degraded);
         heading_print_causes(&report, INDENT "lost", profile->about.lost);
     }
+    if (view->usage_covered) {
+        g_autofree char *covered = duration_text(view->usage_covered);
+
+        fprintf(out, INDENT "usage: %s\n", covered);
+        heading_print_causes(&report, INDENT "lost", view->usage_about.lost);
+    }
     failures_print(view, out);
     if (!view_gauge(view, GAUGE_MEMORY))
         return;

@@ -4,6 +4,7 @@
 #include "report/heading.h"
 #include "report/text_table.h"
 #include "report/timeline.h"
+#include "report/usage_text.h"
 
 static void text_complete(struct report *report, enum shape shape)
 {
@@ -33,8 +34,11 @@ static void text_complete(struct report *report, enum shape shape)
         grouping_add(by, BY_SOURCE);
     if (grouping_has(by, BY_STACK))
         grouping_add(by, BY_TRUNCATED);
-    if (by->length == 1 && by->by[0] == BY_TIME)
-        grouping_add(by, BY_PROCESS); /* for the timeline */
+    if (report_is_timeline(report))
+        grouping_add(by, BY_PROCESS);
+    /* Two ranges are compared by what both have, and an older one has no programs. */
+    if (!report->of_changes)
+        grouping_use_titles(by);
 }
 
 static void text_print(const struct report *report)
@@ -46,10 +50,14 @@ static void text_print(const struct report *report)
         if (i)
             fputc('\n', report->out);
         heading_print(&own, report->view->profiles->pdata[i]);
-        if (report->by.length == 1 && report->by.by[0] == BY_TIME)
+        if (report_is_timeline(report))
             timeline_print(&own, report->view->profiles->pdata[i]);
         else
             text_print_rows(&own, report->view->profiles->pdata[i]);
+    }
+    if (report->view->usage && report->view->usage_covered) {
+        fputs(report->view->profiles->len ? "\n" : "", report->out);
+        usage_text_print(report);
     }
 }
 

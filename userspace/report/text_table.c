@@ -205,7 +205,7 @@ void text_print_stack(const struct report *report, const uint32_t *values)
                     values[grouping_find(&report->by, BY_TRUNCATED)]);
 }
 
-void text_print_rows(const struct report *report, const struct view_profile *profile)
+static void rows_print(const struct report *report, const struct view_profile *profile)
 {
     g_autoptr(GArray) all = report_rows(report, profile, 0);
     const struct result_row *rows = (const struct result_row *)all->data;
@@ -230,4 +230,40 @@ void text_print_rows(const struct report *report, const struct view_profile *pro
         g_autofree char *more = g_strdup_printf("and %s more, with %s", count, share);
         note_print(report, "  ", more);
     }
+}
+
+/* The shares of the rows are then of the time that threads were held up. */
+static void held_up_rows_print(const struct report *report, const struct view_profile *profile)
+{
+    g_autoptr(GArray) amounts = g_array_copy(profile->amounts);
+    struct view_profile rest = *profile;
+    uint64_t idle = 0;
+
+    rest.amounts = amounts;
+    rest.selected = (struct amount){0};
+    for (uint32_t i = 0; i < amounts->len; i++) {
+        struct amount *amount = &g_array_index(amounts, struct amount, i);
+
+        if (group_value(report->view, BY_IDLE, view_key_at(profile, i), 0) == ANSWER_YES) {
+            idle += amount->total;
+            *amount = (struct amount){0};
+        }
+        amount_add(&rest.selected, amount);
+    }
+    g_autofree char *time = duration_text(idle), *held_up = duration_text(rest.selected.total);
+    g_autofree char *share = share_text(idle, profile->selected.total);
+
+    if (idle)
+        fprintf(report->out,
+                "  idle: %s (%s) with nothing to do, which --idle true lists; held up: %s%s\n",
+                time, share, held_up, rest.selected.total ? ", below" : "");
+    rows_print(report, &rest);
+}
+
+void text_print_rows(const struct report *report, const struct view_profile *profile)
+{
+    const bool sums_up =
+        report->sums_up_idle && report_shape(report->view, profile) == SHAPE_OFFCPU;
+
+    (sums_up ? held_up_rows_print : rows_print)(report, profile);
 }

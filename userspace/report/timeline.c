@@ -69,7 +69,7 @@ static char *top_text(const struct report *report, const struct step *step)
 {
     if (!step->top)
         return g_strdup("");
-    g_autofree char *name = report_value(report->view, BY_PROCESS, step->top->values[1]);
+    g_autofree char *name = report_value(report->view, BY_TITLE, step->top->values[1]);
 
     return g_strdup_printf("%s (%.0f%%)", name,
                            100 * (double)step->top->amount.total / (double)MAX(step->total, 1));
@@ -94,20 +94,21 @@ static struct grid *grid_of(const struct report *report, const struct view_profi
 
         grid_add_cell(grid, report_value(report->view, BY_TIME, step->time));
         grid_add_cell(grid, step->total ? report_amount(profile, step->total) : g_strdup("-"));
-        grid_add_cell(grid, g_strdup_printf("%.*f", events ? 1 : report_rate_places(highest),
-                                            step->rate * (events ? SECOND : 1)));
+        grid_add_cell(grid, profile->about.sized
+                                ? size_text((uint64_t)MIN(step->rate * SECOND, 1e19))
+                                : g_strdup_printf("%.*f", events ? 1 : report_rate_places(highest),
+                                                  step->rate * (events ? SECOND : 1)));
         grid_add_cell(grid, bar_text(step->rate / highest));
         grid_add_cell(grid, top_text(report, step));
     }
     return grid;
 }
 
-static void gap_print(const struct report *report, const struct step *before,
-                      const struct step *step)
+void timeline_print_gap(const struct report *report, uint32_t before, uint64_t covered,
+                        uint32_t time)
 {
-    const int64_t length = MAX(report->view->options.step, (int64_t)before->covered);
-    const int64_t gap =
-        view_time(report->view, step->time) - view_time(report->view, before->time) - length;
+    const int64_t length = MAX(report->view->options.step, (int64_t)covered);
+    const int64_t gap = view_time(report->view, time) - view_time(report->view, before) - length;
 
     if (gap < MAX(length / 2, SECOND))
         return;
@@ -119,7 +120,7 @@ static void gap_print(const struct report *report, const struct step *before,
 
 void timeline_print(const struct report *report, const struct view_profile *profile)
 {
-    const struct grouping by = {{BY_TIME, BY_PROCESS}, 2};
+    const struct grouping by = {{BY_TIME, BY_TITLE}, 2};
     g_autoptr(GArray) rows = group_rows(report->view, profile, &by, ORDER_TOTAL);
     g_autoptr(GArray) all = steps_of(report, profile, rows);
 
@@ -132,7 +133,7 @@ void timeline_print(const struct report *report, const struct view_profile *prof
     text_print_row(report, grid, 0, STYLE_DIM);
     for (guint i = 0; i < all->len; i++) {
         if (i && report->order == ORDER_TIME)
-            gap_print(report, &steps[i - 1], &steps[i]);
+            timeline_print_gap(report, steps[i - 1].time, steps[i - 1].covered, steps[i].time);
         text_print_row(report, grid, i + 1, STYLE_PLAIN);
     }
     if (all->len > LONG_TIMELINE)

@@ -276,7 +276,7 @@ static Stored2__Gauge *gauge_encode(GPtrArray *pool, const struct placed_gauge *
     return out;
 }
 
-Stored2__Gauges *columns_from_gauges(GPtrArray *pool, const GPtrArray *windows)
+Stored2__Gauges *columns_from_gauges(GPtrArray *pool, const GPtrArray *windows, bool of_tasks)
 {
     Stored2__Gauges *out = message_new(pool, &stored2__gauges__descriptor);
     g_autoptr(GArray) placed = g_array_new(FALSE, FALSE, sizeof(struct placed_gauge));
@@ -285,8 +285,9 @@ Stored2__Gauges *columns_from_gauges(GPtrArray *pool, const GPtrArray *windows)
         const GArray *gauges = ((const struct window *)windows->pdata[i])->gauges;
 
         for (guint j = 0; j < gauges->len; j++)
-            g_array_append_vals(
-                placed, &(struct placed_gauge){g_array_index(gauges, struct gauge, j), i}, 1);
+            if (!g_array_index(gauges, struct gauge, j).task == !of_tasks)
+                g_array_append_vals(
+                    placed, &(struct placed_gauge){g_array_index(gauges, struct gauge, j), i}, 1);
     }
     g_array_sort(placed, placed_compare); /* which is stable */
     const struct placed_gauge *all = (const struct placed_gauge *)placed->data;

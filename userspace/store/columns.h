@@ -19,7 +19,7 @@ Stored2__Dictionary *columns_from_dictionary(GPtrArray *pool, const struct dicti
                                              struct extent from, struct extent to);
 /* `profiles` is of struct profile. */
 Stored2__Rows *columns_from_rows(GPtrArray *pool, const GPtrArray *profiles);
-Stored2__Gauges *columns_from_gauges(GPtrArray *pool, const GPtrArray *windows);
+Stored2__Gauges *columns_from_gauges(GPtrArray *pool, const GPtrArray *windows, bool of_tasks);
 
 /* What a decoder has left to spend, and has noticed. */
 struct decoding {

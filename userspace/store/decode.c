@@ -41,7 +41,8 @@ static int section_find(const struct decoder *decoder, Stored2__Section like)
         const Stored2__Section *each = decoder->contents->sections[i];
 
         if (each->kind == like.kind && !each->stacks == !like.stacks &&
-            !each->rollup == !like.rollup && each->profile == like.profile)
+            !each->rollup == !like.rollup && each->profile == like.profile &&
+            !each->of_tasks == !like.of_tasks)
             return (int)i;
     }
     return -1;
@@ -214,12 +215,13 @@ static bool windows_choose(struct decoder *decoder)
            windows_read(decoder, section_find(decoder, (Stored2__Section){.kind = KIND_WINDOWS}));
 }
 
-static bool gauges_read(struct decoder *decoder)
+static bool gauges_read(struct decoder *decoder, bool of_tasks)
 {
-    const int place =
-        section_find(decoder, (Stored2__Section){.kind = KIND_GAUGES, .rollup = decoder->rollup});
+    const int place = section_find(
+        decoder,
+        (Stored2__Section){.kind = KIND_GAUGES, .rollup = decoder->rollup, .of_tasks = of_tasks});
 
-    if (place < 0 || !decoder->wanted->gauges)
+    if (place < 0)
         return true;
     auto_message Stored2__Gauges *stored =
         section_unpack(decoder, place, &stored2__gauges__descriptor);
@@ -335,7 +337,9 @@ static bool segment_decode(struct decoder *decoder, struct segment_cursor *curso
         return false;
     if (!windows_choose(decoder))
         return false;
-    if (!gauges_read(decoder))
+    if (decoder->wanted->gauges && !gauges_read(decoder, false))
+        return false;
+    if (decoder->wanted->task_gauges && !gauges_read(decoder, true))
         return false;
     if (!profiles_read(decoder))
         return false;

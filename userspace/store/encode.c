@@ -110,10 +110,15 @@ static void windows_add(struct encoder *encoder, const GPtrArray *windows, bool 
     out.n_sources = rollup ? sources->len : 0;
     out.sources = (char **)sources->pdata;
     section_add(encoder, (Stored2__Section){.kind = KIND_WINDOWS, .rollup = rollup}, &out);
-    const Stored2__Gauges *gauges = columns_from_gauges(encoder->pool, windows);
+    for (int of_tasks = 0; of_tasks <= 1; of_tasks++) {
+        const Stored2__Gauges *gauges = columns_from_gauges(encoder->pool, windows, of_tasks);
 
-    if (gauges->n_gauges)
-        section_add(encoder, (Stored2__Section){.kind = KIND_GAUGES, .rollup = rollup}, gauges);
+        if (gauges->n_gauges)
+            section_add(
+                encoder,
+                (Stored2__Section){.kind = KIND_GAUGES, .rollup = rollup, .of_tasks = of_tasks},
+                gauges);
+    }
 }
 
 static void rows_add(struct encoder *encoder, const GPtrArray *windows, bool rollup, bool stacks)

@@ -44,7 +44,7 @@ static bool input_take(const struct merging *merging, guint index, struct summar
                        struct window_set *seen, GVariantBuilder *problems)
 {
     const bool rollup = merging->role == FILE_ROLLUP;
-    const struct wanted wanted = {true, true, NULL, rollup ? rollups_are_new : NULL, seen};
+    const struct wanted wanted = {true, true, true, NULL, rollup ? rollups_are_new : NULL, seen};
     g_autoptr(GError) cause = NULL;
     g_autoptr(summary_t) input = input_read(merging->contents->pdata[index], &wanted, &cause);
 

@@ -32,14 +32,14 @@ enum section_kind {
 
 /* What a reader needs. All zeros is the windows' rows, perhaps without their stacks. */
 struct wanted {
-    bool stacks, gauges;
+    bool stacks, gauges, task_gauges;
     const char *profile; /* only those of this name need rows, in any letter case; or NULL */
     /* Whether these rollups may be read in place of the windows. NULL for never. */
     bool (*takes_rollups)(void *context, const struct summary *summary, const GPtrArray *rollups);
     void *context;
 };
 
-#define WANTED_WHOLE ((struct wanted){.stacks = true, .gauges = true})
+#define WANTED_WHOLE ((struct wanted){.stacks = true, .gauges = true, .task_gauges = true})
 
 /* A file's bytes, which are read as they are needed. */
 struct segment_source {

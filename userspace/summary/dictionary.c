@@ -14,8 +14,8 @@ static const struct {
     [TASKS] = {WIDTH(task),
                {NUMBER, NUMBER, STRINGS, STRINGS, STRINGS, STRINGS, STRINGS, STRINGS, STRINGS,
                 STRINGS}},
-    [WAITS] = {WIDTH(wait), {STRINGS, STRINGS, STRINGS, STRINGS, STRINGS, NUMBER}},
-    [KEYS] = {WIDTH(key), {TASKS, STACKS, WAITS, NUMBER, NUMBER}},
+    [WAITS] = {WIDTH(wait), {STRINGS, STRINGS, STRINGS, STRINGS, STRINGS, NUMBER, NUMBER}},
+    [KEYS] = {WIDTH(key), {TASKS, STACKS, WAITS, NUMBER, NUMBER, STRINGS}},
 };
 
 void dictionary_init(struct dictionary *dictionary)

@@ -40,13 +40,22 @@ struct task {
     uint32_t namespace, pod_name, container_name;
 };
 
+/* The numbers are stored. */
+enum answer {
+    ANSWER_UNKNOWN,
+    ANSWER_NO,
+    ANSWER_YES
+};
+
 struct wait {
     uint32_t lock_type, lock, caller, owner, state, instance;
+    uint32_t idle; /* an enum answer */
 };
 
 struct key {
     uint32_t task, stack, wait, truncated;
     uint32_t estimated; /* its row's figures are scaled up from a part of the events */
+    uint32_t syscall;
 };
 
 enum part {

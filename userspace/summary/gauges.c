@@ -1,16 +1,23 @@
 #include "summary/gauges.h"
 
-static const struct {
-    const char *name, *unit;
-    enum merge merge;
-} own_gauges[OWN_GAUGES] = {
-    [GAUGE_LOOP_CPU] = {"aggprof.loop_cpu", "nanoseconds", MERGE_SUM},
-    [GAUGE_PROGRAMS_CPU] = {"aggprof.programs_cpu", "nanoseconds", MERGE_SUM},
-    [GAUGE_MEMORY] = {"aggprof.memory", "bytes", MERGE_PEAK},
-    [GAUGE_INDEX_FAILURES] = {"aggprof.index_failures", "events", MERGE_SUM},
-    [GAUGE_CACHE_FAILURES] = {"aggprof.cache_failures", "events", MERGE_SUM},
+static const struct gauge_kind own_gauges[OWN_GAUGES] = {
+    [GAUGE_LOOP_CPU] = {"aggprof.loop_cpu", UNIT_NANOSECONDS, MERGE_SUM},
+    [GAUGE_PROGRAMS_CPU] = {"aggprof.programs_cpu", UNIT_NANOSECONDS, MERGE_SUM},
+    [GAUGE_MEMORY] = {"aggprof.memory", UNIT_BYTES, MERGE_PEAK},
+    [GAUGE_INDEX_FAILURES] = {"aggprof.index_failures", UNIT_EVENTS, MERGE_SUM},
+    [GAUGE_CACHE_FAILURES] = {"aggprof.cache_failures", UNIT_EVENTS, MERGE_SUM},
     [GAUGE_EXIT_STATUS] = {"aggprof.exit_status", "", MERGE_PEAK},
 };
+
+struct gauge gauge_of_kind(struct dictionary *dictionary, const char *prefix,
+                           const struct gauge_kind *kind)
+{
+    g_autofree char *name = g_strconcat(prefix, kind->name, NULL);
+    struct gauge gauge = {.name = dictionary_add_string(dictionary, name), .merge = kind->merge};
+
+    gauge.unit = dictionary_add_string(dictionary, kind->unit);
+    return gauge;
+}
 
 static int gauge_compare(const void *a, const void *b)
 {
@@ -24,13 +31,15 @@ static int gauge_compare(const void *a, const void *b)
     return order ? order : COMPARE(left->task, right->task);
 }
 
-static uint64_t values_merge(enum merge merge, uint64_t earlier, uint64_t later)
+uint64_t gauges_merge(enum merge merge, uint64_t earlier, uint64_t later)
 {
     switch (merge) {
     case MERGE_SUM:
         return earlier + later;
     case MERGE_PEAK:
         return MAX(earlier, later);
+    case MERGE_LEAST:
+        return MIN(earlier, later);
     case MERGE_LAST:
         return later;
     default:
@@ -46,7 +55,7 @@ void gauges_tidy(GArray *gauges)
     g_array_sort(gauges, gauge_compare); /* which is stable */
     for (guint i = 0; i < gauges->len; i++) {
         if (kept && !gauge_compare(&all[kept - 1], &all[i]))
-            all[kept - 1].value = values_merge(all[i].merge, all[kept - 1].value, all[i].value);
+            all[kept - 1].value = gauges_merge(all[i].merge, all[kept - 1].value, all[i].value);
         else
             all[kept++] = all[i];
     }
@@ -56,10 +65,9 @@ void gauges_tidy(GArray *gauges)
 void gauges_set_own(GArray *gauges, struct dictionary *dictionary, enum own_gauge which,
                     uint64_t value)
 {
-    struct gauge gauge = {.merge = own_gauges[which].merge, .value = value};
+    struct gauge gauge = gauge_of_kind(dictionary, "", &own_gauges[which]);
 
-    gauge.name = dictionary_add_string(dictionary, own_gauges[which].name);
-    gauge.unit = dictionary_add_string(dictionary, own_gauges[which].unit);
+    gauge.value = value;
     g_array_append_val(gauges, gauge);
     gauges_tidy(gauges);
 }

@@ -6,12 +6,17 @@
 
 #include "summary/dictionary.h"
 
+#define UNIT_NANOSECONDS "nanoseconds"
+#define UNIT_BYTES "bytes"
+#define UNIT_EVENTS "events"
+
 /* How the values of successive windows make one. The numbers are stored. */
 enum merge {
     MERGE_SUM,
     MERGE_PEAK,
     MERGE_LAST,
     MERGE_FIRST,
+    MERGE_LEAST,
     MERGES
 };
 
@@ -21,6 +26,17 @@ struct gauge {
     uint32_t task; /* 0 for the window as a whole */
     uint64_t value;
 };
+
+struct gauge_kind {
+    const char *name, *unit;
+    enum merge merge;
+};
+
+/* One for the window, with the value 0, and `prefix` before its name. */
+struct gauge gauge_of_kind(struct dictionary *dictionary, const char *prefix,
+                           const struct gauge_kind *kind);
+
+uint64_t gauges_merge(enum merge merge, uint64_t earlier, uint64_t later);
 
 /* Sorts an array of them, and merges the values of one gauge and task in the order that they had.
  */

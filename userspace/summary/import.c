@@ -46,6 +46,7 @@ void import_definition(struct import *import, struct profile *into, const struct
     into->kind = from->kind;
     into->unit = import_item(import, STRINGS, from->unit);
     into->timed = from->timed;
+    into->sized = from->sized;
     into->period = from->period;
 }
 

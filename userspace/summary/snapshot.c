@@ -125,6 +125,22 @@ void snapshot_add_path(const struct snapshot *snapshot, struct sampled_file *sam
         snapshot_path(snapshot, sampled->is_ahead ? source_id_ahead(sampled->id) : sampled->id);
 }
 
+GPtrArray *snapshot_cgroups(const struct snapshot *snapshot)
+{
+    const struct blob_layout *layout = &snapshot->layout.blobs[BLOBS_PATHS];
+    GPtrArray *cgroups = g_ptr_array_new_with_free_func(g_free);
+    uint32_t length;
+
+    for (uint32_t i = 0; i < layout->slots; i++) {
+        const struct path_head *head =
+            (const void *)blob_words(snapshot, &snapshot->slots[layout->first_slot + i], &length);
+
+        if (head && head->kind == PATH_OF_CGROUP)
+            g_ptr_array_add(cgroups, path_text(head));
+    }
+    return cgroups;
+}
+
 static int function_compare(const void *a, const void *b)
 {
     const struct bpf_function *left = a, *right = b;

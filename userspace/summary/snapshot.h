@@ -6,6 +6,7 @@
 
 #include "control.h"
 #include "summary/sampled_file.h"
+#include "summary/summary.h"
 
 #include <glib.h>
 
@@ -13,10 +14,15 @@ struct snapshot_profile {
     const char *name, *event;
     const char *filter; /* NULL without one */
     uint64_t period;    /* what one sample stands for; 0 if that varies */
-    bool measures_time;
+    const char *unit;
+    enum kind kind;
     bool from_tracepoint; /* its stacks start in the code that delivers one */
-    bool has_waits;
     enum wait_kind waits;
+};
+
+struct snapshot_usage {
+    struct usage_key key;
+    struct usage_row row;
 };
 
 struct snapshot {
@@ -34,7 +40,10 @@ struct snapshot {
     struct blob *slots;
     uint64_t *words;
     struct counters *counters;
-    GArray *bpf_functions; /* of struct bpf_function, by address; NULL on the active side */
+    /* These two are NULL on the active side. */
+    GArray *bpf_functions; /* of struct bpf_function, by address */
+    GArray *usage;         /* of struct snapshot_usage */
+    uint32_t usage_lacks;  /* as in struct state */
 };
 
 /* A profile's counters, summed over the CPUs, with the skipped runs that the kernel counted. */
@@ -60,6 +69,9 @@ char *snapshot_path(const struct snapshot *snapshot, uint64_t id);
  */
 GArray *snapshot_files(const struct snapshot *snapshot);
 void snapshot_add_path(const struct snapshot *snapshot, struct sampled_file *sampled);
+
+/* The path of every cgroup so far. It too is safe on the active side. */
+GPtrArray *snapshot_cgroups(const struct snapshot *snapshot);
 
 /* The BPF function at an address, or NULL. Its name is empty if it came during the window. */
 const struct bpf_function *snapshot_bpf_function(const struct snapshot *snapshot, uint64_t address);

@@ -20,6 +20,7 @@ void profile_set_unit(struct profile *profile, struct dictionary *dictionary, co
 {
     profile->unit = dictionary_add_string(dictionary, unit);
     profile->timed = g_str_equal(unit, UNIT_NANOSECONDS);
+    profile->sized = g_str_equal(unit, UNIT_BYTES);
 }
 
 static void profile_free(void *profile)

@@ -33,18 +33,16 @@ struct cause {
 enum kind {
     KIND_SAMPLES,
     KIND_WAITS,
+    KIND_USAGE,  /* it has no rows; see usage_gauges.h */
     KIND_UNKNOWN /* a later version's, which the decoder leaves out */
 };
-
-#define UNIT_NANOSECONDS "nanoseconds"
-#define UNIT_EVENTS "events"
 
 struct profile {
     uint32_t name, event, filter; /* strings */
     enum kind kind;
-    uint32_t unit;   /* string: of totals. Set it with profile_set_unit. */
-    bool timed;      /* that is nanoseconds */
-    uint64_t period; /* what one sample stands for, if that is fixed; else 0 */
+    uint32_t unit;     /* string: of totals. Set it with profile_set_unit. */
+    bool timed, sized; /* that is nanoseconds, or bytes */
+    uint64_t period;   /* what one sample stands for, if that is fixed; else 0 */
     uint64_t filtered;
     GArray *degraded, *lost; /* of struct cause */
     GArray *rows;            /* of struct summary_row; see profile_tidy */

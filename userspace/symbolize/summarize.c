@@ -1,7 +1,9 @@
 #include "symbolize/summarize.h"
 #include "base/files.h"
-#include "symbolize/namer.h"
-#include "symbolize/wait_callers.h"
+#include "symbolize/callers.h"
+#include "symbolize/idle.h"
+#include "symbolize/system_calls.h"
+#include "symbolize/tasks.h"
 #include "symbolize/wait_names.h"
 
 #include <sys/utsname.h>
@@ -50,13 +52,12 @@ static void window_describe(struct window *window, struct dictionary *dictionary
                        side->run_time_after - side->run_time_before);
 }
 
-static void profile_add_row(struct profile *profile, struct dictionary *dictionary,
-                            const struct task *task, struct key key, const struct sum *sum)
+static void profile_add_row(struct profile *profile, struct dictionary *dictionary, struct key key,
+                            const struct sum *sum)
 {
     const struct amount amount = {sum->count, sum->total, sum->inverse_min ? ~sum->inverse_min : 0,
                                   sum->max, sum->open};
 
-    key.task = dictionary_add(dictionary, TASKS, task);
     const struct summary_row entry = {dictionary_add(dictionary, KEYS, &key), amount};
     g_array_append_val(profile->rows, entry);
 }
@@ -67,8 +68,8 @@ static void profile_describe(struct profile *profile, struct dictionary *diction
     profile->name = dictionary_add_string(dictionary, about->name);
     profile->event = dictionary_add_string(dictionary, about->event);
     profile->filter = dictionary_add_string(dictionary, about->filter ? about->filter : "");
-    profile_set_unit(profile, dictionary, about->measures_time ? UNIT_NANOSECONDS : UNIT_EVENTS);
-    profile->kind = about->has_waits ? KIND_WAITS : KIND_SAMPLES;
+    profile_set_unit(profile, dictionary, about->unit);
+    profile->kind = about->kind;
     profile->period = about->period;
     profile->filtered = counters->filtered;
     for (int i = 0; i < DEGRADED_CAUSES; i++)
@@ -81,38 +82,35 @@ static void profile_describe(struct profile *profile, struct dictionary *diction
         const uint32_t unknown = dictionary_add_string(dictionary, UNKNOWN_NAME);
         const struct task nobody = {.process = unknown, .thread = unknown, .cgroup = unknown};
 
-        profile_add_row(profile, dictionary, &nobody, (struct key){.truncated = true},
+        profile_add_row(profile, dictionary,
+                        (struct key){dictionary_add(dictionary, TASKS, &nobody), .truncated = true},
                         &counters->last);
     }
 }
 
-static uint32_t comm_add(struct dictionary *dictionary, const char *comm)
+static void row_summarize(struct window *window, const struct task_namer *tasks, struct idle *idle,
+                          const struct index *kernel, const struct row *row)
 {
-    char text[COMM_BYTES + 1] = {0};
-
-    memcpy(text, comm, COMM_BYTES);
-    return dictionary_add_string(dictionary, text);
-}
-
-static void row_summarize(struct window *window, struct dictionary *dictionary, struct namer *namer,
-                          const struct snapshot *snapshot, const struct index *kernel,
-                          const struct row *row)
-{
+    struct dictionary *dictionary = tasks->dictionary;
+    const struct snapshot *snapshot = tasks->snapshot;
     const struct labels *labels = &snapshot->labels[row->labels].labels;
     const struct snapshot_profile *about = &snapshot->profiles[labels->profile];
-    struct task task = {.pid = labels->pid, .tid = labels->tid};
+    struct key key = {tasks_add(tasks, labels), .truncated = (labels->flags & ROW_TRUNCATED) != 0};
 
-    task.process = comm_add(dictionary, labels->process);
-    task.thread = comm_add(dictionary, labels->thread);
-    task.cgroup = namer_path(namer, labels->cgroup);
-    uint32_t stack = namer_stack(namer, row);
+    key.stack = namer_stack(tasks->namer, row);
+    key.syscall = system_calls_add(dictionary, labels->system_call);
     if (about->from_tracepoint)
-        stack = wait_callers_skip_tracing(dictionary, stack);
-    const struct key key = {
-        .stack = stack,
-        .wait = about->has_waits ? wait_names_add(dictionary, snapshot, kernel, labels, stack) : 0,
-        .truncated = (labels->flags & ROW_TRUNCATED) != 0};
-    profile_add_row(window->profiles->pdata[labels->profile], dictionary, &task, key, &row->sum);
+        key.stack = callers_skip_tracing(dictionary, key.stack);
+    if (g_str_equal(about->unit, UNIT_BYTES))
+        key.stack = callers_skip_c_library(dictionary, key.stack);
+    if (about->kind == KIND_WAITS) {
+        struct wait wait = wait_names_of(dictionary, snapshot, kernel, labels, key.stack);
+
+        wait.idle =
+            about->waits != WAIT_LOCK && idle_judge(idle, labels, &key) ? ANSWER_YES : ANSWER_NO;
+        key.wait = dictionary_add(dictionary, WAITS, &wait);
+    }
+    profile_add_row(window->profiles->pdata[labels->profile], dictionary, key, &row->sum);
 }
 
 static void profile_finish(struct profile *profile, struct dictionary *dictionary,
@@ -127,24 +125,29 @@ static void profile_finish(struct profile *profile, struct dictionary *dictionar
                snapshot_multiplexed(snapshot, index, samples));
 }
 
-struct summary *summarize(const struct snapshot *snapshot, struct indexer *indexer)
+struct summary *summarize(const struct snapshot *snapshot, struct indexer *indexer,
+                          const struct containers *containers)
 {
     struct summary *summary = summary_new();
     struct dictionary *dictionary = &summary->dictionary;
     struct window *window = summary_add_window(summary);
     g_autoptr(namer_t) namer = namer_new(snapshot, indexer, dictionary);
+    g_autoptr(idle_t) idle = idle_new(dictionary);
+    const struct task_namer tasks = {dictionary, snapshot, namer, containers};
 
     window_describe(window, dictionary, snapshot);
     for (guint i = 0; i < snapshot->layout.profiles; i++) {
         const struct counters counters = snapshot_counters(snapshot, i);
 
         profile_describe(window_add_profile(window), dictionary, &snapshot->profiles[i], &counters);
+        if (snapshot->profiles[i].kind == KIND_USAGE)
+            tasks_add_usage(&tasks, window);
     }
     for (uint32_t i = 0; i < snapshot->layout.rows + snapshot->layout.reserved; i++) {
         const struct row *row = &snapshot->rows[i];
 
         if (row->sum.count || row->sum.open)
-            row_summarize(window, dictionary, namer, snapshot, indexer_kernel(indexer), row);
+            row_summarize(window, &tasks, idle, indexer_kernel(indexer), row);
     }
     for (guint i = 0; i < window->profiles->len; i++)
         profile_finish(window->profiles->pdata[i], dictionary, snapshot, i);

@@ -3,7 +3,8 @@
 
 #include "index/indexer.h"
 #include "summary/snapshot.h"
-#include "summary/summary.h"
+#include "symbolize/containers.h"
 
 /* A summary of one window. Files that have no index yet give frames without names. */
-struct summary *summarize(const struct snapshot *snapshot, struct indexer *indexer);
+struct summary *summarize(const struct snapshot *snapshot, struct indexer *indexer,
+                          const struct containers *containers);

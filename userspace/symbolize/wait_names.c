@@ -1,6 +1,6 @@
 #include "symbolize/wait_names.h"
 #include "summary/lock_types.h"
-#include "symbolize/wait_callers.h"
+#include "symbolize/callers.h"
 
 #include <inttypes.h>
 
@@ -28,8 +28,8 @@ static char *lock_name(const struct snapshot *snapshot, const struct index *kern
     return cache ? g_strconcat("&", cache + strlen("/"), NULL) : g_strdup("");
 }
 
-uint32_t wait_names_add(struct dictionary *dictionary, const struct snapshot *snapshot,
-                        const struct index *kernel, const struct labels *labels, uint32_t stack)
+struct wait wait_names_of(struct dictionary *dictionary, const struct snapshot *snapshot,
+                          const struct index *kernel, const struct labels *labels, uint32_t stack)
 {
     const enum wait_kind kind = snapshot->profiles[labels->profile].waits;
     struct wait wait = {.instance = labels->instance};
@@ -41,12 +41,12 @@ uint32_t wait_names_add(struct dictionary *dictionary, const struct snapshot *sn
         wait.lock_type = dictionary_add_string(dictionary, lock_type_name(labels->lock_flags));
         wait.lock = dictionary_add_string(dictionary, name);
         wait.owner = dictionary_add_string(dictionary, owner);
-        wait.caller = wait_callers_in_kernel(dictionary, kernel, stack);
+        wait.caller = callers_in_kernel(dictionary, kernel, stack);
     } else {
         wait.lock_type = dictionary_add_string(dictionary, kind == WAIT_FUTEX ? "futex" : "");
         wait.state = dictionary_add_string(dictionary,
                                            state_names[labels->state % G_N_ELEMENTS(state_names)]);
-        wait.caller = wait_callers_in_user(dictionary, kernel, stack);
+        wait.caller = callers_in_user(dictionary, kernel, stack);
     }
-    return dictionary_add(dictionary, WAITS, &wait);
+    return wait;
 }

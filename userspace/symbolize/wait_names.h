@@ -4,5 +4,5 @@
 #include "symbolize/namer.h"
 
 /* The dictionary's wait for a row's labels. `stack` is its named stack. `kernel` may be NULL. */
-uint32_t wait_names_add(struct dictionary *dictionary, const struct snapshot *snapshot,
-                        const struct index *kernel, const struct labels *labels, uint32_t stack);
+struct wait wait_names_of(struct dictionary *dictionary, const struct snapshot *snapshot,
+                          const struct index *kernel, const struct labels *labels, uint32_t stack);

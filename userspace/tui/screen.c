@@ -64,11 +64,6 @@ void screen_free(struct screen *screen)
     g_free(screen);
 }
 
-struct grouping screen_detail(void)
-{
-    return panel_detail();
-}
-
 static void line_draw(int y, const char *text, attr_t style)
 {
     g_autofree char *fitted = grid_fit(text, COLS);
@@ -138,7 +133,7 @@ static void screen_update(struct screen *screen)
     }
     screen->choice.search = screen->search->str;
     g_clear_pointer(&screen->rows.panel, panel_free);
-    if (screen->view && screen->view->profiles->len)
+    if (screen->view && screen->view->windows)
         screen->rows.panel = panel_of_rows(screen->view, &screen->choice);
     screen_draw(screen);
 }
@@ -211,7 +206,7 @@ static void rows_take_key(struct screen *screen, int key)
 {
     const struct list *rows = &screen->rows;
 
-    if (key == '\n' && rows->panel && rows->panel->rows->len)
+    if (key == '\n' && rows->panel && rows->panel->rows && rows->panel->rows->len)
         screen->callers =
             (struct list){.panel = panel_of_callers(
                               screen->view, &screen->choice,
@@ -222,7 +217,7 @@ static void rows_take_key(struct screen *screen, int key)
         screen->rows.cursor = 0;
     screen->choice.profile += key == 'p' || key == '\t';
     screen->choice.grouping += key == 'g';
-    screen->choice.inclusive ^= key == 's';
+    screen->choice.order += key == 's';
     screen->paused ^= key == ' ';
     screen->typing = key == '/';
 }

@@ -10,9 +10,6 @@ struct screen *screen_new(GError **error);
 void screen_free(struct screen *screen);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(screen_t, screen_free)
 
-/* Every field that its views must have. */
-struct grouping screen_detail(void);
-
 /* Takes over the view, and draws. While it is paused, it keeps showing the one that it has. */
 void screen_show(struct screen *screen, struct view *view);
 

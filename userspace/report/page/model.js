@@ -151,8 +151,9 @@ function amountText(amount, unit) {
   if (unit === 'share') return percentText(amount, 1);
   const digits = { maximumSignificantDigits: 3 };
   if (unit === 'events') return amount.toLocaleString('en', amount < 100 ? digits : { maximumFractionDigits: 0 });
-  const [size, name] = [[36e11, 'h'], [6e10, 'min'], [1e9, 's'], [1e6, 'ms'], [1e3, 'µs']]
-    .find(([each]) => amount >= each) || [1, 'ns'];
+  const steps = unit === 'bytes' ? [[2 ** 40, 'TiB'], [2 ** 30, 'GiB'], [2 ** 20, 'MiB'], [1024, 'KiB'], [1, 'B']]
+    : [[36e11, 'h'], [6e10, 'min'], [1e9, 's'], [1e6, 'ms'], [1e3, 'µs'], [1, 'ns']];
+  const [size, name] = steps.find(([each]) => amount >= each) || steps[steps.length - 1];
   return amount ? `${(amount / size).toLocaleString('en', digits)} ${name}` : '0';
 }
 

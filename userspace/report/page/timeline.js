@@ -67,7 +67,7 @@ class Timeline {
     const { covered, unit, rate } = model.profile;
     this.rateName = rate;
     this.rates = this.steps.map(({ column }) =>
-      (totals[column] || 0) / (covered[column] || 1) * (unit === 'events' ? 1e9 : 1));
+      (totals[column] || 0) / (covered[column] || 1) * (unit === 'nanoseconds' ? 1 : 1e9));
     this.paint();
   }
 

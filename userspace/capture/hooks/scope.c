@@ -1,4 +1,4 @@
-#include "capture/scope.h"
+#include "capture/hooks/scope.h"
 #include "base/error.h"
 #include "capture/handle.h"
 #include "capture/program.h"
@@ -15,8 +15,6 @@ void scope_configure(struct skeleton *skeleton)
     skeleton->settings.scope_tree = tree;
     bpf_map__set_max_entries(programs->maps.scope_marks, tree ? PID_LIMIT / 64 : 1);
     bpf_map__set_max_entries(programs->maps.scope_roots, MAX(request->pids->len, 1));
-    bpf_program__set_autoload(programs->progs.aggprof_fork, tree);
-    bpf_program__set_autoload(programs->progs.aggprof_exec, request->exec_pid != 0);
     bpf_program__set_autoload(programs->progs.aggprof_seed, request->pids->len > 0);
 }
 
@@ -38,9 +36,5 @@ static bool scope_seed(struct capture *capture, const GArray *pids, GError **err
 bool scope_attach(struct capture *capture, const struct request *request, GError **error)
 {
     capture->state->exec_pid = request->exec_pid;
-    if (!program_attach(capture->fds, PROGRAM(capture, fork), "sched_process_fork", error))
-        return false;
-    if (!program_attach(capture->fds, PROGRAM(capture, exec), "sched_process_exec", error))
-        return false;
     return !request->pids->len || scope_seed(capture, request->pids, error);
 }

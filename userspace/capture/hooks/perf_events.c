@@ -1,4 +1,4 @@
-#include "capture/perf_events.h"
+#include "capture/hooks/perf_events.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "capture/handle.h"
@@ -53,7 +53,7 @@ void perf_events_configure(struct skeleton *skeleton)
         const struct event *event = events->pdata[profile];
         g_autofree char *name = program_name("aggprof_", event, profile);
 
-        if (event->kind != EVENT_WAITS)
+        if (event_is_perf(event))
             bpf_program__set_autoload(bpf_object__find_program_by_name(programs->obj, name), true);
         if (event->kind == EVENT_HARDWARE) {
             bpf_program__set_autoload(programs->progs.aggprof_times, true);
@@ -189,7 +189,7 @@ static bool profile_open(struct capture *capture, uint32_t profile, const uint64
                 !perf_event_renew(capture, profile, source, cpu, generations[cpu], error))
                 return false;
     }
-    return event->kind == EVENT_WAITS || bpf_fds_has_any(capture->fds, prefix) ||
+    return !event_is_perf(event) || bpf_fds_has_any(capture->fds, prefix) ||
            open_explain(event, ENODEV, error);
 }
 
@@ -249,7 +249,7 @@ GPtrArray *perf_events_available(void)
         if (event)
             event->attr.sample_period = TRIAL_PERIOD;
         auto_close int fd = event && event->source_count ? perf_open(event, 0, 0, -1) : -1;
-        if (fd < 0 && !(event && event->kind == EVENT_WAITS && privileges_suffice(NULL)))
+        if (fd < 0 && !(event && !event_is_perf(event) && privileges_suffice(NULL)))
             g_ptr_array_remove_index(names, i);
     }
     return names;

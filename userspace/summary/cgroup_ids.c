@@ -1,4 +1,4 @@
-#include "query/cgroup_ids.h"
+#include "summary/cgroup_ids.h"
 
 #include <glib.h>
 #include <stdbool.h>

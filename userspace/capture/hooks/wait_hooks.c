@@ -1,11 +1,11 @@
-#include "capture/wait_hooks.h"
+#include "capture/hooks/wait_hooks.h"
 #include "base/error.h"
-#include "base/files.h"
 #include "base/units.h"
 #include "capture/handle.h"
 #include "capture/program.h"
 #include "capture/skeleton.h"
 #include "host/host.h"
+#include "host/machine.h"
 
 #include <unistd.h>
 
@@ -17,15 +17,6 @@
 static bool kind_is_on(const struct settings *settings, enum wait_kind kind)
 {
     return settings->wait_profiles[kind] < PROFILES;
-}
-
-/* "0.1 0.2 0.3 running/threads last-pid" */
-static uint64_t threads_on_host(void)
-{
-    g_autofree char *load = file_text("/proc/loadavg");
-    const char *slash = load ? strchr(load, '/') : NULL;
-
-    return slash ? g_ascii_strtoull(slash + 1, NULL, 10) : 0;
 }
 
 /* No more than this can ever be in use, however many threads are started. */
@@ -48,7 +39,7 @@ static uint64_t slots_choose(const struct skeleton *skeleton, bool locks, uint32
                                 bpf_map__value_size(programs->maps.waiters) / WAIT_BUCKET;
     const uint64_t usual =
         (locks ? SLOTS_FOR_LOCKS + 128 * cpus : 0) +
-        sleeper_kinds * MAX(SLOTS_FOR_SLEEPERS, SLOTS_PER_THREAD * threads_on_host());
+        sleeper_kinds * MAX(SLOTS_FOR_SLEEPERS, SLOTS_PER_THREAD * machine_threads());
     const uint64_t raised =
         MIN(usual + added / SHARE_OF_MEMORY / slot_bytes, slots_at_most(locks + sleeper_kinds));
 

@@ -1,4 +1,4 @@
-#include "symbolize/wait_callers.h"
+#include "symbolize/callers.h"
 #include "summary/context.h"
 
 /* Each is a list of how names start. */
@@ -29,12 +29,25 @@ static const char *path_of(const struct dictionary *dictionary, const struct fra
     return string_at(dictionary, file_at(dictionary, frame->file)->path);
 }
 
-uint32_t wait_callers_skip_tracing(const struct dictionary *dictionary, uint32_t stack)
+uint32_t callers_skip_tracing(const struct dictionary *dictionary, uint32_t stack)
 {
     while (stack_at(dictionary, stack)->callers &&
            leaf_of(dictionary, stack)->context == CONTEXT_KERNEL &&
            starts_with_any(string_at(dictionary, leaf_of(dictionary, stack)->function), tracing))
         stack = stack_at(dictionary, stack)->callers;
+    return stack;
+}
+
+static bool frame_is_in_c_library(const struct dictionary *dictionary, const struct frame *frame)
+{
+    return starts_with_any(path_base(path_of(dictionary, frame)), c_library);
+}
+
+uint32_t callers_skip_c_library(const struct dictionary *dictionary, uint32_t stack)
+{
+    for (uint32_t at = stack; at; at = stack_at(dictionary, at)->callers)
+        if (!frame_is_in_c_library(dictionary, leaf_of(dictionary, at)))
+            return at;
     return stack;
 }
 
@@ -51,16 +64,16 @@ static bool frame_is_locking(const struct dictionary *dictionary, const struct i
             index_lookup(kernel, SECTION_LOCKING, text->address + frame->address));
 }
 
-uint32_t wait_callers_in_kernel(const struct dictionary *dictionary, const struct index *kernel,
-                                uint32_t stack)
+uint32_t callers_in_kernel(const struct dictionary *dictionary, const struct index *kernel,
+                           uint32_t stack)
 {
     while (stack && frame_is_locking(dictionary, kernel, leaf_of(dictionary, stack)))
         stack = stack_at(dictionary, stack)->callers;
     return leaf_of(dictionary, stack)->function;
 }
 
-uint32_t wait_callers_in_user(const struct dictionary *dictionary, const struct index *kernel,
-                              uint32_t stack)
+uint32_t callers_in_user(const struct dictionary *dictionary, const struct index *kernel,
+                         uint32_t stack)
 {
     uint32_t first_user = 0;
 
@@ -72,9 +85,9 @@ uint32_t wait_callers_in_user(const struct dictionary *dictionary, const struct 
 
         if (frame->context != CONTEXT_USER)
             continue;
-        if (!starts_with_any(path_base(path_of(dictionary, frame)), c_library))
+        if (!frame_is_in_c_library(dictionary, frame))
             return frame->function;
         first_user = first_user ? first_user : frame->function;
     }
-    return first_user ? first_user : wait_callers_in_kernel(dictionary, kernel, stack);
+    return first_user ? first_user : callers_in_kernel(dictionary, kernel, stack);
 }

@@ -1,0 +1,18 @@
+/* Drops the rows whose value for a key matches a glob. A value is as --by shows it. */
+#pragma once
+
+#include "query/selection.h"
+
+/* Takes KEY=GLOB. Fails with a usage error. */
+bool exclusion_add(struct selection *selection, const char *text, GError **error);
+
+/* Whether any of the keys that exclude rows needs their stacks. */
+bool exclusion_needs_stacks(const struct selection *selection);
+
+/* These clear the flags of a dictionary's keys, or of its tasks. `native` is as for a view. */
+void exclusion_apply(const struct selection *selection, const struct dictionary *dictionary,
+                     bool native, bool *kept_keys);
+void exclusion_apply_to_tasks(const struct selection *selection,
+                              const struct dictionary *dictionary, bool *kept_tasks);
+
+bool exclusion_drops_window(const struct selection *selection, const char *host, int64_t time);
