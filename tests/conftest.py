@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import (AGGPROF, IN_GUEST, RATE, finish, release, run, sysctl, wait_for,
+from harness import (AGGPROF, BUILD, IN_GUEST, RATE, finish, release, run, sysctl, wait_for,
                      wait_until_capturing)
 
 CLONE_NEWNS = 0x20000
@@ -80,6 +80,16 @@ def out(tmp_path):
 @pytest.fixture
 def store(tmp_path):
     return tmp_path / "store"
+
+
+@pytest.fixture
+def on_disk(tmp_path):
+    """A file's path. What is written to tmpfs, which is all that a guest has, is not for a disk."""
+    if run("stat", "-f", "-c", "%T", tmp_path).stdout.strip() == "tmpfs" and not IN_GUEST:
+        with tempfile.TemporaryDirectory(dir=BUILD) as name:
+            yield Path(name, "data")
+    else:
+        yield tmp_path / "data"
 
 
 @pytest.fixture

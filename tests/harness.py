@@ -14,6 +14,7 @@ AGGPROF = BUILD / "aggprof"
 IN_GUEST = "AGGPROF_TEST_GUEST" in os.environ
 KERNEL = tuple(int(part) for part in os.uname().release.split("-")[0].split(".")[:2])
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+MIB = 1 << 20
 # An emulated timer interrupt is so slow that a higher rate would mostly measure itself.
 RATE = 199 if IN_GUEST else 999
 PATIENCE = int(os.environ.get("PATIENCE", 120))
@@ -47,6 +48,10 @@ def dump(*arguments, **options):
 
 def profile(*arguments, name="cpu"):
     return dump("-e", name, *arguments)["profiles"][0]
+
+
+def usage(*arguments, **options):
+    return json.loads(aggprof("usage", "-f", "json", *arguments, **options).stdout)
 
 
 def record(path, *arguments):
@@ -192,6 +197,22 @@ def release(process):
     process.stdin.write("\n")
     process.stdin.flush()
     return json.loads(finish(process).splitlines()[-1])
+
+
+def step(process):
+    """Lets such a workload run until it says again that it is ready."""
+    process.stdin.write("\n")
+    process.stdin.flush()
+    while (line := process.stdout.readline()) != "ready\n":
+        assert line, process.communicate()
+
+
+def await_sleep(*processes):
+    """The kernel shows a thread's system call only while that thread is off the CPU."""
+    def asleep(process):
+        return all((task / "syscall").read_text()[0].isdigit() and ") S " in (
+            task / "stat").read_text() for task in Path(f"/proc/{process.pid}/task").iterdir())
+    wait_for(lambda: all(map(asleep, processes)), "the workload to sleep")
 
 
 def compile_c(output, *arguments, compiler="gcc"):

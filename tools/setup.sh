@@ -104,6 +104,8 @@ lintian lintian"
 
 system="$test
 $deb
+containerd containerd
+crun crun
 elfutils eu-stack
 gcc-aarch64-linux-gnu aarch64-linux-gnu-gcc
 gunicorn gunicorn
@@ -114,6 +116,8 @@ libtomcat10-java -
 node-typescript tsc
 php8.2-fpm php-fpm8.2
 php-twig -
+podman podman
+postgresql pg_config
 puma puma
 python3-django py:django
 ruby-sinatra -

@@ -90,8 +90,8 @@ __noinline int page_keep(struct scratch *scratch, __u64 page, __u32 order)
     return scratch ? counters_add_lost(scratch->side, settings.memory_profile, LOST_NO_ROOM, 1) : 0;
 }
 
-static __always_inline void page_sample(struct scratch *scratch, struct task_struct *task,
-                                        __u64 page, __u32 order)
+static __always_inline void page_sample(void *context, struct scratch *scratch,
+                                        struct task_struct *task, __u64 page, __u32 order)
 {
     scratch->facts.present = filter_terms(settings.memory_profile);
     facts_of_task(&scratch->facts, task);
@@ -102,6 +102,8 @@ static __always_inline void page_sample(struct scratch *scratch, struct task_str
     /* The kernel's frames would be the same for all: a fault, and the allocator. */
     task_describe(scratch, task, settings.memory_profile);
     callchain_add_user(scratch, task, task_user_registers(task));
+    if (!scratch->frames) /* as during an exec */
+        frames_add_kernel(scratch, context);
     scratch->sum = (struct sum){};
     row_count_sample(scratch);
     page_keep(scratch, page, order);
@@ -124,7 +126,7 @@ int aggprof_allocate(struct bpf_raw_tracepoint_args *context)
     struct scratch *scratch = scratch_take(side_active(), settings.memory_profile);
 
     if (scratch) {
-        page_sample(scratch, task, page, order);
+        page_sample(context, scratch, task, page, order);
         scratch_release(scratch);
     }
     return 0;

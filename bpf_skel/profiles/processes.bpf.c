@@ -88,8 +88,8 @@ static __always_inline void process_announce_cgroup(struct scratch *scratch,
     if (!state.counting || cgroup_of(task) == cgroup_of(BPF_CORE_READ(task, real_parent)))
         return;
     task_describe(scratch, task, 0);
-    scratch->needs_wakeup |= !path_is_noted(scratch, scratch->key.labels.cgroup);
     path_note_task(scratch);
+    scratch->needs_wakeup = true;
 }
 
 SEC("tp_btf/sched_process_exec")
@@ -102,13 +102,14 @@ int aggprof_exec(__u64 *arguments)
         state.exec_pid = 0;
         scope_mark(task->tgid, true);
     }
-    struct scratch *scratch = scope_includes(task) ? scratch_try() : NULL;
+    const bool in_scope = scope_includes(task);
+    struct process_info *info = process_find(task);
+    /* One that is out of scope may have a record, as a parent or from earlier. */
+    struct scratch *scratch = in_scope || info ? scratch_try() : NULL;
 
     if (!scratch)
         return 0;
     scratch->side = side_active();
-    struct process_info *info = process_find(task);
-
     if (was_in_scope && usage_selects(scratch, task))
         usage_end_program(scratch, info, task_address(scratch, task));
     if (!info)
@@ -122,7 +123,8 @@ int aggprof_exec(__u64 *arguments)
         usage_begin(info, task_address(scratch, task));
         __builtin_memcpy(info->comm, __builtin_assume_aligned(task->comm, 8), COMM_BYTES);
     }
-    process_announce_cgroup(scratch, task);
+    if (in_scope)
+        process_announce_cgroup(scratch, task);
     scratch_release(scratch);
     return 0;
 }
@@ -153,10 +155,10 @@ static __always_inline void process_find_parent(struct scratch *scratch, struct 
 {
     const struct process_info *known = process_find(parent);
 
-    if (BPF_CORE_READ(parent, mm) && !known &&
-        process_add(scratch, BPF_CORE_READ(parent, tgid), (__u64)BPF_CORE_READ(parent, signal)))
-        state.unnamed_processes = true;
-    else if (BPF_CORE_READ(parent, mm) && known && !known->names)
+    if (BPF_CORE_READ(parent, mm) &&
+        (known ? !known->names
+               : process_add(scratch, BPF_CORE_READ(parent, tgid),
+                             (__u64)BPF_CORE_READ(parent, signal)) != NULL))
         state.unnamed_processes = true;
     else
         process_take_parent(scratch, info, parent);

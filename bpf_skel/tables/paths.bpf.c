@@ -1,5 +1,6 @@
 #include "tables/paths.h"
 #include "select/cgroups.h"
+#include "tables/blobs.h"
 #include "tables/lookups.h"
 #include "task.h"
 
@@ -31,6 +32,11 @@ static __always_inline bool path_store(struct scratch *scratch, __u64 id)
         return true;
     scratch->degraded |= 1 << DEGRADED_NO_PATH;
     return false;
+}
+
+static __always_inline bool path_is_noted(const struct scratch *scratch, __u64 id)
+{
+    return blob_find(scratch->side, BLOBS_PATHS, id) >= 0;
 }
 
 static long path_step_dentry(__u32 step, struct scratch **context)

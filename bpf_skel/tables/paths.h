@@ -4,12 +4,7 @@
  */
 #pragma once
 
-#include "tables/blobs.h"
-
-static __always_inline bool path_is_noted(const struct scratch *scratch, __u64 id)
-{
-    return blob_find(scratch->side, BLOBS_PATHS, id) >= 0;
-}
+#include "scratch.h"
 
 /* If the file or process is new to user space, these two have it woken, so that it is in time. */
 int path_note_file(struct scratch *scratch, const struct mapping *mapping);

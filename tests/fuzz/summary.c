@@ -4,6 +4,8 @@
  */
 #include "../unit/rewrite.h"
 #include "report/formats.h"
+#include "report/usage.h"
+#include "report/usage_text.h"
 #include "store/format1.h"
 #include "store/summary_file.h"
 
@@ -30,6 +32,22 @@ static void formats_print(const struct summary *summary, bool of_changes)
     fclose(report.out);
 }
 
+static void usage_print(const struct summary *summary, bool timeline)
+{
+    struct report report = {.by = {{timeline ? BY_TIME : BY_PROCESS}, 1},
+                            .out = fopen("/dev/null", "w")};
+    const struct grouping by = usage_text_grouping(report.by);
+    g_autoptr(view_t) view = view_new(&(struct view_options){by, .usage = &by});
+
+    view_add(view, summary, summary->windows);
+    view_finish(view);
+    report.view = view;
+    usage_text_print(&report);
+    report.by = by;
+    usage_print_json(&report);
+    fclose(report.out);
+}
+
 static bool rollups_take(void *context, G_GNUC_UNUSED const struct summary *summary,
                          G_GNUC_UNUSED const GPtrArray *rollups)
 {
@@ -42,6 +60,7 @@ static void summary_use(struct summary *summary, size_t choice)
         return;
     g_bytes_unref(summary_file_pack(summary, choice & 4 ? PACK_SMALL : PACK_QUICKLY));
     formats_print(summary, choice & 8);
+    usage_print(summary, choice & 8);
     summary_free(summary);
 }
 

@@ -41,7 +41,8 @@ def test_json_has_the_documented_shape(history):
                           end="2026-03-01T10:01:00.000Z", skipped=[])
     assert cpu.pop("rows")[0] == dict(
         count=2, total=2 * PERIOD, pid=10, tid=None, process="nginx", thread="nginx",
-        cgroup="/system.slice/nginx.service", truncated=False,
+        cgroup="/system.slice/nginx.service", truncated=False, program=None, parent=None,
+        namespace=None, pod_name=None, container_name=None, syscall=None,
         stack=[dict(function="tcp_sendmsg", file="[kernel]", context="kernel"),
                dict(function="write", file="/bin/app", context="user"),
                dict(function="main", file="/bin/app", context="user")])

@@ -54,7 +54,8 @@ def test_it_has_a_version():
 
 @pytest.mark.parametrize("line, offered", [
     ("co", "collect compact"), ("dump --si", "--since"), ("dump -f p", "pprof"),
-    ("dump --by host,con", "host,context host,container"), ("collect --sta", "--start")])
+    ("dump --by host,con",
+     "host,context host,container host,container_name"), ("collect --sta", "--start")])
 def test_bash_completes_commands_options_keys_and_formats(line, offered):
     script = ('. "$0"; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _aggprof "$1"; '
               'echo "${COMPREPLY[@]}"')

@@ -28,7 +28,7 @@ def top(tmp_path, spawn):
     terminal = Terminal(tmp_path / "tmux")
     busy = spawn(workload("split"), 1000)
     terminal.tmux("new-session", "-d", "-x", 100, "-y", 24,
-                  f"{AGGPROF} top -F 499 -e cpu,offcpu -p {busy.pid}; echo ended with $?; cat")
+                  f"{AGGPROF} top -F 499 -e cpu,offcpu,usage -p {busy.pid}; echo ended with $?; cat")
     yield terminal
     terminal.tmux("kill-server", status=None)
 
@@ -41,6 +41,7 @@ def test_keys_search_open_callers_switch_and_pause(top):
     top.shows(r"split +sixty", "Escape")
     top.shows(r"CPU time  process +pid\n", "g", "g")
     top.shows(r"^offcpu on", "p")
+    top.shows(r"\Ausage on(.*\n)+.*RSS.*\n.*iB .* split +\d+", "p", "s", "s", "Enter")
     paused = top.shows(r"\Acpu on(.*\n)*PAUSED", "p", "Space")
     run("sleep", 1.5)
     assert top.shows("PAUSED") == paused

@@ -45,6 +45,6 @@ def test_no_program_comes_near_a_limit_of_the_verifier():
 
     sources = "".join(path.read_text() for path in (ROOT / "bpf_skel").rglob("*.bpf.c"))
     assert set(needs) == {*re.findall(r"^int (aggprof_\w+)\(", sources, re.MULTILINE),
-                          "aggprof_trace4"}
+                          "aggprof_trace6"}
     assert not {name: found for name, found in needs.items() if found[0] > MOST_FRAMES
                 or found[1] > MOST_STACK_BYTES or found[2] > MOST_INSTRUCTIONS}

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from harness import (BUILD, ROOT, assert_matches_clock, functions, profile, run, totals,
-                     whole_share)
+from harness import (BUILD, MIB, ROOT, assert_close, assert_matches_clock, functions, profile, run,
+                     totals, usage, whole_share)
 from stacks import (CODEC, FRAMES, GO_JOBS, LIBRARY, PLAYED, STARTS, assert_derived_well, assert_go,
                     assert_job, assert_stacks, assert_starts, stacks)
 
@@ -32,6 +32,7 @@ SCRIPT = """
     aggprof record -q -o /cycles.aggprof -e cycles -- split 2
     aggprof record -q -o /crowded.aggprof -e $(printf 'cycles/name=c%d/,' 1 2 3 4 5 6 7 8 9)cpu \\
         -F 20 -- split 3
+    aggprof record -q -o /grow.aggprof -e memory/period=65536/,usage -- sh -c 'exec grow read 80 4'
     deadlock & sleep 2
     aggprof record -q -o /stuck.aggprof -e offcpu -p $! -d 2s
     kill $!
@@ -111,6 +112,14 @@ def test_threads_that_were_stuck_earlier_have_their_stacks(root):
     rows = profile(root / "stuck.aggprof", name="offcpu")["rows"]
     assert len(rows) >= 2 and all("futex_wait" in functions(row) for row in rows)
     assert any("main" in functions(row) for row in rows)
+
+
+def test_memory_usage_programs_and_system_calls_are_read(root):
+    path = root / "grow.aggprof"
+    kept = totals(path, "function", "--syscall", "read", name="memory")["keep"]
+    assert_close(kept, 80 * MIB, 0.15)
+    [row] = usage(path, "--by", "parent", "--program", "grow")["rows"]
+    assert row["parent"] == "aggprof" and 80 * MIB < row["rss"] < 90 * MIB
 
 
 def test_a_pinned_capture_is_collected(root):

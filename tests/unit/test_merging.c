@@ -163,7 +163,8 @@ static uint64_t gauge_by_hand(const GPtrArray *windows, const struct window *rol
             if (like->merge == MERGE_SUM)
                 value += each->value;
             else if (like->merge == MERGE_LAST || !seen ||
-                     (like->merge == MERGE_PEAK && each->value > value))
+                     (like->merge == MERGE_PEAK && each->value > value) ||
+                     (like->merge == MERGE_LEAST && each->value < value))
                 value = each->value;
             seen = true;
         }

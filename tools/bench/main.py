@@ -4,6 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import accounts
 import baseline
 import commands
 import languages
@@ -20,7 +21,7 @@ CLONE_NEWNS = 0x20000
 BENCHMARKS = {"steady": steady.run, "peers": peers.run, "slowdown": slowdown.run,
               "depth": stacks.depths, "stacks": stacks.run, "rejection": rejection.run,
               "scale": scale.run, "commands": commands.run, "queries": queries.run,
-              "languages": languages.run,
+              "languages": languages.run, "accounts": accounts.run,
               "baseline": baseline.run}
 
 

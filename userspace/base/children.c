@@ -3,10 +3,12 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/memory.h"
+#include "base/times.h"
 
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -41,9 +43,27 @@ static bool child_await(pid_t child, GError **error)
     return !status || fail(error, "its child failed");
 }
 
-GBytes *child_call(const char *name, GBytes *(*work)(const void *context), const void *context,
-                   GError **error)
+/* One that a file system has left waiting may not even die. */
+static bool child_ends_in_time(pid_t child, struct child_deadline *deadline, GError **error)
 {
+    auto_close int ended = (int)syscall(SYS_pidfd_open, child, 0);
+
+    if (time_poll(&(struct pollfd){ended, POLLIN, 0}, 1, deadline->time) > 0)
+        return true;
+    kill(child, SIGKILL);
+    deadline->late = child;
+    return fail(error, "its child took too long");
+}
+
+GBytes *child_call(const char *name, GBytes *(*work)(const void *context), const void *context,
+                   struct child_deadline *deadline, GError **error)
+{
+    if (deadline && deadline->late && !waitpid(deadline->late, NULL, WNOHANG)) {
+        (void)fail(error, "an earlier child is stuck");
+        return NULL;
+    }
+    if (deadline)
+        deadline->late = 0;
     auto_close int output = memfd_create(name, MFD_CLOEXEC);
 
     signal(SIGCHLD, SIG_DFL); /* or, if our parent ignored it, there would be no status to get */
@@ -55,6 +75,8 @@ GBytes *child_call(const char *name, GBytes *(*work)(const void *context), const
         _exit(!result ||
               !file_write_all(output, g_bytes_get_data(result, NULL), g_bytes_get_size(result)));
     }
+    if (deadline && child > 0 && !child_ends_in_time(child, deadline, error))
+        return NULL;
     if (!child_await(child, error))
         return NULL;
     g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(output, FALSE, error);

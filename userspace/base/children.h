@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 /*
@@ -10,9 +11,14 @@
  */
 pid_t child_fork(const char *name, int first, int second);
 
+struct child_deadline {
+    int64_t time; /* monotonic */
+    pid_t late;   /* one that was killed for that. No other is started until it is gone. */
+};
+
 /*
  * Runs `work` in such a child, waits for it, and returns a copy of the bytes that it returned. The
- * error says how the child ended, if it did not get that far.
+ * error says how the child ended, if it did not get that far. `deadline` may be NULL.
  */
 GBytes *child_call(const char *name, GBytes *(*work)(const void *context), const void *context,
-                   GError **error);
+                   struct child_deadline *deadline, GError **error);

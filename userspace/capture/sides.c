@@ -180,7 +180,8 @@ static struct snapshot_profile profile_of(const struct event *event)
                                      .kind = waits                        ? KIND_WAITS
                                              : event->kind == EVENT_USAGE ? KIND_USAGE
                                                                           : KIND_SAMPLES,
-                                     .from_tracepoint = waits || event->kind == EVENT_TRACEPOINT,
+                                     .from_tracepoint = waits || event->kind == EVENT_TRACEPOINT ||
+                                                        event->kind == EVENT_MEMORY,
                                      .waits = event->waits};
 }
 

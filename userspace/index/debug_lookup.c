@@ -29,7 +29,7 @@ static GBytes *debug_lookup_serve(const void *context)
 
 struct debug_result *debug_lookup_run(const struct debug_lookup *lookup)
 {
-    g_autoptr(GBytes) bytes = child_call("aggprof-lines", debug_lookup_serve, lookup, NULL);
+    g_autoptr(GBytes) bytes = child_call("aggprof-lines", debug_lookup_serve, lookup, NULL, NULL);
     struct debug_result result;
 
     if (!bytes)

@@ -110,7 +110,8 @@ GArray *running_runtimes(void)
     g_array_set_clear_func(all, found_clear);
     for (g_hash_table_iter_init(&each, files);
          g_hash_table_iter_next(&each, NULL, (void **)&mapped);) {
-        g_autoptr(GBytes) bytes = child_call("aggprof-check", runtime_serve, mapped->link, NULL);
+        g_autoptr(GBytes) bytes =
+            child_call("aggprof-check", runtime_serve, mapped->link, NULL, NULL);
 
         if (bytes && g_bytes_get_size(bytes) == sizeof(struct runtime))
             memcpy(&mapped->found.runtime, g_bytes_get_data(bytes, NULL), sizeof(struct runtime));

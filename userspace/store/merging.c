@@ -111,7 +111,7 @@ static GBytes *merging_serve(const void *context)
 
 struct merged *merging_run(const struct merging *merging, GError **error)
 {
-    g_autoptr(GBytes) bytes = child_call("aggprof-merge", merging_serve, merging, error);
+    g_autoptr(GBytes) bytes = child_call("aggprof-merge", merging_serve, merging, NULL, error);
     g_autoptr(GVariant) content = NULL;
     struct span span;
     enum file_role role;

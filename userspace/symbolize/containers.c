@@ -1,11 +1,9 @@
 #include "symbolize/containers.h"
 #include "base/children.h"
-#include "base/files.h"
+#include "base/times.h"
 #include "base/units.h"
 #include "index/sandbox.h"
 #include "summary/cgroup_ids.h"
-
-#include <unistd.h>
 
 #define TIME_LIMIT_SECONDS 2
 #define MEMORY_LIMIT (256 * MIB)
@@ -24,6 +22,7 @@ struct container {
 
 struct containers {
     GHashTable *by_cgroup;
+    struct child_deadline deadline;
 };
 
 static void names_clear(struct container_names *names)
@@ -45,7 +44,7 @@ static void container_free(void *item)
 
 struct containers *containers_new(void)
 {
-    struct containers *containers = g_new(struct containers, 1);
+    struct containers *containers = g_new0(struct containers, 1);
 
     containers->by_cgroup = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, container_free);
     return containers;
@@ -62,7 +61,6 @@ static GBytes *names_serve(const void *context)
     const GArray *queries = context;
     GVariantBuilder all;
 
-    alarm(TIME_LIMIT_SECONDS);
     struct container_files *files = container_files_open((void *)queries->data, queries->len);
 
     if (!sandbox_enter((struct sandbox_limits){MEMORY_LIMIT, OUTPUT_LIMIT, TIME_LIMIT_SECONDS}))
@@ -88,7 +86,9 @@ static void name_keep(char **name, const char *found)
 
 static void containers_look_up(struct containers *containers, const GArray *queries)
 {
-    g_autoptr(GBytes) bytes = child_call("aggprof-names", names_serve, queries, NULL);
+    containers->deadline.time = time_now(CLOCK_MONOTONIC) + TIME_LIMIT_SECONDS * SECOND;
+    g_autoptr(GBytes) bytes =
+        child_call("aggprof-names", names_serve, queries, &containers->deadline, NULL);
     g_autoptr(GVariant) all =
         bytes ? g_variant_new_from_bytes(G_VARIANT_TYPE(NAMES_TYPE), bytes, FALSE) : NULL;
 

@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 /* In a list of options, a word without a dash is a run of single letters. */
+// NOLINTBEGIN(bugprone-suspicious-missing-comma)
 static const struct interpreter {
     const char *files;
     const char *options[WORD_ROLES];
@@ -68,6 +69,7 @@ static const struct interpreter {
                  [WORD_NAME] = "--",
                  [WORD_STOP] = "cs"}},
 };
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 static void word_add(GArray *words, uint8_t interpreter, const char *text,
                      struct word_meaning meaning)
