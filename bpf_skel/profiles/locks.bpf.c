@@ -175,7 +175,7 @@ static __always_inline void lock_walk_late(void *context, struct scratch *scratc
     scratch->side = wait->charged & 1;
     scratch->pid = task_visible_id(task->group_leader);
     scratch->key = (struct row_key){.labels = wait->key.labels};
-    scratch->key.labels.flags = 0;
+    scratch->key.labels.flags &= ~ROW_TRUNCATED;
     wait_stack_walk(context, scratch, task, wait_stack_site(scratch, wait_stack_place(task)), now);
     wait->key = scratch->key;
     wait->degraded = scratch->degraded;

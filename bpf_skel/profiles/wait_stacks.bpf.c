@@ -33,7 +33,7 @@ __noinline bool wait_stack_borrow(struct scratch *scratch, __u64 site, __u64 now
     if (last.check == (site ^ last.stack ^ last.leaf)) {
         scratch->key.stack = last.stack;
         scratch->key.leaf = last.leaf;
-        scratch->key.labels.flags = last.flags;
+        scratch->key.labels.flags |= last.flags & ROW_TRUNCATED;
         scratch->degraded |= last.degraded;
     } else if (wait_stack_may_walk(now, grace)) {
         return false;

@@ -28,7 +28,8 @@ def top(tmp_path, spawn):
     terminal = Terminal(tmp_path / "tmux")
     busy = spawn(workload("split"), 1000)
     terminal.tmux("new-session", "-d", "-x", 100, "-y", 24,
-                  f"{AGGPROF} top -F 499 -e cpu,offcpu,usage -p {busy.pid}; echo ended with $?; cat")
+                  f"{AGGPROF} top -F 499 -e cpu,offcpu,usage -p {busy.pid}; "
+                  "echo ended with $?; cat")
     yield terminal
     terminal.tmux("kill-server", status=None)
 
