@@ -69,7 +69,7 @@ static __always_inline bool task_read_user(struct task_struct *other, void *out,
     __u64 lock = 0;
 
     if (!other)
-        return !bpf_probe_read_user(out, bytes, (void *)address);
+        return settings.user_memory && !bpf_probe_read_user(out, bytes, (void *)address);
     bpf_core_read(&lock, sizeof(lock), &other->mm->mmap_lock.count);
     return !(lock & RWSEM_WRITER_OR_WAITERS) &&
            !bpf_copy_from_user_task(out, bytes, (void *)address, other, 0);

@@ -16,7 +16,7 @@ static __always_inline __u32 reply_descriptor(struct scratch *scratch, struct ta
 
     if (arch_call_reads(call))
         return arch_argument(regs, 0);
-    return arch_call_polls(call) && (__u32)arch_argument(regs, 1) == 1 && settings.user_memory &&
+    return arch_call_polls(call) && (__u32)arch_argument(regs, 1) == 1 &&
                    task_read_user(other, polled, sizeof(*polled), arch_argument(regs, 0))
                ? *polled
                : ~0U;

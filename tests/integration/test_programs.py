@@ -142,7 +142,7 @@ def test_a_cron_job_has_its_script_and_its_parent_in_every_profile(out, tmp_path
     for name in "cpu", "offcpu":
         rows = profile(out, "--by", "process,program", "--parent", "night*", name=name)["rows"]
         assert (rows[0]["process"], rows[0]["program"]) == ("python3", "report.py")
-    assert list(totals(out, "parent", "--program", "nightly", name="offcpu")) == ["aggprof"]
+    assert totals(out, "parent", "--program", "nightly", name="offcpu")["aggprof"] > 0.3e9
     for options in [], ["--by", "process"], ["--by", "time"]:
         assert "python3 (report.py)" in aggprof("dump", out, *options).stdout
     assert "(" not in aggprof("dump", out, "--by", "process,program").stdout.splitlines()[-1]

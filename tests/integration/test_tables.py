@@ -130,9 +130,9 @@ def test_each_capture_hashes_the_same_event_to_other_values(pin, spawn, store):
     for table, field in ("rows", "hash"), ("label_slots", "hash"):
         first, second = (used(place, table, field) for place in places)
         assert len(first) == len(second) == 1 and first != second
-    # The stack and the cgroup's path. The IDs of files are for the index cache, so they last.
+    # The stack, the program and the cgroup. The IDs of files are for the index cache, so they last.
     first, second = (used(place, "blob_slots", "id") for place in places)
-    assert len(first - second) == len(second - first) == 2 and first & second
+    assert len(first - second) == len(second - first) == 3 and first & second
     for place in places:
         aggprof("stop", "--pin", place, "--dir", store)
     [row] = dump(store)["profiles"][0]["rows"]
