@@ -172,6 +172,38 @@ __noinline int usage_begin(struct process_info *info, __u64 address)
     return 0;
 }
 
+/* Several threads may come here for one process, and only the first is to go on. */
+static __always_inline bool usage_is_first(__u32 *flag)
+{
+    return !__sync_val_compare_and_swap(flag, 0, 1);
+}
+
+/* A process that is killed is read now, as on older kernels its exit comes after its memory goes.
+ */
+SEC("tp_btf/signal_deliver")
+int aggprof_kill(__u64 *arguments)
+{
+    struct task_struct *task = bpf_get_current_task_btf();
+    struct scratch *scratch = (int)arguments[0] == SIGNAL_KILL &&
+                                      (task->signal->flags & SIGNAL_GROUP_EXIT) && state.counting &&
+                                      scope_includes(task)
+                                  ? scratch_try()
+                                  : NULL;
+
+    if (!scratch)
+        return 0;
+    struct process_info *info = process_info_of(task->tgid, (__u64)task->signal);
+
+    scratch->side = side_active();
+    if (info && usage_selects(scratch, task) && usage_is_first(&info->has_last_reading)) {
+        usage_keep_pid(scratch, info);
+        usage_read_process(scratch, task_address(scratch, task), (__u64)BPF_CORE_READ(task, mm),
+                           bpf_ktime_get_ns());
+    }
+    scratch_release(scratch);
+    return 0;
+}
+
 SEC("tp_btf/sched_process_exit")
 int aggprof_exit(__u64 *arguments)
 {
@@ -200,11 +232,11 @@ int aggprof_exit(__u64 *arguments)
         }
         if (row)
             row_raise(&row->figures[USAGE_THREADS], task->signal->nr_threads);
-        /* Several of its threads may find that they are the last. */
         if (!task->signal->live.counter && !(task->flags & PF_KTHREAD) &&
-            (!info || !__sync_val_compare_and_swap(&info->ended, 0, 1))) {
-            usage_read_process(scratch, address, (__u64)BPF_CORE_READ(task, mm),
-                               bpf_ktime_get_ns());
+            (!info || usage_is_first(&info->has_exited))) {
+            if (!info || usage_is_first(&info->has_last_reading))
+                usage_read_process(scratch, address, (__u64)BPF_CORE_READ(task, mm),
+                                   bpf_ktime_get_ns());
             if (row && account_was_oom_killed(task))
                 __sync_fetch_and_add(&row->figures[USAGE_OOM_KILLS], 1);
         }
@@ -268,7 +300,8 @@ static __always_inline void usage_visit_task(struct scratch *scratch, struct tas
     usage_charge_thread(scratch, address);
     /* Any of its threads will do, as the first may have exited. */
     if (!(task->flags & PF_KTHREAD) &&
-        (info ? info->read_at != state.usage_pass : task->pid == task->tgid))
+        (info ? info->read_at != state.usage_pass && !info->has_last_reading
+              : task->pid == task->tgid))
         usage_read_process(scratch, address, (__u64)BPF_CORE_READ(task, mm), USAGE_GOES_ON);
 }
 

@@ -23,7 +23,7 @@ struct process_info {
     __u32 has_parent; /* that is known, or there is none */
 
     /* The rest is for `usage`. */
-    __u32 ended;
+    __u32 has_last_reading, has_exited;
     __u64 began;     /* its fork or exec; 0 if that was not seen */
     __u64 read_at;   /* the pass that last read it; or 0 */
     __u64 throttled; /* its cgroup's throttled time as of either */

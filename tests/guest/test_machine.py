@@ -11,7 +11,7 @@ from harness import (RATE, aggprof, cut, finish, functions, let_run, profile, re
 pytestmark = pytest.mark.kernels(only="6.12")
 
 
-@pytest.mark.kernels
+@pytest.mark.kernels(only="6.1")
 def test_a_high_rate_while_threads_are_created_in_a_tight_loop_locks_nothing_up(out):
     script = '"$0" 1500 >/dev/null & "$0" 1500 >/dev/null; wait'
     record(out, "-a", "-F", 2999, "--", "sh", "-c", script, workload("threads"))

@@ -25,7 +25,9 @@ def test_a_process_that_is_killed_for_memory_keeps_its_profile(limited, capturin
     daemon = capturing("daemon", "--dir", store, "-e", "memory/period=65536/,usage",
                        "--window", "1d")
     available = figure("/proc/meminfo", "MemAvailable") * 1024
+    larger_parent = b"x" * (80 * MIB)
     victim = spawn(*limited.inside("", workload("grow"), "endless", 20, 1))
+    del larger_parent
     finish(victim, status=-signal.SIGKILL)
     finish(spawn("sleep", 1000), signal.SIGKILL, status=-signal.SIGKILL)
     window = cut(daemon, store)

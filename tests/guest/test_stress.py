@@ -12,8 +12,8 @@ SECONDS = int(os.environ.get("STRESS_SECONDS", 3))
 
 def test_every_profile_with_every_cpu_contending_and_cuts_back_to_back(store, spawn):
     events = "cpu/freq=499/,lock,offcpu,futex,faults/period=10/,lock:contention_end,cs/period=10/"
-    daemon = spawn(AGGPROF, "daemon", "-e", events, "--window", "10ms", "--dir", store,
-                   "--max-size", "2M")
+    daemon = spawn(AGGPROF, "daemon", "-e", events, "-e", "memory/period=32768/,usage",
+                   "--window", "10ms", "--dir", store, "--max-size", "2M")
     wait_for(lambda: summaries(store), "the first window")
     end = time.monotonic() + SECONDS
     while time.monotonic() < end:
@@ -23,7 +23,7 @@ def test_every_profile_with_every_cpu_contending_and_cuts_back_to_back(store, sp
     finish(daemon, signal.SIGTERM)
 
     found = {each["name"]: each for each in dump(store, "--by", "process")["profiles"]}
-    assert len(found) == 7 and all(each["count"] for each in found.values())
+    assert len(found) == 8 and all(each["count"] for each in found.values())
     cpu, lock, ends = found["cpu"], found["lock"], found["lock:contention_end"]
     # Ticks do land in the other programs, and each tick is a sample or a loss at most once.
     assert cpu["lost"]["recursion"] > 0

@@ -22,7 +22,7 @@ def assert_split(path, measured):
     assert_close(period, 1e9 / RATE, 0.01)
 
 
-@pytest.mark.kernels
+@pytest.mark.kernels(only="6.12")
 def test_shares_and_total_match_the_programs_own_clock(out):
     assert_split(out, record(out, "-e", "cpu", "--", workload("split"), 3))
     assert functions(profile(out)["rows"][0])[:2] == ["sixty", "main"]

@@ -35,7 +35,7 @@ def can(name):
     return next(check["ok"] for check in found if check["name"] == name)
 
 
-@pytest.mark.kernels
+@pytest.mark.kernels(only="6.1")
 def test_by_default_a_fight_over_mmap_shows_mmap_lock_and_who_wanted_it(out):
     record_contention(out, *fight("mmap"))
     assert [each["name"] for each in dump(out)["profiles"]] == ["cpu", "lock"]

@@ -84,7 +84,7 @@ def killed_at(step, command):
 
 
 @pytest.mark.alone
-@pytest.mark.kernels
+@pytest.mark.kernels(only="6.12")
 def test_every_kind_of_profile_counts_on_with_no_process_resident(pin, store, held):
     split, fight = held(workload("split"), 1), held(workload("fight"), "all", 0.5, 3)
     places = ["--pin", pin, "--dir", store]

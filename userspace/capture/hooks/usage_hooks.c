@@ -18,6 +18,7 @@ void usage_hooks_configure(struct skeleton *skeleton)
     const uint32_t profile = request_find_kind(skeleton->request, EVENT_USAGE);
 
     skeleton->settings.usage_profile = profile;
+    bpf_program__set_autoload(programs->progs.aggprof_kill, profile < PROFILES);
     bpf_program__set_autoload(programs->progs.aggprof_exit, profile < PROFILES);
     bpf_program__set_autoload(programs->progs.aggprof_usage, profile < PROFILES);
     if (profile < PROFILES) {
@@ -28,6 +29,8 @@ void usage_hooks_configure(struct skeleton *skeleton)
 
 bool usage_hooks_attach(struct capture *capture, GError **error)
 {
+    if (!program_attach(capture->fds, PROGRAM(capture, kill), "signal_deliver", error))
+        return false;
     return program_attach(capture->fds, PROGRAM(capture, exit), "sched_process_exit", error);
 }
 
