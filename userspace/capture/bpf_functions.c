@@ -1,4 +1,5 @@
 #include "capture/bpf_functions.h"
+#include "base/compare.h"
 
 #include "base/times.h"
 #include "capture/program.h"
@@ -7,7 +8,7 @@ static int function_compare(const void *a, const void *b)
 {
     const struct bpf_function *left = a, *right = b;
 
-    return (left->start > right->start) - (left->start < right->start);
+    return COMPARE(left->start, right->start);
 }
 
 GArray *bpf_functions_list(int program, const struct side *side)

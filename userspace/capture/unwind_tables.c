@@ -1,4 +1,5 @@
 #include "capture/unwind_tables.h"
+#include "base/compare.h"
 #include "base/files.h"
 #include "base/times.h"
 #include "base/units.h"
@@ -24,7 +25,7 @@ static int extent_compare(const void *a, const void *b)
 {
     const struct extent *left = a, *right = b;
 
-    return (left->first > right->first) - (left->first < right->first);
+    return COMPARE(left->first, right->first);
 }
 
 /* Those of all loaded tables, in order. The records are the only account of them. */

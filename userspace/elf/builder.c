@@ -1,4 +1,5 @@
 #include "elf/builder.h"
+#include "base/compare.h"
 
 #define MOST_SEGMENTS 4096
 
@@ -121,7 +122,7 @@ static int symbol_compare(const void *a, const void *b)
 {
     const struct symbol *left = a, *right = b;
 
-    return (left->address > right->address) - (left->address < right->address);
+    return COMPARE(left->address, right->address);
 }
 
 static int range_compare(const void *range, const void *address)
@@ -155,7 +156,7 @@ static int address_compare(const void *a, const void *b)
 {
     const uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
 
-    return (left > right) - (left < right);
+    return COMPARE(left, right);
 }
 
 uint64_t builder_next_entry(struct builder *builder, uint64_t address)

@@ -1,4 +1,5 @@
 #include "elf/kallsyms.h"
+#include "base/compare.h"
 #include "elf/cursor.h"
 #include "elf/sections.h"
 
@@ -58,7 +59,7 @@ static int line_compare(const void *a, const void *b)
 {
     const struct line *left = a, *right = b;
 
-    return (left->address > right->address) - (left->address < right->address);
+    return COMPARE(left->address, right->address);
 }
 
 static enum binding line_binding(const struct line *line)

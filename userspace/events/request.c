@@ -134,7 +134,8 @@ static bool events_distinguish(GPtrArray *events, GError **error)
             if (g_ascii_strcasecmp(later->name, earlier->name) && !same_hooks)
                 continue;
             if (same_hooks && (g_strcmp0(later->filter_text, earlier->filter_text) ||
-                               !g_str_equal(later->name, earlier->name)))
+                               !g_str_equal(later->name, earlier->name) ||
+                               !g_str_equal(later->spelling, earlier->spelling)))
                 return fail_usage(
                     error, "%s is asked for twice, but can run only once; join the filters with ||",
                     later->spelling);

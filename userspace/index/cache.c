@@ -1,4 +1,5 @@
 #include "index/cache.h"
+#include "base/compare.h"
 #include "base/directories.h"
 #include "base/error.h"
 #include "base/files.h"
@@ -133,7 +134,7 @@ static int cached_compare(const void *a, const void *b)
 {
     const struct cached *left = a, *right = b;
 
-    return (left->used > right->used) - (left->used < right->used);
+    return COMPARE(left->used, right->used);
 }
 
 static int64_t blocks(int64_t bytes)

@@ -49,9 +49,9 @@ static char *selection_objection(const struct comparison *comparison)
     bool any = false, samples = false;
 
     for (enum field_id selector = 0; selector < FIELDS; selector++) {
-        if (!selection_has_missed(selection, &next->log, selector))
+        if (!matching_has_missed(selection, &next->log, selector))
             continue;
-        if (selection_has_missed(selection, &base->log, selector))
+        if (matching_has_missed(selection, &base->log, selector))
             return g_strdup("an option that selects rows matches nothing on either side");
         if (field_is_of_process(selector) || selector == BY_THREAD || selector == BY_TID)
             return g_strdup("the processes that are selected did not run on the new side");

@@ -34,28 +34,3 @@ bool selection_is_empty(const struct selection *selection);
 /* Whether it chooses only processes, and not among one's rows. */
 bool selection_is_of_processes(const struct selection *selection);
 void selection_clear(struct selection *selection);
-
-/* What a selection has met so far, so that a value which matches nothing can be explained. */
-struct selection_log {
-    GHashTable *matched;       /* of struct selector_value */
-    GHashTable *names[FIELDS]; /* some of those that there were to match */
-    int64_t regex_time_left;
-};
-
-void selection_log_init(struct selection_log *log);
-void selection_log_clear(struct selection_log *log);
-
-/* Whether the selector has values, and none of them has matched. */
-bool selection_has_missed(const struct selection *selection, const struct selection_log *log,
-                          enum field_id selector);
-
-bool selection_keeps_host(const struct selection *selection, struct selection_log *log,
-                          const char *host);
-
-/* A flag for each of the dictionary's tasks that is kept. The caller frees them. */
-bool *selection_apply_to_tasks(const struct selection *selection, struct selection_log *log,
-                               const struct dictionary *dictionary);
-
-/* The same for its keys, given those. Fails with a usage error if --grep takes too long. */
-bool *selection_apply(const struct selection *selection, struct selection_log *log,
-                      const struct dictionary *dictionary, const bool *tasks, GError **error);

@@ -2,39 +2,7 @@
 
 #include "base/times.h"
 #include "query/charging.h"
-#include "query/derived.h"
 #include "query/exclusion.h"
-
-/* Where a key's last row went. Most of a file's rows go to the same place again. */
-struct last_row {
-    const struct view_profile *sum;
-    uint32_t row;
-};
-
-/* One summary on its way into a view. */
-struct input {
-    struct view *view;
-    struct import import;
-    bool *kept_tasks;
-    bool *kept;                 /* for each of its keys */
-    struct last_row *last_rows; /* the same */
-    uint64_t *noted;            /* for each of its tasks: the capture and profile it was last in */
-};
-
-static struct view_profile *view_profile_new(struct input *input, const struct profile *about)
-{
-    struct view_profile *sum = g_new0(struct view_profile, 1);
-
-    profile_init(&sum->about);
-    import_definition(&input->import, &sum->about, about);
-    sum->rank = UINT32_MAX;
-    sum->covered_at = g_array_new(FALSE, TRUE, sizeof(uint64_t));
-    table_init(&sum->keys, TABLE_WIDTH(struct view_key));
-    sum->amounts = g_array_new(FALSE, TRUE, sizeof(struct amount));
-    open_waits_init(&sum->open);
-    g_ptr_array_add(input->view->profiles, sum);
-    return sum;
-}
 
 static void view_profile_free(void *item)
 {
@@ -75,7 +43,7 @@ struct view *view_new(const struct view_options *options)
     profile_init(&view->usage_about);
     window_set_init(&view->seen);
     captures_init(&view->captures);
-    selection_log_init(&view->log);
+    matching_log_init(&view->log);
     return view;
 }
 
@@ -94,7 +62,7 @@ void view_free(struct view *view)
     profile_clear(&view->usage_about);
     window_set_clear(&view->seen);
     captures_clear(&view->captures);
-    selection_log_clear(&view->log);
+    matching_log_clear(&view->log);
     g_clear_error(&view->error);
     g_free(view);
 }
@@ -146,276 +114,18 @@ uint64_t view_gauge(const struct view *view, enum own_gauge which)
     return gauge ? gauge->value : 0;
 }
 
-static int64_t window_time(const struct view *view, const struct window *window)
-{
-    const int64_t step = view->options.step;
-
-    return step ? time_floor(window_members(window).midpoints.start, step) : window->start;
-}
-
-static uint32_t view_add_time(struct view *view, const struct window *window)
-{
-    const int64_t when = window_time(view, window);
-
-    return table_intern(&view->times, (uint32_t[]){when, (uint64_t)when >> 32, 1});
-}
-
-static struct view_profile *view_profile_for(struct input *input, const struct profile *profile)
-{
-    const GPtrArray *profiles = input->view->profiles;
-    struct profile wanted;
-
-    import_definition(&input->import, &wanted, profile);
-    for (guint i = 0; i < profiles->len; i++) {
-        struct view_profile *sum = profiles->pdata[i];
-
-        if (profile_is_like(&sum->about, &wanted) && sum->about.event == wanted.event) {
-            if (sum->about.period != profile->period)
-                sum->about.period = 0;
-            return sum;
-        }
-    }
-    return view_profile_new(input, profile);
-}
-
-/* `place` has the key that the input gives it. Returns the index of our row. */
-static uint32_t view_add_amount(struct input *input, struct view_profile *sum,
-                                struct view_key place, const struct amount *amount)
-{
-    struct last_row *last = &input->last_rows[place.key];
-
-    if (last->sum != sum || view_key_at(sum, last->row)->time != place.time ||
-        view_key_at(sum, last->row)->host != place.host) {
-        place.key = import_item(&input->import, KEYS, place.key);
-        *last = (struct last_row){sum, table_intern(&sum->keys, &place)};
-    }
-    amount_add(ARRAY_AT(sum->amounts, struct amount, last->row), amount);
-    amount_add(&sum->selected, amount);
-    return last->row;
-}
-
-static void view_note_process(struct input *input, uint32_t capture, uint32_t profile,
-                              uint32_t index)
-{
-    const uint64_t place = (uint64_t)capture << 32 | profile;
-
-    if (input->noted[index] == place)
-        return;
-    const struct task *task = task_at(input->import.from, index);
-
-    input->noted[index] = place;
-    table_intern(&input->view->captures.processes,
-                 &(struct seen_process){capture, profile,
-                                        import_item(&input->import, STRINGS, task->process),
-                                        task->pid});
-}
-
-static void view_add_rows(struct input *input, struct view_profile *sum,
-                          const struct window *window, const struct profile *profile,
-                          struct view_key place, uint32_t capture)
-{
-    const bool waits = profile->kind == KIND_WAITS;
-    GArray *open[] = {waits ? open_waits_of(&sum->open, capture, place.time, window) : NULL,
-                      waits ? open_waits_of(&sum->open, capture, ALL_TIMES, window) : NULL};
-
-    for (guint i = 0; i < profile->rows->len; i++) {
-        struct summary_row row = g_array_index(profile->rows, struct summary_row, i);
-        struct open_wait wait = {.count = row.amount.open};
-
-        sum->total_all += row.amount.total;
-        sum->count_all += row.amount.count;
-        if (!input->kept[row.key])
-            continue;
-        view_note_process(input, capture, sum->about.name,
-                          key_at(input->import.from, row.key)->task);
-        row.amount.open = 0;
-        place.key = row.key;
-        wait.row = view_add_amount(input, sum, place, &row.amount);
-        for (size_t j = 0; wait.count && j < G_N_ELEMENTS(open); j++)
-            if (open[j])
-                g_array_append_val(open[j], wait);
-    }
-}
-
-static int string_compare(const void *a, const void *b, void *dictionary)
-{
-    return strcmp(string_at(dictionary, *(const uint32_t *)a),
-                  string_at(dictionary, *(const uint32_t *)b));
-}
-
-static void strings_add(struct view *view, GArray *sorted, uint32_t string)
-{
-    for (guint i = 0; i < sorted->len; i++)
-        if (g_array_index(sorted, uint32_t, i) == string)
-            return;
-    g_array_append_val(sorted, string);
-    g_array_sort_with_data(sorted, string_compare, &view->dictionary);
-}
-
-/* What a window's later parts only repeat. */
-static void view_add_heading(struct input *input, const struct window *window, uint32_t host)
-{
-    struct view *view = input->view;
-    const uint32_t scope = window->command ? dictionary_add_string(&view->dictionary, SCOPE_COMMAND)
-                                           : import_item(&input->import, STRINGS, window->scope);
-    g_autoptr(GArray) own = g_array_new(FALSE, FALSE, sizeof(struct gauge));
-
-    view->start = view->windows ? MIN(view->start, window->start) : window->start;
-    view->end = MAX(view->end, window->end);
-    view->windows += window->members.others + 1;
-    view->commands &= window->command;
-    view->duration += window->duration;
-    view->longest = MAX(view->longest, window_members(window).longest);
-    view->scopes_stored |= window->scope != 0;
-    view->unnamed_windows |= !window->scope;
-    for (guint i = 0; i < window->gauges->len; i++)
-        if (!g_array_index(window->gauges, struct gauge, i).task)
-            g_array_append_val(own, g_array_index(window->gauges, struct gauge, i));
-    import_gauges(&input->import, view->gauges, own);
-    strings_add(view, view->hosts, host);
-    if (scope)
-        strings_add(view, view->scopes, scope);
-}
-
-static void view_add_usage(struct input *input, const struct window *window,
-                           const struct profile *profile, struct view_key place, uint32_t capture)
-{
-    struct view *view = input->view;
-
-    import_definition(&input->import, &view->usage_about, profile);
-    import_losses(&input->import, &view->usage_about, profile);
-    view->usage_covered += window->duration;
-    if (!view->usage)
-        return;
-    usage_add(view->usage, window,
-              (struct usage_place){&input->import, view->derived, input->kept_tasks, place.host,
-                                   place.time});
-    for (guint i = 0; i < window->gauges->len; i++) {
-        const uint32_t task = g_array_index(window->gauges, struct gauge, i).task;
-
-        if (task && input->kept_tasks[task])
-            view_note_process(input, capture, view->usage_about.name, task);
-    }
-}
-
-static void view_add_window(struct input *input, const struct window *window)
-{
-    struct view *view = input->view;
-    const struct view_options *options = &view->options;
-    const uint32_t host = import_item(&input->import, STRINGS, window->host);
-    const uint32_t capture = captures_note(&view->captures, window, host,
-                                           import_item(&input->import, STRINGS, window->scope));
-    const int64_t duration = window->part ? 0 : window->duration;
-    struct view_key place = {0};
-
-    if (!window->part)
-        view_add_heading(input, window, host);
-    if (grouping_has(&options->detail, BY_HOST))
-        place.host = host;
-    if (grouping_has(&options->detail, BY_TIME))
-        place.time = view_add_time(view, window);
-    for (guint i = 0; i < window->profiles->len; i++) {
-        const struct profile *profile = window->profiles->pdata[i];
-        const char *name = string_at(input->import.from, profile->name);
-
-        if (profile->kind == KIND_USAGE && !window->part)
-            view_add_usage(input, window, profile, place, capture);
-        if (profile->kind == KIND_USAGE || options->only_usage)
-            continue;
-        if (!g_hash_table_contains(view->names, name))
-            g_hash_table_add(view->names, g_strdup(name));
-        if (options->event && g_ascii_strcasecmp(options->event, name))
-            continue;
-        struct view_profile *sum = view_profile_for(input, profile);
-
-        sum->rank = MIN(sum->rank, i);
-        sum->covered += duration;
-        *ARRAY_AT(sum->covered_at, uint64_t, place.time) += duration;
-        import_losses(&input->import, &sum->about, profile);
-        view_add_rows(input, sum, window, profile, place, capture);
-    }
-}
-
-static bool input_begin(struct input *input, struct view *view, const struct dictionary *from)
-{
-    const struct selection *selection = view->options.selection;
-    struct projection projection = grouping_projection(&view->options.detail);
-
-    if (view->options.build_ids)
-        projection.dropped[FILES] = 0;
-    input->view = view;
-    if (view->error)
-        return false;
-    g_autofree bool *tasks = selection_apply_to_tasks(selection, &view->log, from);
-
-    exclusion_apply_to_tasks(selection, from, tasks);
-    input->kept = selection_apply(selection, &view->log, from, tasks, &view->error);
-    if (!input->kept)
-        return false;
-    exclusion_apply(selection, from, view->options.native, input->kept);
-    input->kept_tasks = g_steal_pointer(&tasks);
-    input->last_rows = g_new0(struct last_row, dictionary_length(from, KEYS));
-    input->noted = g_new0(uint64_t, dictionary_length(from, TASKS));
-    import_init(&input->import, from, &view->dictionary, &projection);
-    for (uint32_t i = 0; i < dictionary_length(from, TASKS); i++)
-        view->tids |= task_at(from, i)->tid != 0;
-    for (uint32_t i = 0; i < dictionary_length(from, WAITS); i++)
-        view->instances |= wait_at(from, i)->instance != 0;
-    return true;
-}
-
-static void input_end(struct input *input)
-{
-    import_clear(&input->import);
-    g_free(input->kept_tasks);
-    g_free(input->kept);
-    g_free(input->last_rows);
-    g_free(input->noted);
-    derived_extend(input->view->derived, &input->view->dictionary);
-}
-
-/* A window's later parts follow it in its file, and count only if it did. */
-static bool view_takes_window(struct view *view, const struct window *window)
-{
-    const bool takes = window->part ? view->continues && !memcmp(&view->continuing, &window->id,
-                                                                 sizeof(window->id))
-                                    : window_set_add(&view->seen, window);
-
-    view->continues = takes && window->more_parts;
-    view->continuing = window->id;
-    return takes;
-}
-
-void view_add(struct view *view, const struct summary *summary, const GPtrArray *windows)
-{
-    const struct dictionary *from = &summary->dictionary;
-    struct input input;
-
-    if (!input_begin(&input, view, from))
-        return;
-    for (guint i = 0; i < windows->len; i++) {
-        const struct window *window = windows->pdata[i];
-
-        if (selection_keeps_host(view->options.selection, &view->log,
-                                 string_at(from, window->host)) &&
-            !exclusion_drops_window(view->options.selection, string_at(from, window->host),
-                                    window_time(view, window)) &&
-            view_takes_window(view, window))
-            view_add_window(&input, window);
-    }
-    input_end(&input);
-}
-
 static int profile_compare(const void *a, const void *b, void *dictionary)
 {
     const struct view_profile *left = *(void *const *)a, *right = *(void *const *)b;
     int order = COMPARE(left->rank, right->rank);
 
     if (!order)
-        order = string_compare(&left->about.name, &right->about.name, dictionary);
+        order = dictionary_compare_strings(&left->about.name, &right->about.name, dictionary);
     if (!order)
-        order = string_compare(&left->about.event, &right->about.event, dictionary);
-    return order ? order : string_compare(&left->about.filter, &right->about.filter, dictionary);
+        order = dictionary_compare_strings(&left->about.event, &right->about.event, dictionary);
+    return order
+               ? order
+               : dictionary_compare_strings(&left->about.filter, &right->about.filter, dictionary);
 }
 
 /* A row has those that were open at the end of its step, and the profile those at the very end. */
@@ -458,41 +168,8 @@ void view_finish(struct view *view)
         if (stacks)
             view_charge(view, sum, stacks);
         /* A cause starts with its name. */
-        g_array_sort_with_data(sum->about.degraded, string_compare, &view->dictionary);
-        g_array_sort_with_data(sum->about.lost, string_compare, &view->dictionary);
+        g_array_sort_with_data(sum->about.degraded, dictionary_compare_strings, &view->dictionary);
+        g_array_sort_with_data(sum->about.lost, dictionary_compare_strings, &view->dictionary);
     }
     g_ptr_array_sort_with_data(view->profiles, profile_compare, &view->dictionary);
-}
-
-void view_absorb(struct view *view, const struct view *other)
-{
-    struct input input;
-
-    if (!input_begin(&input, view, &other->dictionary))
-        return;
-    for (guint i = 0; i < other->profiles->len; i++) {
-        const struct view_profile *from = other->profiles->pdata[i];
-        struct view_profile *sum = view_profile_new(&input, &from->about);
-
-        sum->covered = from->covered;
-        sum->total_all = from->total_all;
-        sum->count_all = from->count_all;
-        import_losses(&input.import, &sum->about, &from->about);
-        for (uint32_t j = 0; j < from->amounts->len; j++) {
-            const struct view_key *place = view_key_at(from, j);
-            const uint32_t host = import_item(&input.import, STRINGS, place->host);
-
-            view_add_amount(&input, sum, (struct view_key){place->key, host, 0},
-                            amount_at(from, j));
-        }
-    }
-    for (guint i = 0; i < other->hosts->len; i++)
-        strings_add(view, view->hosts,
-                    import_item(&input.import, STRINGS, g_array_index(other->hosts, uint32_t, i)));
-    if (other->windows) {
-        view->start = view->windows ? MIN(view->start, other->start) : other->start;
-        view->end = MAX(view->end, other->end);
-        view->windows += other->windows;
-    }
-    input_end(&input);
 }

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "query/fields.h"
+#include "query/matching.h"
 #include "query/open_waits.h"
-#include "query/selection.h"
 #include "query/usage.h"
 #include "summary/window_set.h"
 
@@ -71,7 +71,7 @@ typedef struct view {
     struct window_id continuing; /* of a window whose next part is to be taken */
     bool continues;
     struct captures captures;
-    struct selection_log log;
+    struct matching_log log;
     GError *error; /* once it is set, nothing more is taken in */
 } view_t;
 

@@ -62,6 +62,12 @@ uint32_t dictionary_add_string(struct dictionary *dictionary, const char *text)
     return dictionary->strings->len - 1;
 }
 
+int dictionary_compare_strings(const void *a, const void *b, void *dictionary)
+{
+    return strcmp(string_at(dictionary, *(const uint32_t *)a),
+                  string_at(dictionary, *(const uint32_t *)b));
+}
+
 uint64_t dictionary_items(const struct dictionary *dictionary)
 {
     uint64_t items = dictionary->string_bytes / STRING_BYTES_PER_ITEM;

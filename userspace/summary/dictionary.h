@@ -89,6 +89,9 @@ uint32_t dictionary_length(const struct dictionary *dictionary, enum part part);
 /* The index of `text`, once invalid UTF-8 in it has been replaced. */
 uint32_t dictionary_add_string(struct dictionary *dictionary, const char *text);
 
+/* For sorting: orders two indexes of strings by their text. */
+int dictionary_compare_strings(const void *a, const void *b, void *dictionary);
+
 /* Its items, with strings by their size: a measure of its memory. */
 uint64_t dictionary_items(const struct dictionary *dictionary);
 

@@ -124,7 +124,7 @@ static int entry_compare(const void *a, const void *b)
 {
     const struct summary_row *left = a, *right = b;
 
-    return (left->key > right->key) - (left->key < right->key);
+    return COMPARE(left->key, right->key);
 }
 
 void profile_tidy(struct profile *profile)

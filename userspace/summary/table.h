@@ -4,13 +4,14 @@
  */
 #pragma once
 
+#include "base/compare.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #define TABLE_WIDTH(type) (sizeof(type) / sizeof(uint32_t))
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 struct table {
     uint32_t *items;

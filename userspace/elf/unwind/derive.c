@@ -1,4 +1,5 @@
 #include "elf/unwind/derive.h"
+#include "base/compare.h"
 
 /* Code is tried again from many places, but no file can make that take long. */
 #define STEPS_PER_BYTE 4
@@ -189,7 +190,7 @@ static bool gap_is_padding(const struct gap *gap)
 
 static int offset_compare(const void *a, const void *b, G_GNUC_UNUSED void *context)
 {
-    return (a > b) - (a < b);
+    return COMPARE(a, b);
 }
 
 /* Returns how many of its steps it has taken. */

@@ -1,4 +1,5 @@
 #include "elf/unwind/eh_frame.h"
+#include "base/compare.h"
 #include "elf/unwind/cfi.h"
 
 #include <dwarf.h>
@@ -158,7 +159,7 @@ static int fde_compare(const void *a, const void *b)
 {
     const struct fde *left = a, *right = b;
 
-    return (left->start > right->start) - (left->start < right->start);
+    return COMPARE(left->start, right->start);
 }
 
 /* In the order of their code, which saves sorting ten times as many rows. */

@@ -1,4 +1,5 @@
 #include "elf/unwind/table.h"
+#include "base/compare.h"
 
 #define MOST_SEGMENTS 16
 #define MOST_RULES 65536
@@ -145,7 +146,7 @@ static int row_compare(const void *a, const void *b)
 {
     const struct unwind_row *left = a, *right = b;
 
-    return (left->offset > right->offset) - (left->offset < right->offset);
+    return COMPARE(left->offset, right->offset);
 }
 
 /* Puts the rows that were added among the others. Readers add most of them in order. */

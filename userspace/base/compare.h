@@ -1,0 +1,4 @@
+/* For sorting. */
+#pragma once
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
