@@ -76,6 +76,9 @@ def test_a_container_that_is_removed_before_the_cut_keeps_its_name(cgroup, captu
     path, names, files = LAYOUTS["Docker"]
     daemon = capturing("daemon", "--dir", store, "-e", "usage", "--window", "1d", "--cgroup",
                        cgroup.path, prefix=host_with(tmp_path / "host", files))
+    job = "sh", "-c", f"(:); exec {workload('split')} 0.01"
+    run(*cgroup.inside("", *job))  # so that no new file wakes it later
+    cut(daemon, store)
     config = tmp_path / "host" / next(iter(files))
     watch = spawn("/usr/bin/python3", "-c", """if 1:
         import ctypes, os, sys
@@ -84,7 +87,7 @@ def test_a_container_that_is_removed_before_the_cut_keeps_its_name(cgroup, captu
         libc.inotify_add_watch(events, sys.argv[1].encode(), 0x10)  # IN_CLOSE_NOWRITE
         print(flush=True), os.read(events, 99)""", config)
     watch.stdout.readline()
-    finish(spawn(*cgroup.inside(path, "sh", "-c", f"(:); exec {workload('split')} 0.01")))
+    run(*cgroup.inside(path, *job))
     finish(watch)
     shutil.rmtree(config.parent)
     cgroup.remove(path)
