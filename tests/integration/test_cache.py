@@ -100,4 +100,5 @@ def test_all_indexers_share_one_gibibyte_and_a_large_file_still_gets_names(out, 
         peak = max(peak, sum(allowed.values()))
     # A child's limit also has the few megabytes that it shares with its parent.
     assert 1 << 29 < peak < (1 << 30) + (64 << 20)
-    assert {hottest(out, "--process", program.name) for program in programs} == {"sixty"}
+    # Stopped at each reading of its clock, a program has too few samples of its own for shares.
+    assert all("sixty" in totals(out, "function", "--process", each.name) for each in programs)

@@ -37,7 +37,7 @@ def within(printed, expected):
 
 
 def use_of(option, value):
-    return [option, VALUES_OF.get(option, VALUES[value])] if value else [option]
+    return [option, VALUES_OF.get(option) or VALUES[value]] if value else [option]
 
 
 def assert_accepted(command, options):
