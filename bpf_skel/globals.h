@@ -31,6 +31,17 @@
 extern const volatile struct settings settings;
 extern struct state state;
 
+/* A CPU that is added later shares another's entries, so they must be safe to race for. */
+static __always_inline __u32 cpu_array_place(void)
+{
+    const __u32 cpu = bpf_get_smp_processor_id();
+
+    return likely(cpu < settings.present_cpus) ? cpu : cpu % settings.present_cpus;
+}
+
+#define cpu_array_at(map, index) \
+    map_at(map, cpu_array_place() * (sizeof(*(map).max_entries) / sizeof(int)) + (index))
+
 static __always_inline const volatile struct profile_settings *profile_settings(__u32 profile)
 {
     return &settings.profiles[at_most(profile, PROFILES - 1)];

@@ -189,8 +189,14 @@ struct thread_struct {
     } uw; /* arm64 */
 };
 
+struct cfs_rq {
+    struct rq *rq;
+};
+
 struct sched_entity {
     __u64 sum_exec_runtime, prev_sum_exec_runtime;
+    struct cfs_rq *cfs_rq;
+    unsigned char sched_delayed; /* from 6.12 */
 };
 
 struct fdtable {
@@ -226,7 +232,7 @@ struct task_struct {
     struct sched_entity se;
     struct task_group *sched_task_group;
     struct sched_info {
-        __u64 run_delay;
+        __u64 run_delay, last_queued;
     } sched_info;
     struct task_io_accounting {
         __u64 read_bytes, write_bytes;
@@ -253,6 +259,7 @@ struct task_struct {
 struct rq {
     raw_spinlock_t __lock;
     struct task_struct *idle;
+    __u64 clock;
     __u32 cpu;
 };
 

@@ -25,6 +25,15 @@
     ARRAY_MAP(name##_map, BPF_MAP_TYPE_ARRAY, BPF_F_MMAPABLE, value_type, 1) \
     name SEC(".maps") __weak
 
+/*
+ * A per-CPU array has room for every possible CPU, and a virtual machine may list hundreds. User
+ * space gives this kind `entries` for each one that is present. See cpu_array_at.
+ */
+#define CPU_ARRAY(name, value_type, entries)                                               \
+    _Static_assert(sizeof(value_type[entries]) % 64 == 0, "CPUs would share cache lines"); \
+    ARRAY_MAP(name##_map, BPF_MAP_TYPE_ARRAY, BPF_F_MMAPABLE, value_type, entries)         \
+    name SEC(".maps") __weak
+
 /* User space sizes it. It takes memory only as it fills, so no interrupt may add to it. */
 #define HASH(name, key_type, value_type)      \
     struct name##_map {                       \
@@ -34,6 +43,9 @@
         __type(key, key_type);                \
         __type(value, value_type);            \
     } name SEC(".maps") __weak
+
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
 
 /* NULL if the index is out of range, as -1 is. */
 #define map_at(map, index)                  \

@@ -58,19 +58,21 @@ struct scratch {
 
     struct facts facts;
     struct wait wait;
+    struct scale scale;
     struct pt_regs saved_registers; /* of a task that may be gone */
     struct language_walk language;
-};
+} __attribute__((aligned(64)));
 
 /* Task, softirq, interrupt and NMI can each have an event under way on one CPU. */
 #define SCRATCH_LEVELS 4
 
-PER_CPU_ARRAY(scratches, struct scratch, SCRATCH_LEVELS);
+CPU_ARRAY(scratches, struct scratch, SCRATCH_LEVELS);
 
 /* Makes it ready for another event on the same side. */
 static __always_inline void scratch_reset(struct scratch *scratch)
 {
     scratch->degraded = 0;
+    scratch->scale = SCALE_EXACT;
     scratch->length = 0;
     scratch->frames = 0;
     scratch->source = 0;
@@ -84,7 +86,7 @@ static __always_inline void scratch_reset(struct scratch *scratch)
 static __always_inline struct scratch *scratch_try(void)
 {
     for (__u32 level = 0; level < SCRATCH_LEVELS; level++) {
-        struct scratch *scratch = map_at(scratches, level);
+        struct scratch *scratch = cpu_array_at(scratches, level);
 
         if (scratch && !__sync_val_compare_and_swap(&scratch->busy, 0, 1)) {
             scratch_reset(scratch);
@@ -112,6 +114,5 @@ static __always_inline void scratch_release(struct scratch *scratch)
         scratch->needs_wakeup = false;
         wakeup_send();
     }
-    barrier(); /* pairs with the swap in scratch_try, which is always on this same CPU */
-    scratch->busy = 0;
+    STORE_RELEASE(scratch->busy, 0); /* pairs with the swap in scratch_try */
 }

@@ -42,28 +42,34 @@ struct profile_settings {
 };
 _Static_assert(sizeof(struct profile_settings) == 16, "profile_settings has padding");
 
+/* What every wait reads comes first, in one cache line. */
 struct settings {
+    struct hash_key key;            /* random, and never stored */
+    __u32 scope_cgroups;            /* which cgroup_paths are in scope, as bits; 0 for any cgroup */
+    __u8 scope_tree;                /* only marked processes are in scope */
+    __u8 wait_profiles[WAIT_KINDS]; /* the profile of each kind, or PROFILES */
+    __u32 timed_slots;    /* for each kind of wait: a power of two, or 0 if every wait is counted */
+    __u16 present_cpus;   /* one more than the last one's number */
+    __u8 reads_run_delay; /* in place of a hook on each wake-up; see profiles/wakes.h */
+    __u8 per_lock;
+    __u32 price;    /* of a nanosecond that waits spend; see profiles/budget.h */
+    __u32 accounts; /* how many share the budget */
+    __u8 per_thread;
+    __u8 share_young; /* processes under a second old get no PID */
+    __u8 user_memory; /* it is safe to read user memory from an interrupt */
+    __u8 page_shift;
+    __u32 online_cpus;
+    __u32 usage_profile, memory_profile; /* as for waits */
+    __u64 hint_mask;                     /* one less than the size of the table of hints */
     struct layout layout;
     struct profile_settings profiles[PROFILES];
     __u64 boot;                       /* seeds file IDs, as device numbers last for one boot */
     __u64 cgroup_paths[CGROUP_PATHS]; /* hashes of the paths that cgroups are matched against */
-    __u32 scope_cgroups;              /* which of them are in scope, as bits; 0 for any cgroup */
-    __u8 scope_tree;                  /* only marked processes are in scope */
-    __u8 per_thread;
-    __u8 share_young;               /* processes under a second old get no PID */
-    __u8 user_memory;               /* it is safe to read user memory from an interrupt */
-    __u8 wait_profiles[WAIT_KINDS]; /* the profile of each kind, or PROFILES */
-    __u8 per_lock;
-    __u16 online_cpus;
-    __u16 page_shift;
-    __u32 usage_profile, memory_profile; /* as for waits */
-    __u64 hint_mask;                     /* one less than the size of the table of hints */
-    /* The rest is random, and never stored. */
-    struct hash_key key;
-    __u64 wait_multipliers[WAIT_HASH_TERMS]; /* see bpf_skel/profiles/wait_cache.h */
+    /* These too are random. */
+    __u64 wait_multipliers[WAIT_HASH_TERMS]; /* see profiles/wait_cache.h */
     __u64 instance_secret;                   /* apart, as hashes under it are shown */
 };
-_Static_assert(sizeof(struct settings) == 792, "settings has padding");
+_Static_assert(sizeof(struct settings) == 808, "settings has padding");
 
 /* The side that is not active goes through these, and a clean one becomes the active one. */
 enum side_phase {
@@ -88,6 +94,7 @@ struct side_use {
 struct event_stats {
     __u64 running, multiplexed; /* nanoseconds with and without a hardware counter, on all CPUs */
     __u64 skipped;              /* runs of a program that is attached once for all CPUs */
+    __u64 pages;                /* for `memory`: how many the machine has freed */
 };
 
 struct side {
@@ -102,7 +109,7 @@ struct side {
     struct event_stats before[PROFILES], after[PROFILES]; /* as of `start` and `end` */
     __u64 machine_before[MACHINE_FIGURES], machine_after[MACHINE_FIGURES];
 };
-_Static_assert(sizeof(struct side) == 1024, "side has padding");
+_Static_assert(sizeof(struct side) == 1280, "side has padding");
 
 /* Everything that a cut needs, so that it does not matter which process makes the cut. */
 struct state {
@@ -127,10 +134,12 @@ struct state {
     __u32 unnamed_processes;        /* some in scope have no program yet */
     __u64 usage_pass, usage_before; /* when the last two passes over the accounts began */
     __u32 usage_lacks;              /* a bit for each figure that this kernel does not keep */
-    __u32 padding[13];
+    __u32 sleepers_kind;            /* these two steer the pass over the threads that are asleep */
+    __u64 sleepers_deadline;        /* after it they get no stacks; 0 in the first pass */
+    __u32 padding[8];
     struct side sides[SIDES];
 };
-_Static_assert(sizeof(struct state) == 2240, "state has padding");
+_Static_assert(sizeof(struct state) == 2752, "state has padding");
 
 /* One function of a BPF program. */
 struct bpf_function {

@@ -9,10 +9,11 @@
 #define SIDES 2
 #define COMM_BYTES 16
 
-#define ROW_TRUNCATED 1 /* the walk did not reach the outermost frame */
-#define ROW_IN_EXEC 2   /* the process has its new name, but still its old program */
-#define ROW_FOR_REPLY 4 /* a wait on a connection that the process itself has made */
-#define ROW_OF_KERNEL 8 /* a thread that never runs user code */
+#define ROW_TRUNCATED 1  /* the walk did not reach the outermost frame */
+#define ROW_IN_EXEC 2    /* the process has its new name, but still its old program */
+#define ROW_FOR_REPLY 4  /* a wait on a connection that the process itself has made */
+#define ROW_OF_KERNEL 8  /* a thread that never runs user code */
+#define ROW_ESTIMATED 16 /* its waits were kept in place of others, and are scaled */
 
 /* All that tells rows apart, but for their stacks. Rows that agree on it share one copy. */
 struct labels {
@@ -135,6 +136,8 @@ struct counters {
     __u64 filtered;
     __u64 degraded[DEGRADED_CAUSES];
     __u64 lost[LOST_CAUSES];
-    __u64 padding[6];
+    __u64 heaviest; /* the most nanoseconds that one kept wait stood for */
+    __u64 spent;    /* nanoseconds that the programs have timed of their own work */
+    __u64 padding[4];
 };
 _Static_assert(sizeof(struct counters) == 192, "CPUs must not share cache lines");

@@ -1,7 +1,9 @@
 /*
- * Run once, as the first window starts: opens a wait for each thread that is off the CPU. The one
- * that someone came to look at is usually stuck already.
+ * Opens waits for threads that are off the CPU, one kind in each pass. As the first window starts
+ * that is for all of them: the one that someone came to look at is usually stuck already. Before
+ * each cut it is for those whose timed wait has become long.
  */
+#include "profiles/lock_labels.h"
 #include "profiles/replies.h"
 #include "profiles/sleeps.h"
 #include "profiles/wait_stacks.h"
@@ -64,43 +66,104 @@ static __always_inline void sleeper_walk_functions(struct scratch *scratch,
              0);
 }
 
-static __always_inline void sleeper_enter(struct scratch *scratch, struct task_struct *task,
-                                          enum wait_kind kind)
+/* It is read anew after the walk, or the verifier would go through that once for each kind. */
+static __always_inline enum wait_kind sleepers_kind(void)
 {
-    const enum wait_state wait_state = sleep_state(task->__state);
+    return at_most(LOAD_ONCE(state.sleepers_kind), WAIT_KINDS - 1);
+}
+
+static __always_inline void sleeper_walk(struct scratch *scratch, struct task_struct *task)
+{
+    path_note_task(scratch);
+    if (state.sleepers_deadline && bpf_ktime_get_ns() > state.sleepers_deadline) {
+        scratch->degraded |= 1 << DEGRADED_NO_WALK;
+        return;
+    }
+    frames_take_kernel(scratch,
+                       bpf_get_task_stack(task, frames_kernel_room(scratch), KERNEL_FRAMES * 8, 0));
+    sleeper_copy_stack(scratch, task);
+    callchain_add_user_by(scratch, task, task_user_registers(task), sleeper_walk_functions);
+    wait_stack_keep(scratch, 0, 0);
+}
+
+/* Starts the scratch's wait, from a timed one unless that is NULL. False if there is none. */
+static __always_inline bool sleeper_describe(struct scratch *scratch, struct task_struct *task,
+                                             enum wait_kind kind, const struct timed_wait *timed)
+{
+    const enum wait_state wait_state = timed ? timed->sleep.state : sleep_state(task->__state);
+
+    if (timed && kind == WAIT_LOCK) {
+        lock_describe(scratch, task, timed->lock.address, timed->lock.flags, timed->lock.owner);
+    } else if (timed || sleep_counts_as(task, kind, wait_state)) {
+        sleep_describe(scratch, task, kind, wait_state);
+        reply_note(scratch, task, task);
+        if (timed)
+            scratch->wait.run_delay = timed->sleep.run_delay;
+    } else {
+        return false;
+    }
+    wait_prepare(scratch, task, kind == WAIT_LOCK ? STAMP_ENTRY : STAMP_SWITCHES,
+                 timed ? timed->began : state.sides[0].start.monotonic);
+    return !timed || (timed->stamp == scratch->wait.stamp && (scratch->wait.began & TIMED_WAITING));
+}
+
+/*
+ * The task may end its wait at any moment. It takes the timed one if it can, and else finds the
+ * open one, which is therefore there first.
+ */
+static __always_inline void sleeper_open(struct scratch *scratch, struct task_struct *task)
+{
+    const enum wait_kind kind = sleepers_kind();
+    struct timed_wait *timed = timed_wait_of(task, kind);
     const __u64 waiter = waiter_of(task, kind);
 
-    if (!sleep_counts_as(task, kind, wait_state))
-        return;
-    sleep_describe(scratch, task, kind, wait_state);
-    reply_note(scratch, task, task);
-    if (wait_prepare(scratch, task, STAMP_SWITCHES, state.sides[0].start.monotonic)) {
-        path_note_task(scratch);
-        frames_take_kernel(
-            scratch, bpf_get_task_stack(task, frames_kernel_room(scratch), KERNEL_FRAMES * 8, 0));
-        sleeper_copy_stack(scratch, task);
-        callchain_add_user_by(scratch, task, task_user_registers(task), sleeper_walk_functions);
-        wait_stack_keep(scratch, 0, 0);
-    }
     /* If it has run meanwhile, the switch has it. */
-    if (!BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) &&
-        scratch->wait.stamp == task_stamp(task, STAMP_SWITCHES) && waiter_find(waiter) < 0)
-        wait_open(scratch, waiter_claim_any(waiter));
+    if (BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) || waiter_find(waiter) >= 0 ||
+        scratch->wait.stamp !=
+            (kind == WAIT_LOCK ? task_stamp(task, STAMP_ENTRY) : task_stamp(task, STAMP_SWITCHES)))
+        return;
+    const int slot = waiter_claim_any(waiter);
+
+    if (!timed || !state.sleepers_deadline) {
+        wait_open(scratch, slot);
+    } else if (slot >= 0) {
+        scratch->wait.woken = timed->woken;
+        if (kind != WAIT_LOCK)
+            timed->sleep.last_user = 0;
+        wait_open(scratch, slot);
+        if (timed_wait_take(timed, scratch->wait.began))
+            timed_wait_free(timed);
+        else
+            wait_withdraw(slot);
+    }
 }
 
 SEC("iter.s/task")
 int aggprof_sleepers(struct bpf_iter__task *context)
 {
     struct task_struct *task = context->task;
+    const enum wait_kind kind = sleepers_kind();
 
-    if (!task || task->exit_state || !scope_includes(task))
+    if (!task || task->exit_state)
+        return 0;
+    const struct timed_wait *timed = timed_wait_of(task, kind);
+
+    /* Pairs with the stores that complete a timed wait. */
+    if (timed && LOAD_ACQUIRE(timed->waiter) != waiter_of(task, kind))
+        timed = NULL;
+    if (state.sleepers_deadline ? !timed || bpf_ktime_get_ns() < timed->began + LONG_WAIT_NS
+                                : timed || !scope_includes(task))
         return 0;
     struct scratch *scratch = scratch_try();
+
     if (!scratch)
         return 0;
-    scratch->side = 0;
-    sleeper_enter(scratch, task, WAIT_OFFCPU);
-    sleeper_enter(scratch, task, WAIT_FUTEX);
+    scratch->side = side_active();
+    if (sleeper_describe(scratch, task, kind, timed)) {
+        if (!scratch->wait.rejected)
+            sleeper_walk(scratch, task);
+        sleeper_open(scratch, task);
+    }
     scratch_release(scratch);
     return 0;
 }

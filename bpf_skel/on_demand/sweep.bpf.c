@@ -1,4 +1,5 @@
 /* Run after a swap: gives the retired side its part of each open wait, and drops the stale ones. */
+#include "profiles/wakes.h"
 #include "tables/carry.h"
 #include "tables/open_waits.h"
 
@@ -19,6 +20,13 @@ __noinline bool sweep_is_stale(struct scratch *scratch)
     return (task_state & TASK_DEAD) ||
            (wait->stamp_kind == STAMP_ENTRY && (BPF_CORE_READ(task, flags) & PF_KTHREAD) &&
             (task_state & (TASK_INTERRUPTIBLE | TASK_NOLOAD)));
+}
+
+__noinline int sweep_note_wake(struct scratch *scratch)
+{
+    if (scratch)
+        wake_note(&scratch->wait, AT(task_struct, scratch->wait.task), bpf_ktime_get_ns());
+    return 0;
 }
 
 struct sweep {
@@ -43,6 +51,8 @@ static long sweep_slot(__u32 index, struct sweep *sweep)
     const __u64 end = side_end(sweep->retired);
     const __u64 next = stale ? CLOSING | sweep->retired : (end & ~1ULL) | !sweep->retired;
 
+    if (IS_OPEN(charged) && !stale)
+        sweep_note_wake(scratch);
     wait->row = NO_ROW; /* harmless even if the slot is another wait's by now */
     scratch->side = !sweep->retired;
     if (IS_OPEN(charged) && !stale)
@@ -54,6 +64,8 @@ static long sweep_slot(__u32 index, struct sweep *sweep)
         counters_add_lost(sweep->retired, scratch->wait.key.labels.profile, LOST_NO_END, 1);
         wait_free(wait, slot);
     } else {
+        if (scratch->wait.woken && scratch->wait.woken <= end)
+            __sync_val_compare_and_swap(&wait->woken, 0, scratch->wait.woken);
         scratch->side = sweep->retired;
         wait_charge(scratch, charged & ~1ULL, end, false);
     }

@@ -36,11 +36,11 @@ static __always_inline void lost_samples_note(struct last_run *last, struct perf
 }
 
 static __always_inline void lost_samples_of_timer(void *context, __u32 profile, __u64 id,
-                                                  __u64 period, struct lost_samples *lost)
+                                                  __u64 period, __u64 now,
+                                                  struct lost_samples *lost)
 {
     struct perf_event *event = event_of(context);
     const __u64 due = BPF_CORE_READ(event, hw.hrtimer._softexpires);
-    const __u64 now = bpf_ktime_get_ns();
     struct last_run *last = map_at(last_runs, profile);
 
     if (!last)

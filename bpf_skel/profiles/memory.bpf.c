@@ -96,7 +96,7 @@ static __always_inline void page_sample(void *context, struct scratch *scratch,
     scratch->facts.present = filter_terms(settings.memory_profile);
     facts_of_task(&scratch->facts, task);
     if (scratch->facts.present && !filter_passes(settings.memory_profile, &scratch->facts)) {
-        counters_add_filtered(scratch->side, settings.memory_profile);
+        counters_add_filtered(scratch->side, settings.memory_profile, 1);
         return;
     }
     /* The kernel's frames would be the same for all: a fault, and the allocator. */

@@ -92,7 +92,7 @@ static __always_inline void sample_count(struct bpf_perf_event_data *context,
                                          struct scratch *scratch)
 {
     if (filter_terms(sample->profile) && !sample_passes(context, sample, task, &scratch->facts)) {
-        counters_add_filtered(scratch->side, sample->profile);
+        counters_add_filtered(scratch->side, sample->profile, 1);
         return;
     }
     task_describe(scratch, task, sample->profile);
@@ -118,14 +118,15 @@ int aggprof_sample(struct bpf_perf_event_data *context)
     struct sample sample = {
         .profile = cookie % PROFILES, .id = cookie / PROFILES, .weight = period};
     struct lost_samples lost = {};
-    __u32 side = 0;
+    const __u32 side = side_active();
 
     sample.flags = profile_settings(sample.profile)->flags;
-    if (!(sample.flags & PROFILE_TIMER))
+    if (sample.flags & PROFILE_TIMER)
+        counters_add_spent(side, sample.profile, -bpf_ktime_get_ns());
+    else
         sample.weight = lost_samples_of_counter(context, sample.profile, sample.id, period, &lost);
     const bool in_scope = sample_is_in_scope(context, &sample, task);
     if (in_scope) {
-        side = side_active();
         struct scratch *scratch = scratch_take(side, sample.profile);
 
         if (scratch) {
@@ -134,8 +135,12 @@ int aggprof_sample(struct bpf_perf_event_data *context)
         }
     }
     /* Last, as the time that the sample took can make a timer miss a tick too. */
-    if (sample.flags & PROFILE_TIMER)
-        lost_samples_of_timer(context, sample.profile, sample.id, period, &lost);
+    if (sample.flags & PROFILE_TIMER) {
+        const __u64 now = bpf_ktime_get_ns();
+
+        counters_add_spent(side, sample.profile, now);
+        lost_samples_of_timer(context, sample.profile, sample.id, period, now, &lost);
+    }
 
     /* Whose the lost samples were is not known, so they go with their neighbour. */
     if (in_scope && lost.missed)

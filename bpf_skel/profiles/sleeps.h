@@ -1,7 +1,9 @@
 /* What a task that is off the CPU waits for, as the `offcpu` and `futex` profiles see it. */
 #pragma once
 
-#include "tables/open_waits.h"
+#include "profiles/wait_sampling.h"
+#include "profiles/wakes.h"
+#include "select/scope.h"
 
 #define FUTEX_COMMAND_MASK 0x7f
 /* WAIT, LOCK_PI, WAIT_BITSET, WAIT_REQUEUE_PI and LOCK_PI2 */
@@ -19,6 +21,23 @@ static __always_inline enum wait_state sleep_state(__u32 task_state)
     return (task_state & (TASK_UNINTERRUPTIBLE | TASK_NOLOAD)) == TASK_UNINTERRUPTIBLE
                ? STATE_DISK
                : STATE_SLEEP;
+}
+
+/* From the arguments of sched_switch. */
+static __always_inline enum wait_state sleep_state_at_switch(const __u64 *arguments)
+{
+    return sleep_state((bool)arguments[0] /* preempted */ ? 0 : arguments[3]);
+}
+
+static __always_inline bool sleep_may_begin(struct task_struct *task)
+{
+    return task->pid && scope_includes(task);
+}
+
+/* A task can be moved out of a cgroup while it sleeps, but never out of a process tree. */
+static __always_inline bool sleep_may_end(struct task_struct *task)
+{
+    return task->pid && (!settings.scope_tree || scope_is_marked(task->tgid));
 }
 
 static __always_inline bool sleep_is_on_futex(struct task_struct *task)
@@ -46,6 +65,62 @@ static __always_inline __u32 sleep_futex_instance(struct task_struct *task)
     return wait_instance(keyed_mix(arch_argument(task_user_registers(task), 0), task->tgid));
 }
 
+static __always_inline __u64 sleep_terms(struct task_struct *task, enum wait_kind kind,
+                                         enum wait_state wait_state)
+{
+    return kind == WAIT_FUTEX ? wait_cache_term(BY_INSTANCE, sleep_futex_instance(task) + 1ULL)
+                              : wait_cache_term(BY_STATE, wait_state);
+}
+
+/* Where the thread entered the kernel: all of its place that can be had for next to nothing. */
+static __always_inline __u32 sleep_site(struct task_struct *task)
+{
+    const struct pt_regs *regs = task_user_registers(task);
+
+    return (arch_stack_pointer(regs) + (arch_instruction_pointer(regs) << 8) + task->pid) *
+               CAPTURE_KEY.multiplier >>
+           32;
+}
+
+/*
+ * Returns false if it is to be an open wait. Where a thread last waited long it is likely to again,
+ * and a stack is cheapest to take now.
+ */
+static __always_inline bool sleep_time(const struct budget *budget, struct timed_wait *timed,
+                                       struct task_struct *task, enum wait_kind kind,
+                                       enum wait_state wait_state, __u64 now)
+{
+    const __u32 site = sleep_site(task);
+
+    if (unlikely(timed->sleep.long_site == site || budget_debt(budget, kind, now) <= 0 ||
+                 !timed_wait_claim(timed, now)))
+        return false;
+    timed->stamp = task_stamp(task, STAMP_SWITCHES);
+    timed->woken = 0;
+    timed->sleep.run_delay = wake_run_delay(task);
+    timed->sleep.site = site;
+    timed->sleep.state = wait_state;
+    timed->sleep.last_user = task->pid;
+    /* Pairs with the load in on_demand/sleepers.bpf.c. */
+    STORE_RELEASE(timed->waiter, waiter_of(task, kind));
+    return true;
+}
+
+/* Whether the thread is known to have no wait that was not seen to end. */
+static __always_inline bool sleep_is_caught_up(const struct timed_wait *timed,
+                                               struct task_struct *task)
+{
+    return timed->sleep.last_user == (__u32)task->pid && !timed->began;
+}
+
+/* When a kept wait's task was woken, if that splits the wait in two; else 0. */
+static __always_inline __u64 sleep_woken(const struct timed_wait *timed)
+{
+    const __u64 woken = timed->woken;
+
+    return woken > timed->began && woken <= timed->sleep.ended ? woken : 0;
+}
+
 static __always_inline void sleep_describe(struct scratch *scratch, struct task_struct *task,
                                            enum wait_kind kind, enum wait_state wait_state)
 {
@@ -56,5 +131,6 @@ static __always_inline void sleep_describe(struct scratch *scratch, struct task_
         scratch->key.labels.instance = sleep_futex_instance(task);
     } else {
         scratch->key.labels.state = wait_state;
+        scratch->wait.run_delay = wake_run_delay(task);
     }
 }

@@ -43,7 +43,7 @@ static __always_inline void tracepoint_count(void *context, __u32 profile)
     if (!scratch)
         return;
     if (filter_terms(profile) && !tracepoint_passes(context, profile, task, &scratch->facts)) {
-        counters_add_filtered(scratch->side, profile);
+        counters_add_filtered(scratch->side, profile, 1);
     } else {
         task_describe(scratch, task, profile);
         callchain_add(scratch, context, task);

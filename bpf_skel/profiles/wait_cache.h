@@ -16,7 +16,7 @@ struct cached_wait {
     __u32 row, ready_row;
 };
 
-PER_CPU_ARRAY(wait_cache, struct cached_wait, CACHED_WAITS);
+CPU_ARRAY(wait_cache, struct cached_wait, CACHED_WAITS);
 
 /* What is known of a wait as it begins. */
 struct new_wait {
@@ -38,6 +38,7 @@ enum wait_term {
     BY_ADDRESS,
     BY_LOCK_FLAGS,
     BY_INSTANCE,
+    BY_SCALE,
     BY_STATE
 };
 _Static_assert(BY_STATE < WAIT_HASH_TERMS, "a term has no multiplier");
@@ -77,7 +78,7 @@ static __always_inline void wait_cache_hash(struct new_wait *new, struct task_st
 /* Only the upper bits of a product depend on all of its word. */
 static __always_inline struct cached_wait *wait_cache_at(__u64 hash)
 {
-    return map_at(wait_cache, (hash >> 32) % CACHED_WAITS);
+    return cpu_array_at(wait_cache, (hash >> 32) % CACHED_WAITS);
 }
 
 static __always_inline __u64 wait_cache_check(__u64 hash, __u64 row, __u64 ready_row)
@@ -85,26 +86,39 @@ static __always_inline __u64 wait_cache_check(__u64 hash, __u64 row, __u64 ready
     return hash ^ (row << 32 | ready_row);
 }
 
-/* Opens the wait, and returns true, if it is in the cache and no walk is due. */
-static __always_inline bool wait_cache_begin(const struct new_wait *new, struct task_struct *task,
-                                             enum stamp_kind stamp_kind, __u64 address)
+/* Whether the wait is in the cache, and no walk is due. */
+static __always_inline bool wait_cache_find(const struct new_wait *new, enum grace grace,
+                                            struct cached_wait *found)
 {
     const volatile struct cached_wait *cached = wait_cache_at(new->hash);
 
     if (!cached)
         return false;
-    const __u32 index = cached->row, ready_index = cached->ready_row;
+    found->row = cached->row;
+    found->ready_row = cached->ready_row;
+    return cached->check == wait_cache_check(new->hash, found->row, found->ready_row) &&
+           !budget_allows_walk(new->now, grace);
+}
+
+/* Opens the wait, and returns true, if it is found there. */
+static __always_inline bool wait_cache_begin(const struct new_wait *new, struct task_struct *task,
+                                             enum stamp_kind stamp_kind, __u64 address)
+{
+    struct cached_wait cached;
+
+    if (!wait_cache_find(new, GRACE_NONE, &cached))
+        return false;
+    const __u32 index = cached.row;
     const struct row *row = map_at(rows, index);
 
-    if (!row || cached->check != wait_cache_check(new->hash, index, ready_index) ||
-        wait_stack_may_walk(new->now, 0))
+    if (!row)
         return false;
     struct wait *wait = map_at(waits, waiter_claim(new->waiter));
 
     if (!wait)
         return false;
     wait->row = index;
-    wait->ready_row = ready_index;
+    wait->ready_row = cached.ready_row;
     wait->address = address;
     wait->degraded = 1 << DEGRADED_NO_WALK;
     /* A task mostly gets the slot that it had last time, and its key may still be there. */
@@ -123,10 +137,10 @@ int wait_cache_update(struct scratch *scratch, __u64 hash);
 /* The slow path, for the current task's wait, whose key is complete but for its stack. */
 static __always_inline void wait_cache_miss(void *context, struct scratch *scratch,
                                             struct task_struct *task, const struct new_wait *new,
-                                            enum stamp_kind stamp_kind)
+                                            enum stamp_kind stamp_kind, enum length length)
 {
     if (wait_prepare(scratch, task, stamp_kind, new->now)) {
-        wait_stack_get(context, scratch, task, new->place, new->now);
+        wait_stack_get(context, scratch, task, new->place, new->now, length);
         wait_cache_update(scratch, new->hash);
     }
     wait_open(scratch, waiter_claim_any(new->waiter));
@@ -143,9 +157,9 @@ static __always_inline bool wait_cache_end(struct wait *wait, __u32 slot, __u64 
     if (!row || !ready_row || now < began || charged != wait_first_charged(began, charged) ||
         side_end(charged & 1) || !wait_close_from(wait, charged))
         return false;
-    row_add_wait(&row->sum, (woken ? woken : now) - began);
+    row_add_wait(&row->sum, (woken ? woken : now) - began, 0, SCALE_EXACT);
     if (woken)
-        row_add_wait(&ready_row->sum, now - woken);
+        row_add_wait(&ready_row->sum, now - woken, 0, SCALE_EXACT);
     counters_add_degraded(charged & 1, wait->key.labels.profile, DEGRADED_NO_WALK, woken ? 2 : 1);
     wait_free(wait, slot);
     return true;

@@ -5,18 +5,19 @@
  */
 #pragma once
 
+#include "profiles/budget.h"
 #include "profiles/callchain.h"
 #include "tables/paths.h"
 #include "tables/sides.h"
 
-/* With each step of debt, half as many waits are walked. */
-#define DEBT_STEP_BITS 28
-/* Walks that matter more than most are let off this many steps. */
-#define GRACE_STEPS 16
 #define STACK_TOP_WORDS 32
 
-/* The time up to which this CPU has spent its budget. */
-PER_CPU_ARRAY(budget_spent, __s64, 1);
+/* What is known of a wait's length as it gets its stack. */
+enum length {
+    LENGTH_ANY,
+    LENGTH_LIKELY_LONG,
+    LENGTH_LONG
+};
 
 /*
  * Too large for the BPF stack. A program that interrupts another here spoils that one's copy,
@@ -28,17 +29,8 @@ struct stack_top {
 
 PER_CPU_ARRAY(stack_tops, struct stack_top, 1);
 
-/* Whether the budget allows a walk now, with `grace` steps of debt let off. */
-static __always_inline bool wait_stack_may_walk(__u64 now, __s64 grace)
-{
-    const __s64 *spent = map_at(budget_spent, 0);
-    const __s64 halvings = spent ? ((*spent - (__s64)now) >> DEBT_STEP_BITS) - grace : 0;
-
-    return halvings <= 0 || (halvings < 32 && !(keyed_word(now) & ((1ULL << halvings) - 1)));
-}
-
 /* Settles the key's stack without a walk, if the budget says so. */
-bool wait_stack_borrow(struct scratch *scratch, __u64 site, __u64 now);
+bool wait_stack_borrow(struct scratch *scratch, __u64 site, __u64 now, enum length length);
 
 /* Stores the stack that was just walked. Unless `site` is 0, offers it there and pays for it. */
 int wait_stack_keep(struct scratch *scratch, __u64 site, __u64 started);
@@ -100,11 +92,12 @@ static __always_inline void wait_stack_walk(void *context, struct scratch *scrat
 
 /* For the current task's wait, whose key is complete but for its stack. */
 static __always_inline void wait_stack_get(void *context, struct scratch *scratch,
-                                           struct task_struct *task, __u64 place, __u64 now)
+                                           struct task_struct *task, __u64 place, __u64 now,
+                                           enum length length)
 {
     const __u64 site = wait_stack_site(scratch, place);
 
     path_note_task(scratch);
-    if (!wait_stack_borrow(scratch, site, now))
+    if (!wait_stack_borrow(scratch, site, now, length))
         wait_stack_walk(context, scratch, task, site, now);
 }

@@ -12,12 +12,12 @@ static __always_inline struct counters *counters_of(__u32 side, __u32 profile)
     return map_at(counters, cpu * settings.layout.profiles + profile);
 }
 
-static __always_inline int counters_add_filtered(__u32 side, __u32 profile)
+static __always_inline int counters_add_filtered(__u32 side, __u32 profile, __u64 events)
 {
     struct counters *own = counters_of(side, profile);
 
     if (own)
-        __sync_fetch_and_add(&own->filtered, 1);
+        __sync_fetch_and_add(&own->filtered, events);
     return 0;
 }
 
@@ -28,6 +28,14 @@ static __always_inline void counters_add_degraded(__u32 side, __u32 profile, enu
 
     if (own)
         __sync_fetch_and_add(&own->degraded[at_most(cause, DEGRADED_CAUSES - 1)], events);
+}
+
+static __always_inline void counters_add_spent(__u32 side, __u32 profile, __u64 nanoseconds)
+{
+    struct counters *own = counters_of(side, profile);
+
+    if (own)
+        __sync_fetch_and_add(&own->spent, nanoseconds);
 }
 
 int counters_add_lost(__u32 side, __u32 profile, enum lost cause, __u64 events);

@@ -55,6 +55,15 @@ __noinline int wait_abandon(int slot)
     return 0;
 }
 
+__noinline int wait_withdraw(int slot)
+{
+    struct wait *wait = map_at(waits, slot);
+
+    if (wait && wait_close(wait))
+        wait_free(wait, slot);
+    return 0;
+}
+
 __noinline int wait_add(struct scratch *scratch, __u64 part, __u64 whole, bool ended, bool ready)
 {
     if (!scratch)
@@ -70,15 +79,29 @@ __noinline int wait_add(struct scratch *scratch, __u64 part, __u64 whole, bool e
         kept = filter_passes(profile, &scratch->facts);
     }
     if (!kept)
-        return ended ? counters_add_filtered(scratch->side, profile) : 0;
+        return ended ? counters_add_filtered(scratch->side, profile, scratch->scale.count) : 0;
     scratch->key = wait->key;
     if (ready)
         scratch->key.labels.state = STATE_RUNQUEUE;
     scratch->degraded = wait->degraded;
-    scratch->sum =
-        ended ? (struct sum){.count = 1, .total = part, .inverse_min = ~whole, .max = whole}
-              : (struct sum){.total = part, .open = 1};
+    scratch->sum = (struct sum){.total = part, .open = 1};
+    if (ended)
+        scratch->sum = row_sum_of_wait(whole, wait->charged - wait->began, scratch->scale);
+    if (!scratch->scale.weight)
+        scratch->sum.total = part;
     return row_count(scratch);
+}
+
+__noinline int wait_count_whole(struct scratch *scratch, __u64 woken, __u64 ended)
+{
+    if (!scratch)
+        return 0;
+    scratch->wait.key = scratch->key;
+    scratch->wait.degraded = scratch->degraded;
+    scratch->wait.woken = woken;
+    scratch->wait.charged = ended;
+    wait_charge(scratch, 0, ended, true);
+    return 0;
 }
 
 __noinline int wait_end(struct scratch *scratch, int slot, __u64 now)

@@ -43,11 +43,17 @@ static __always_inline void wait_free(struct wait *wait, __u32 slot)
 /* Opens the scratch's wait and key in a claimed slot. A slot of -1 counts as a loss. */
 int wait_open(struct scratch *scratch, int slot);
 
+/* Takes back a wait that turns out to be counted elsewhere. */
+int wait_withdraw(int slot);
+
 /* Takes a slot's wait into the scratch. Returns false if it was not open. */
 bool wait_take(struct scratch *scratch, int slot);
 
 /* Charges and counts the wait that was taken, and frees its slot. */
 int wait_end(struct scratch *scratch, int slot, __u64 now);
+
+/* Counts the scratch's wait and key, which never had a slot, in the scratch's side and scale. */
+int wait_count_whole(struct scratch *scratch, __u64 woken, __u64 ended);
 
 /* Frees a slot whose wait's end never came, and counts that as lost. */
 int wait_abandon(int slot);

@@ -119,7 +119,7 @@ static __always_inline bool row_count_in(struct scratch *scratch, __u32 index)
     row_add(own ? &own->sum : &row->sum, &scratch->sum);
     if (scratch->degraded && scratch->sum.count)
         counters_add_degraded(scratch->side, scratch->key.labels.profile,
-                              row_gravest_cause(scratch), 1);
+                              row_gravest_cause(scratch), scratch->sum.count);
     return true;
 }
 

@@ -57,7 +57,20 @@ static __always_inline void row_add(struct sum *sum, const struct sum *more)
         row_raise(&sum->max, more->max);
 }
 
-static __always_inline void row_add_wait(struct sum *sum, __u64 length)
+/* A wait that has ended, and lasted `length`. It is all or part of one of `whole` that was scaled.
+ */
+static __always_inline struct sum row_sum_of_wait(__u64 length, __u64 whole, struct scale scale)
 {
-    row_add(sum, &(struct sum){.count = 1, .total = length, .inverse_min = ~length, .max = length});
+    return (struct sum){.count = scale.count,
+                        .total = scale.weight ? length * scale.weight / whole : length,
+                        .inverse_min = ~length,
+                        .max = length};
+}
+
+static __always_inline void row_add_wait(struct sum *sum, __u64 length, __u64 whole,
+                                         struct scale scale)
+{
+    const struct sum more = row_sum_of_wait(length, whole, scale);
+
+    row_add(sum, &more);
 }

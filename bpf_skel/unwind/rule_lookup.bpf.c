@@ -49,7 +49,7 @@ static __always_inline void rule_read(struct walk_state *walk, union unwind_tabl
 
 __noinline bool rule_lookup(struct walk_state *walk, __u64 file, __u64 offset, __u64 place)
 {
-    struct rule_cache *cache = map_at(rule_caches, 0);
+    struct rule_cache *cache = cpu_array_at(rule_caches, 0);
 
     if (!walk || !cache)
         return false;

@@ -18,7 +18,7 @@ struct rule_cache {
     struct rule_set sets[1 << RULE_SET_BITS];
 };
 
-PER_CPU_ARRAY(rule_caches, struct rule_cache, 1);
+CPU_ARRAY(rule_caches, struct rule_cache, 1);
 
 /* Its top bits choose the set, and the 31 below them go into the check. */
 static __always_inline __u64 rule_place(const struct mapping *mapping, __u64 offset)

@@ -186,7 +186,7 @@ static __always_inline void walk_keep_mappings_if_current(struct scratch *scratc
 
 __noinline int walk_run(struct scratch *scratch)
 {
-    struct walk_loop loop = {scratch, map_at(rule_caches, 0)};
+    struct walk_loop loop = {scratch, cpu_array_at(rule_caches, 0)};
 
     if (!scratch || !loop.cache)
         return 0;

@@ -3,6 +3,7 @@
  * verifier's statistics, and which of the program's functions call which.
  */
 #include "base/error.h"
+#include "base/units.h"
 #include "capture/load.h"
 
 #include <bpf/bpf.h>
@@ -22,6 +23,7 @@ static struct skeleton *everything_configured(struct request *request, GError **
     request_add_filter(request, "comm != a, uid != 1, pid != 1, cpu != 99999");
     g_array_append_val(request->pids, pid);
     request->exec_pid = pid;
+    request->budget = WHOLE_SHARE / 1000;
     request->per_thread = request->per_lock = request->share_young = true;
     if (!request_complete(request, 1, error))
         return NULL;
@@ -34,6 +36,9 @@ static struct skeleton *everything_configured(struct request *request, GError **
     for (int profile = 0; profile < PROFILES; profile++)
         skeleton->settings.profiles[profile].terms = TERM_BIT(TERMS) - 1;
     bpf_program__set_autoload(skeleton->programs->progs.aggprof_times, true);
+    bpf_program__set_autoload(skeleton->programs->progs.aggprof_stamp, true);
+    bpf_program__set_autoload(skeleton->programs->progs.aggprof_waking, true);
+    bpf_program__set_autoload(skeleton->programs->progs.aggprof_migrate, true);
     return skeleton;
 }
 

@@ -113,7 +113,7 @@ GBytes *file_read_at(int directory, const char *name, size_t most)
 uint64_t file_field(const char *path, const char *name)
 {
     g_autofree char *text = file_text(path);
-    g_autofree char *label = g_strdup_printf("\n%s:", name);
+    g_autofree char *label = g_strconcat("\n", name, NULL);
     g_autofree char *lines = g_strconcat("\n", text, NULL);
     const char *found = strstr(lines, label);
 

@@ -17,7 +17,7 @@ bool file_write_all(int fd, const void *data, size_t size);
 /* The text of a small file without the white space around it, or NULL. The caller frees it. */
 char *file_text(const char *path);
 
-/* The number after "NAME:" at the start of a line in a file of /proc; else 0. */
+/* The number after a name, such as "VmRSS:", at the start of a line in a file of /proc; else 0. */
 uint64_t file_field(const char *path, const char *name);
 
 static inline const char *path_base(const char *path)

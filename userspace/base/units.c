@@ -26,6 +26,8 @@ static const struct unit size_units[] = {
     {",g,gb,gi,gib,", GIB}, {",t,tb,ti,tib,", 1024 * GIB}, {NULL, 0},
 };
 
+static const struct unit share_units[] = {{",%,percent,", WHOLE_SHARE / 100}, {NULL, 0}};
+
 #define DIGITS "0123456789"
 #define SPACES " \t\r\n"
 
@@ -100,6 +102,12 @@ bool size_parse(const char *text, int64_t *out, GError **error)
     if (reading == READ_NONSENSE || *at)
         return fail_usage(error, "'%s' is not a size; write it like 500M or 1.5GiB", text);
     return true;
+}
+
+bool share_parse(const char *text, int64_t *out)
+{
+    *out = 0;
+    return quantity_read(&text, share_units, out) == READ_WITH_UNIT && !*text;
 }
 
 bool number_parse(const char *text, int64_t least, int64_t most, int64_t *out, GError **error)

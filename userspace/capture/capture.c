@@ -199,7 +199,7 @@ uint64_t capture_map_bytes(const struct capture *capture)
         g_autofree char *path =
             g_strdup_printf("/proc/self/fdinfo/%d", bpf_fds_get(capture->fds, maps->pdata[i]));
 
-        bytes += file_field(path, "memlock");
+        bytes += file_field(path, "memlock:");
     }
     return bytes;
 }

@@ -37,9 +37,10 @@ static uint64_t maps_bytes(const struct bpf_object *object, uint32_t cpus)
         const uint64_t overhead = type == BPF_MAP_TYPE_HASH ? HASH_ENTRY_BYTES : 8;
         const uint64_t entry = type == BPF_MAP_TYPE_PERCPU_ARRAY
                                    ? (bpf_map__value_size(map) + overhead) * cpus
-                               : type == BPF_MAP_TYPE_ARRAY   ? MAX(bpf_map__value_size(map), 8)
-                               : type == BPF_MAP_TYPE_RINGBUF ? 4
-                                                              : bpf_map__value_size(map) + overhead;
+                               : type == BPF_MAP_TYPE_ARRAY ? MAX(bpf_map__value_size(map), 8)
+                               : type == BPF_MAP_TYPE_RINGBUF || type == BPF_MAP_TYPE_USER_RINGBUF
+                                   ? 4
+                                   : bpf_map__value_size(map) + overhead;
 
         bytes += entry * bpf_map__max_entries(map) + 2 * PAGE;
     }
@@ -50,7 +51,13 @@ static bool load_size_maps(struct skeleton *skeleton, GError **error)
 {
     const struct programs *programs = skeleton->programs;
     struct layout *layout = &skeleton->settings.layout;
+    struct bpf_map *const for_each_cpu[] = {programs->maps.scratches, programs->maps.rule_caches,
+                                            programs->maps.budgets, programs->maps.last_stacks,
+                                            programs->maps.wait_cache};
 
+    for (size_t i = 0; i < G_N_ELEMENTS(for_each_cpu); i++)
+        bpf_map__set_max_entries(for_each_cpu[i], bpf_map__max_entries(for_each_cpu[i]) *
+                                                      skeleton->settings.present_cpus);
     bpf_map__set_max_entries(programs->maps.file_records, FILE_RECORDS);
     bpf_map__set_max_entries(programs->maps.process_records, PROCESS_RECORDS);
     bpf_map__set_max_entries(programs->maps.runtime_records, RUNTIME_RECORDS);
@@ -94,6 +101,7 @@ static bool load_choose_settings(struct skeleton *skeleton, GError **error)
     *settings = request->settings;
     settings->layout = (struct layout){.cpus = cpus, .profiles = request->events->len};
     settings->online_cpus = sysconf(_SC_NPROCESSORS_ONLN);
+    settings->present_cpus = MIN(host_present_cpus(), (uint32_t)cpus);
     settings->page_shift = g_bit_nth_lsf(PAGE, -1);
     settings->per_lock = request->per_lock;
     settings->boot = host_boot_hash();

@@ -108,6 +108,8 @@ bool sides_swap(struct capture *capture, GError **error)
 
     if (!process_hooks_name_running(capture, error))
         return false;
+    if (!wait_hooks_open_long_waits(capture, old->start.monotonic, error))
+        return false;
     if (!usage_hooks_read(capture, old->machine_after, error))
         return false;
     memcpy(next->machine_before, old->machine_after, sizeof(next->machine_before));
@@ -166,7 +168,18 @@ static void *side_map(int map, uint32_t side, size_t bytes)
     return map_memory_open(map, side * bytes, bytes, PROT_READ | PROT_WRITE);
 }
 
-static struct snapshot_profile profile_of(const struct event *event)
+/* From the benchmarks. Ticks, walks and whatever a budget pays for are timed, and are not in this.
+ */
+static uint32_t event_cost(const struct event *event, bool sampled)
+{
+    if (event->kind == EVENT_WAITS && event->waits == WAIT_LOCK)
+        return sampled ? 150 : 500;
+    if (event->kind == EVENT_WAITS)
+        return sampled ? 80 : 250;
+    return event->kind == EVENT_TIMER ? 0 : event->kind == EVENT_MEMORY ? 5000 : 2000;
+}
+
+static struct snapshot_profile profile_of(const struct event *event, bool sampled)
 {
     const bool waits = event->kind == EVENT_WAITS;
 
@@ -182,7 +195,9 @@ static struct snapshot_profile profile_of(const struct event *event)
                                                                           : KIND_SAMPLES,
                                      .from_tracepoint = waits || event->kind == EVENT_TRACEPOINT ||
                                                         event->kind == EVENT_MEMORY,
-                                     .waits = event->waits};
+                                     .waits = event->waits,
+                                     .by_default = event->by_default,
+                                     .cost = event_cost(event, sampled)};
 }
 
 struct snapshot *sides_snapshot(const struct capture *capture, bool active, GError **error)
@@ -197,7 +212,8 @@ struct snapshot *sides_snapshot(const struct capture *capture, bool active, GErr
     snapshot->command = capture->command;
     snapshot->scope = capture->about.scope;
     for (guint i = 0; !active && i < capture->about.events->len; i++)
-        snapshot->profiles[i] = profile_of(capture->about.events->pdata[i]);
+        snapshot->profiles[i] =
+            profile_of(capture->about.events->pdata[i], capture->about.settings.timed_slots);
     snapshot->layout = *layout;
     snapshot->key = capture->about.settings.key;
     snapshot->rows = side_map(MAP(capture, rows), side, rows_bytes(layout));

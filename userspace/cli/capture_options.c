@@ -7,6 +7,7 @@
 #include "index/cache.h"
 
 #define MOST_PIDS 1024
+#define LEAST_BUDGET (WHOLE_SHARE / 100000)
 #define ATTENDED_FREQUENCY 99
 #define CONTINUOUS_FREQUENCY 49
 
@@ -56,6 +57,25 @@ static OPTION_SETTER(cgroup_add)
     return true;
 }
 
+static OPTION_SETTER(budget_set)
+{
+    g_autofree char *word = g_strstrip(g_strdup(text));
+    int64_t *budget = &request_of(values)->budget;
+
+    *budget = BUDGET_NONE;
+    if (!g_ascii_strcasecmp(word, "none"))
+        return true;
+    if (!share_parse(text, budget))
+        return fail_usage(
+            error, "'%s' is not a share of the CPU; give one with its sign, such as 0.1%%, or none",
+            text);
+    return (*budget >= LEAST_BUDGET && *budget <= WHOLE_SHARE) ||
+           fail_usage(
+               error,
+               "'%s' is out of range; give from 0.001%% to 100%%, or none to count every wait",
+               text);
+}
+
 static OPTION_SETTER(ignore)
 {
     return true;
@@ -81,6 +101,7 @@ const struct option_group capture_group = {
         {"cgroup", 0, "PATH", .set = cgroup_add},
         {NULL, 'a', NULL, option_flag, SLOT(whole_machine)},
         {NULL, 'g', NULL, .set = ignore},
+        {"budget", 0, "SHARE", .set = budget_set},
         {"per-thread", 0, NULL, option_flag, SLOT(request.per_thread)},
         {"per-lock", 0, NULL, option_flag, SLOT(request.per_lock)},
         {"max-memory", 0, "SIZE", option_size, SLOT(request.max_memory), KIB, INT64_MAX},

@@ -129,19 +129,31 @@ TRY(try_hardware)
                         "machine; use cpu or software events"));
 }
 
-/* On its own, so that a kernel which lacks these hooks can still be told to have the rest. */
-TRY(try_waits)
+/* On their own, so that a kernel which lacks their hooks can still be told to have the rest. */
+static bool events_try(const struct trial *trial, const char *events, GError **error)
 {
     struct request request;
 
     request_init(&request);
-    request_add_events(&request, "lock,offcpu,futex", NULL);
+    request.continuous = !events;
+    if (events)
+        request_add_events(&request, events, NULL);
     request_complete(&request, 1, NULL);
     g_autoptr(capture_t) capture = trial->capture ? capture_load(&request, error) : NULL;
     const bool works = capture && capture_attach(capture, &request, error);
     g_clear_pointer(&capture, capture_close);
     request_clear(&request);
     return works;
+}
+
+TRY(try_waits)
+{
+    return events_try(trial, "lock,offcpu,futex", error);
+}
+
+TRY(try_defaults)
+{
+    return events_try(trial, NULL, error);
 }
 
 TRY(try_static_locks)
@@ -201,6 +213,7 @@ static const struct {
     {"kernel_names", "kernel functions can be named", false, try_kernel_names},
     {"mapped_files", "any process's files can be opened for their names", false, try_mapped_files},
     {"waits", "the lock, offcpu and futex profiles can run", false, try_waits},
+    {"defaults", "a daemon can run all five profiles, within a budget", false, try_defaults},
     {"static_locks", "static locks can be named", false, try_static_locks},
     {"slab_locks", "locks inside slab objects can be named", false, try_slab_locks},
     {"sample_data", "filters can test all of a sample's data", false, try_sample_data},

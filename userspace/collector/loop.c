@@ -95,24 +95,39 @@ static struct capture *capture_open(const struct request *request, GError **erro
     return capture && capture_attach(capture, request, error) ? g_steal_pointer(&capture) : NULL;
 }
 
-/* A profile that was asked for must work. Of the defaults, the last can be done without. */
+static bool capture_try_first(const struct request *request, guint events, GError **error)
+{
+    g_autoptr(GPtrArray) first = g_ptr_array_new();
+    struct request part = *request;
+
+    for (guint i = 0; i < events; i++)
+        g_ptr_array_add(first, request->events->pdata[i]);
+    part.events = first;
+    g_autoptr(capture_t) capture = capture_open(&part, error);
+
+    return capture;
+}
+
+/* A profile that was asked for must work. Of the defaults, all but the first can be done without.
+ */
 static struct capture *capture_open_what_works(struct request *request, GError **error)
 {
-    g_autoptr(GError) first = NULL;
-    struct capture *capture = capture_open(request, request->defaults ? &first : error);
+    struct capture *capture = capture_open(request, request->defaults ? NULL : error);
 
-    if (!first)
+    if (capture || !request->defaults || !capture_try_first(request, 1, error))
         return capture;
-    if (first->code == STATUS_USAGE) {
-        g_propagate_error(error, g_steal_pointer(&first));
-        return NULL;
+    for (guint working = 1; working < request->events->len;) {
+        const struct event *event = request->events->pdata[working];
+        g_autoptr(GError) cause = NULL;
+
+        if (capture_try_first(request, working + 1, &cause)) {
+            working++;
+            continue;
+        }
+        error_say("going on without the %s profile: %s", event->name, cause->message);
+        request_drop_event(request, working);
     }
-    g_ptr_array_set_size(request->events, (gint)request->events->len - 1);
-    request->defaults = false;
-    capture = capture_open(request, error);
-    if (capture)
-        error_say("going on without the lock profile: %s", first->message);
-    return capture;
+    return capture_open(request, error);
 }
 
 static struct capture *capture_create(struct request *request, GError **error)
@@ -299,7 +314,7 @@ bool loop_cut(struct loop *loop, struct sink sink, int64_t deadline, GError **er
     loop->last_cut = time_now(CLOCK_MONOTONIC);
     deadline = MIN(deadline, loop->last_cut + INDEXING_TIMEOUT);
 
-    loop->resident = file_field("/proc/self/status", "VmRSS") * KIB;
+    loop->resident = file_field("/proc/self/status", "VmRSS:") * KIB;
     loop_cover_cpus(loop);
     const bool done = loop_swap(loop, sink, deadline, error);
 

@@ -26,7 +26,7 @@ static bool pid_watch_add(struct pid_watch *watch, int32_t pid, GError **error)
         return true;
     }
     g_autofree char *path = g_strdup_printf("/proc/%d/status", pid);
-    const int process = (int)file_field(path, "Tgid");
+    const int process = (int)file_field(path, "Tgid:");
     if (process && process != pid)
         return fail(error,
                     "cannot profile PID %d: it is a thread of process %d; give that PID, with "

@@ -40,6 +40,7 @@ typedef struct event {
     enum event_kind kind;
     enum wait_kind waits;
     bool has_address;
+    bool by_default; /* nobody asked for it by name */
     struct source sources[EVENT_SOURCES];
     int source_count;
     struct perf_event_attr attr; /* what they share: rate, modifiers and sample type */

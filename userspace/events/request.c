@@ -11,6 +11,8 @@
 #include <sys/random.h>
 
 #define DEFAULT_EVENTS "cpu,lock"
+#define CONTINUOUS_EVENTS DEFAULT_EVENTS ",offcpu,memory,usage"
+#define CONTINUOUS_BUDGET (WHOLE_SHARE / 1000)
 #define MEMORY_BASE (64 * MIB)
 #define MEMORY_PER_CPU (2 * MIB)
 
@@ -114,7 +116,8 @@ static bool events_default(struct request *request, GError **error)
                fail_usage(error,
                           "--filter comes before any -e; put it after the event that it is for");
     request->defaults = true;
-    if (!request_add_events(request, DEFAULT_EVENTS, error))
+    if (!request_add_events(request, request->continuous ? CONTINUOUS_EVENTS : DEFAULT_EVENTS,
+                            error))
         return false;
     if (request->default_filter)
         request_add_filter(request, request->default_filter);
@@ -172,6 +175,7 @@ static uint64_t request_fingerprint(const struct request *request)
     uint64_t hash = hash_mix(request->max_memory,
                              request->max_rows << 2 | request->per_thread << 1 | request->per_lock);
 
+    hash = hash_mix(hash, request->budget);
     for (guint i = 0; i < request->events->len; i++) {
         const struct event *event = request->events->pdata[i];
 
@@ -206,6 +210,9 @@ bool request_complete(struct request *request, int64_t default_frequency, GError
         return false;
     if (!events_default(request, error))
         return false;
+    if (!request->budget)
+        request->budget =
+            request->defaults && request->continuous ? CONTINUOUS_BUDGET : BUDGET_NONE;
     if (!events_distinguish(request->events, error))
         return false;
     for (guint i = 0; i < request->events->len; i++) {
@@ -215,6 +222,7 @@ bool request_complete(struct request *request, int64_t default_frequency, GError
             event->attr.freq = 1;
             event->attr.sample_freq = request->frequency ? request->frequency : default_frequency;
         }
+        event->by_default = request->defaults;
         event->awaits_cgroups = request->continuous;
         if (event->filter_text &&
             !filter_compile(event, host_fills_sample_data, &request->settings, error))
@@ -232,6 +240,13 @@ bool request_complete(struct request *request, int64_t default_frequency, GError
     }
     request->fingerprint = request_fingerprint(request);
     return true;
+}
+
+void request_drop_event(struct request *request, guint index)
+{
+    g_ptr_array_remove_index(request->events, index);
+    for (guint i = index; i < request->events->len; i++)
+        request->settings.profiles[i] = event_settings(request->events->pdata[i]);
 }
 
 char *request_scope(const struct request *request)

@@ -4,6 +4,7 @@
 #include "control.h"
 #include "events/event.h"
 
+#define BUDGET_NONE (-1)
 #define FEWEST_ROWS 16
 #define MOST_ROWS (1 << 24)
 
@@ -12,6 +13,7 @@ struct request {
     guint latest_events; /* where the last -e begins among them */
     char *default_filter;
     int64_t frequency;
+    int64_t budget; /* in parts of WHOLE_SHARE, or BUDGET_NONE; 0 for the default */
 
     GArray *pids;       /* of int32_t: these processes and their descendants */
     GPtrArray *cgroups; /* paths, as typed */
@@ -52,6 +54,9 @@ void request_join_filter(char **text, const char *more);
 
 /* Fills in the default events and rate, finds the cgroups, and compiles the filters. */
 bool request_complete(struct request *request, int64_t default_frequency, GError **error);
+
+/* After request_complete. The fingerprint stays that of what was asked for. */
+void request_drop_event(struct request *request, guint index);
 
 /* What it covers, in words. The caller frees it. */
 char *request_scope(const struct request *request);

@@ -77,15 +77,22 @@ bool host_user_memory_is_safe(const struct utsname *kernel, GError **error)
                 kernel->release);
 }
 
-bool host_has_field(const char *structure, const char *field)
+bool host_btf_has_field(const struct btf *btf, const char *structure, const char *field)
 {
-    struct btf *btf = btf__parse_raw(BTF_PATH);
     const int id = btf ? btf__find_by_name_kind(btf, structure, BTF_KIND_STRUCT) : -1;
     const struct btf_type *type = id > 0 ? btf__type_by_id(btf, id) : NULL;
     bool found = type && !field;
 
     for (int i = 0; type && field && i < btf_vlen(type); i++)
         found |= g_str_equal(btf__name_by_offset(btf, btf_members(type)[i].name_off), field);
+    return found;
+}
+
+bool host_has_field(const char *structure, const char *field)
+{
+    struct btf *btf = btf__parse_raw(BTF_PATH);
+    const bool found = host_btf_has_field(btf, structure, field);
+
     btf__free(btf);
     return found;
 }
@@ -120,6 +127,14 @@ bool host_kallsyms_is_readable(GError **error)
 }
 
 /* The kernel removes this directory when the CPU goes, and makes a new one when it comes back. */
+uint32_t host_present_cpus(void)
+{
+    g_autofree char *list = file_text("/sys/devices/system/cpu/present");
+    const char *last = list ? strrchr(g_strdelimit(list, "-", ','), ',') : NULL;
+
+    return list ? g_ascii_strtoull(last ? last + 1 : list, NULL, 10) + 1 : UINT32_MAX;
+}
+
 uint64_t host_cpu_generation(uint32_t cpu)
 {
     g_autofree char *topology = g_strdup_printf(CPU_PATH "/topology", cpu);

@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <sys/utsname.h>
 
+struct btf;
+
 #define BTF_PATH "/sys/kernel/btf/vmlinux"
 #define KALLSYMS_PATH "/proc/kallsyms"
 
@@ -23,12 +25,16 @@ bool host_user_memory_is_safe(const struct utsname *kernel, GError **error);
 
 /* Whether the kernel has a structure, with that field unless it is NULL. */
 bool host_has_field(const char *structure, const char *field);
+bool host_btf_has_field(const struct btf *btf, const char *structure, const char *field);
 
 /* Whether programs can read a sample's data. It goes by a field that came with that, in 6.3. */
 bool host_fills_sample_data(void);
 
 /* A number under /proc/sys/kernel, or `otherwise`. */
 int64_t host_sysctl(const char *name, int64_t otherwise);
+
+/* One more than the number of the last CPU that is present, whether it is online or not. */
+uint32_t host_present_cpus(void);
 
 /* A number that changes each time the CPU comes online; 0 while it is offline. */
 uint64_t host_cpu_generation(uint32_t cpu);

@@ -46,7 +46,7 @@ static uint64_t pressure_read(const char *path)
 
 void machine_read(__u64 *figures)
 {
-    const uint64_t memory = file_field("/proc/meminfo", "MemTotal") * KIB;
+    const uint64_t memory = file_field("/proc/meminfo", "MemTotal:") * KIB;
 
     for (enum machine_figure figure = 0; figure < MACHINE_FIGURES; figure++)
         figures[figure] = MACHINE_UNKNOWN;
@@ -56,7 +56,7 @@ void machine_read(__u64 *figures)
     figures[MACHINE_IO_PRESSURE] = pressure_read("/proc/pressure/io");
     if (memory) {
         figures[MACHINE_MEMORY] = memory;
-        figures[MACHINE_AVAILABLE] = file_field("/proc/meminfo", "MemAvailable") * KIB;
+        figures[MACHINE_AVAILABLE] = file_field("/proc/meminfo", "MemAvailable:") * KIB;
     }
 }
 

@@ -48,7 +48,7 @@ bool sandbox_enter(struct sandbox_limits allowed)
     const struct {
         int resource;
         rlim_t most;
-    } limits[] = {{RLIMIT_DATA, allowed.memory + file_field("/proc/self/status", "VmData") * KIB},
+    } limits[] = {{RLIMIT_DATA, allowed.memory + file_field("/proc/self/status", "VmData:") * KIB},
                   {RLIMIT_FSIZE, allowed.output},
                   {RLIMIT_CPU, allowed.cpu_seconds},
                   {RLIMIT_CORE, 0}};

@@ -83,13 +83,15 @@ double comparison_factor(const struct comparison *comparison, const struct pair 
 
 /*
  * Samples weigh about the same. Waits do not, and their spread is not stored, so they are taken
- * to be as noisy as they can be: as if each had been the longest.
+ * to be as noisy as they can be: as if each had been the longest, or the heaviest estimate.
  */
 static double grain_of(const struct pair *pair, enum version version, const struct change *change)
 {
     const struct view_profile *profile = pair->profiles[version];
     const struct amount *amounts = change->amounts;
-    double grain = profile->about.kind == KIND_WAITS ? (double)change->longest : 0;
+    double grain = profile->about.kind == KIND_WAITS
+                       ? (double)MAX(change->longest, profile->about.heaviest)
+                       : 0;
 
     if (profile->about.kind == KIND_WAITS)
         for (enum version each = 0; each < VERSIONS; each++)

@@ -62,6 +62,7 @@ static struct view_profile *view_profile_for(struct input *input, const struct p
         if (profile_is_like(&sum->about, &wanted) && sum->about.event == wanted.event) {
             if (sum->about.period != profile->period)
                 sum->about.period = 0;
+            sum->about.by_default &= profile->by_default;
             return sum;
         }
     }

@@ -164,6 +164,18 @@ static char *pair_regression(const struct report *report, const struct pair *pai
     return NULL;
 }
 
+/* The defaults have grown. A gate that was set up before that judges what it did then. */
+static bool pair_is_judged(const struct comparison *comparison, const struct pair *pair)
+{
+    const struct profile *base = &pair->profiles[BASE]->about, *next = &pair->profiles[NEW]->about;
+
+    if (comparison->originals[NEW]->options.event)
+        return true;
+    return !next->sized &&
+           !((base->by_default || next->by_default) &&
+             g_str_equal(string_at(&comparison->view->dictionary, next->name), "offcpu"));
+}
+
 /* By the rows of JSON, so that the verdict does not depend on the format. */
 char *changes_regression(const struct report *report, double share)
 {
@@ -174,7 +186,8 @@ char *changes_regression(const struct report *report, double share)
         const struct pair *pair = &g_array_index(pairs, struct pair, i);
         const struct report own = report_for(report, &json_format, pair->profiles[NEW]);
 
-        found = pair_regression(&own, pair, share);
+        if (pair_is_judged(report->comparison, pair))
+            found = pair_regression(&own, pair, share);
     }
     return found;
 }

@@ -54,13 +54,18 @@ static void line_begin(const struct report *report, const struct profile *about)
     text_cell(report->out, printable(string_at(&report->view->dictionary, about->unit)), ",");
 }
 
-void csv_end_line(const struct report *report, const uint32_t *values)
+static void keys_print(const struct report *report, const uint32_t *values)
 {
     for (uint32_t i = 0; i < report->by.length; i++)
         text_cell(report->out,
                   values ? key_text(report->view, report->by.by[i], values[i])
                          : g_strdup(fields[report->by.by[i]].name),
                   ",");
+}
+
+void csv_end_line(const struct report *report, const uint32_t *values)
+{
+    keys_print(report, values);
     fputs(LINE_END, report->out);
 }
 
@@ -81,7 +86,7 @@ static struct report report_for_all(const struct report *report)
 }
 
 static void row_print(const struct report *report, const struct profile *about,
-                      const struct result_row *row)
+                      const struct result_row *row, bool estimates)
 {
     const struct amount *amount = &row->amount;
 
@@ -95,22 +100,28 @@ static void row_print(const struct report *report, const struct profile *about,
         fputs(",,,", report->out);
     if (about->kind == KIND_WAITS)
         fprintf(report->out, "%" PRIu64, amount->open);
-    csv_end_line(report, row->values);
+    keys_print(report, row->values);
+    fprintf(report->out, "%s" LINE_END, !estimates ? "" : row->estimated ? ",true" : ",false");
 }
 
 static void csv_print(const struct report *report)
 {
     const struct report own = report_for_all(report);
+    bool estimates = !report->by.length;
 
+    for (guint i = 0; i < own.view->profiles->len; i++)
+        estimates |=
+            ((const struct view_profile *)own.view->profiles->pdata[i])->about.heaviest != 0;
     fprintf(own.out, "profile,measure,count,total%s,min,max,open",
             grouping_has(&own.by, BY_FUNCTION) ? ",inclusive" : "");
-    csv_end_line(&own, NULL);
+    keys_print(&own, NULL);
+    fputs(estimates ? ",estimated" LINE_END : LINE_END, own.out);
     for (guint i = 0; i < own.view->profiles->len; i++) {
         const struct view_profile *profile = own.view->profiles->pdata[i];
         g_autoptr(GArray) rows = report_rows(&own, profile, own.top);
 
         for (guint j = 0; j < rows->len; j++)
-            row_print(&own, &profile->about, &g_array_index(rows, struct result_row, j));
+            row_print(&own, &profile->about, &g_array_index(rows, struct result_row, j), estimates);
     }
 }
 

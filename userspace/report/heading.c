@@ -133,6 +133,10 @@ void heading_print(const struct report *report, const struct view_profile *profi
     total_print(report, profile);
     heading_print_scope(report, "scope", report->view);
     heading_print_definition(report, &profile->about);
+    if (profile->about.heaviest)
+        fputs("  estimated (~): waits under 10 ms are scaled up from a random part of them, to "
+              "keep within --budget\n",
+              report->out);
     quality_print(report, profile);
     heading_print_causes(report, "degraded", profile->about.degraded);
     heading_print_causes(report, "lost", profile->about.lost);

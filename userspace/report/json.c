@@ -163,6 +163,8 @@ void json_profile(struct json *json, const struct view *view, const struct view_
     json_string(json, "unit", string_at(&view->dictionary, about->unit));
     json_number(json, "covered", profile->covered);
     amount_put(json, &profile->selected, about->kind);
+    if (about->heaviest)
+        json_bool(json, "estimated", true);
     json_number(json, "total_all", profile->total_all);
     json_number(json, "filtered", about->filtered);
     json_causes(json, "degraded", view, about->degraded);

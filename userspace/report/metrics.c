@@ -178,7 +178,8 @@ GBytes *metrics_text(const struct summary *summary, uint64_t files, uint64_t byt
                    false);
     causes_add_all(&page, "last_window_lost_events", "Events in no row.", true);
     metric_begin(&page, "last_window_own_cpu_seconds",
-                 "CPU time that aggprof took. The kernel's part needs kernel.bpf_stats_enabled.");
+                 "CPU time that aggprof took. The kernel's part is an estimate without "
+                 "kernel.bpf_stats_enabled.");
     value_add(&page, (double)view_gauge(view, GAUGE_LOOP_CPU) / SECOND,
               (const char *[]){"part", "loop", NULL});
     if (view_gauge(view, GAUGE_PROGRAMS_CPU))

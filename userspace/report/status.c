@@ -70,6 +70,7 @@ static void recent_print(const struct status_report *status, FILE *out)
     const struct report report = {.view = view, .out = out};
     g_autofree char *memory = size_text(view_gauge(view, GAUGE_MEMORY));
     const uint64_t programs = view_gauge(view, GAUGE_PROGRAMS_CPU);
+    const bool estimated = view_gauge(view, GAUGE_PROGRAMS_ESTIMATED);
     g_autofree char *duration = duration_text(view->duration);
 
     fprintf(out, LABEL "over the newest %s\n", "recent", duration);
@@ -79,7 +80,7 @@ static void recent_print(const struct status_report *status, FILE *out)
         g_autofree char *name = printable(string_at(&view->dictionary, profile->about.name));
         g_autofree char *count = number_text(profile->selected.count);
 
-        fprintf(out, INDENT "%s: %s %s\n", name, count,
+        fprintf(out, INDENT "%s: %s%s %s\n", name, profile->about.heaviest ? "about " : "", count,
                 profile->about.kind == KIND_WAITS ? "waits" : "samples");
         heading_print_causes(&report, INDENT "degraded", profile->about.degraded);
         heading_print_causes(&report, INDENT "lost", profile->about.lost);
@@ -96,9 +97,12 @@ static void recent_print(const struct status_report *status, FILE *out)
     fprintf(out, LABEL "%s with maps; %.3f%% of a CPU in user space", "cost", memory,
             100 * cpu_share(view, view_gauge(view, GAUGE_LOOP_CPU)));
     if (programs)
-        fprintf(out, ", and %.3f%% in the kernel\n", 100 * cpu_share(view, programs));
-    else
-        fputs("\n" INDENT "to time the kernel's part too, set kernel.bpf_stats_enabled=1\n", out);
+        fprintf(out, ", and %s%.3f%% in the kernel", estimated ? "about " : "",
+                100 * cpu_share(view, programs));
+    fputs(programs && !estimated
+              ? "\n"
+              : "\n" INDENT "to time the kernel's part exactly, set kernel.bpf_stats_enabled=1\n",
+          out);
 }
 
 void status_print_text(const struct status_report *status, FILE *out)
@@ -147,6 +151,7 @@ static void recent_put(struct json *json, const struct view *view)
     json_open(json, "cost", '{');
     json_real(json, "loop_cpus", cpu_share(view, view_gauge(view, GAUGE_LOOP_CPU)));
     json_real(json, "programs_cpus", programs ? cpu_share(view, programs) : NAN);
+    json_bool(json, "estimated", view_gauge(view, GAUGE_PROGRAMS_ESTIMATED));
     json_number(json, "memory", view_gauge(view, GAUGE_MEMORY));
     json_close(json, '}');
 }

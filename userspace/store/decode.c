@@ -129,6 +129,8 @@ static bool profile_decode(struct dictionary *dictionary, struct profile *profil
     profile->filter = stored->filter;
     profile->kind = stored->merge == MERGE_SUM ? MIN(stored->kind, KIND_UNKNOWN) : KIND_UNKNOWN;
     profile->period = stored->period;
+    profile->by_default = stored->by_default;
+    profile->heaviest = stored->heaviest;
     profile->filtered = stored->filtered;
     profile_set_unit(profile, dictionary, string_at(dictionary, stored->unit));
     return causes_decode(strings, profile->degraded, stored->degraded, stored->n_degraded) &&

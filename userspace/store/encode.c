@@ -61,6 +61,8 @@ static Stored2__Profile *profile_encode(GPtrArray *pool, const struct profile *p
     out->kind = profile->kind;
     out->unit = profile->unit;
     out->period = profile->period;
+    out->by_default = profile->by_default;
+    out->heaviest = profile->heaviest;
     out->filtered = profile->filtered;
     out->degraded = causes_encode(pool, profile->degraded, &out->n_degraded);
     out->lost = causes_encode(pool, profile->lost, &out->n_lost);

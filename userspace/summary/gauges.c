@@ -7,6 +7,7 @@ static const struct gauge_kind own_gauges[OWN_GAUGES] = {
     [GAUGE_INDEX_FAILURES] = {"aggprof.index_failures", UNIT_EVENTS, MERGE_SUM},
     [GAUGE_CACHE_FAILURES] = {"aggprof.cache_failures", UNIT_EVENTS, MERGE_SUM},
     [GAUGE_EXIT_STATUS] = {"aggprof.exit_status", "", MERGE_PEAK},
+    [GAUGE_PROGRAMS_ESTIMATED] = {"aggprof.programs_estimated", "", MERGE_PEAK},
 };
 
 struct gauge gauge_of_kind(struct dictionary *dictionary, const char *prefix,

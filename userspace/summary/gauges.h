@@ -44,12 +44,13 @@ void gauges_tidy(GArray *gauges);
 
 /* What aggprof says of itself. One that is missing was not measured, or counts nothing. */
 enum own_gauge {
-    GAUGE_LOOP_CPU,       /* in user space, since the window before was named */
-    GAUGE_PROGRAMS_CPU,   /* in the kernel, while the kernel times BPF programs */
-    GAUGE_MEMORY,         /* the resident set and the maps */
-    GAUGE_INDEX_FAILURES, /* files whose indexing child failed or ran out of time */
-    GAUGE_CACHE_FAILURES, /* indexes that the cache could not take */
-    GAUGE_EXIT_STATUS,    /* of the recorded command, if it ended by itself */
+    GAUGE_LOOP_CPU,           /* in user space, since the window before was named */
+    GAUGE_PROGRAMS_CPU,       /* in the kernel */
+    GAUGE_MEMORY,             /* the resident set and the maps */
+    GAUGE_INDEX_FAILURES,     /* files whose indexing child failed or ran out of time */
+    GAUGE_CACHE_FAILURES,     /* indexes that the cache could not take */
+    GAUGE_EXIT_STATUS,        /* of the recorded command, if it ended by itself */
+    GAUGE_PROGRAMS_ESTIMATED, /* the kernel was not timing BPF programs */
     OWN_GAUGES
 };
 

@@ -48,6 +48,7 @@ void import_definition(struct import *import, struct profile *into, const struct
     into->timed = from->timed;
     into->sized = from->sized;
     into->period = from->period;
+    into->by_default = from->by_default;
 }
 
 static void import_causes(struct import *import, GArray *into, const GArray *from)
@@ -62,6 +63,7 @@ static void import_causes(struct import *import, GArray *into, const GArray *fro
 void import_losses(struct import *import, struct profile *into, const struct profile *from)
 {
     into->filtered += from->filtered;
+    into->heaviest = MAX(into->heaviest, from->heaviest);
     import_causes(import, into->degraded, from->degraded);
     import_causes(import, into->lost, from->lost);
 }

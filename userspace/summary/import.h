@@ -30,7 +30,7 @@ uint32_t import_item(struct import *import, enum part part, uint32_t index);
 /* Copies what a profile is: its name, event, filter, kind, unit and period. */
 void import_definition(struct import *import, struct profile *into, const struct profile *from);
 
-/* Adds a profile's filtered, degraded and lost events to another's. */
+/* Adds a profile's filtered, degraded and lost events to another's, and its `heaviest`. */
 void import_losses(struct import *import, struct profile *into, const struct profile *from);
 
 /* Merges them with those that `into` has, as later ones. */

@@ -14,7 +14,7 @@ static int window_compare(const void *a, const void *b)
 static bool profiles_are_equal(const struct profile *first, const struct profile *second)
 {
     return profile_is_like(first, second) && first->event == second->event &&
-           first->period == second->period;
+           first->period == second->period && first->by_default == second->by_default;
 }
 
 /* Whether a query could tell them apart only by their times. */
@@ -55,6 +55,7 @@ static void profile_sum(struct profile *sum, struct window *const *run, guint le
         const guint first = sum->rows->len;
 
         sum->filtered += more->filtered;
+        sum->heaviest = MAX(sum->heaviest, more->heaviest);
         causes_sum(sum->degraded, more->degraded);
         causes_sum(sum->lost, more->lost);
         g_array_append_vals(sum->rows, more->rows->data, more->rows->len);

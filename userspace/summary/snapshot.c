@@ -1,6 +1,8 @@
 #include "summary/snapshot.h"
 #include "stack.h"
 
+#define COST_OF_A_PAGE 100 /* nanoseconds in the two hooks that each one passes */
+
 struct counters snapshot_counters(const struct snapshot *snapshot, uint32_t profile)
 {
     struct counters sum = {0};
@@ -14,6 +16,8 @@ struct counters snapshot_counters(const struct snapshot *snapshot, uint32_t prof
         sum.last.inverse_min = MAX(sum.last.inverse_min, own->last.inverse_min);
         sum.last.max = MAX(sum.last.max, own->last.max);
         sum.filtered += own->filtered;
+        sum.heaviest = MAX(sum.heaviest, own->heaviest);
+        sum.spent += own->spent;
         for (int cause = 0; cause < DEGRADED_CAUSES; cause++)
             sum.degraded[cause] += own->degraded[cause];
         for (int cause = 0; cause < LOST_CAUSES; cause++)
@@ -22,6 +26,14 @@ struct counters snapshot_counters(const struct snapshot *snapshot, uint32_t prof
     sum.lost[LOST_RECURSION] +=
         snapshot->side.after[profile].skipped - snapshot->side.before[profile].skipped;
     return sum;
+}
+
+uint64_t snapshot_cost(const struct snapshot *snapshot, uint32_t profile, uint64_t events)
+{
+    const struct side *side = &snapshot->side;
+
+    return snapshot_counters(snapshot, profile).spent + events * snapshot->profiles[profile].cost +
+           (side->after[profile].pages - side->before[profile].pages) * COST_OF_A_PAGE;
 }
 
 uint64_t snapshot_multiplexed(const struct snapshot *snapshot, uint32_t profile, uint64_t samples)

@@ -18,6 +18,8 @@ struct snapshot_profile {
     enum kind kind;
     bool from_tracepoint; /* its stacks start in the code that delivers one */
     enum wait_kind waits;
+    bool by_default;
+    uint32_t cost; /* roughly, in nanoseconds, of an event that the programs do not time */
 };
 
 struct snapshot_usage {
@@ -48,6 +50,9 @@ struct snapshot {
 
 /* A profile's counters, summed over the CPUs, with the skipped runs that the kernel counted. */
 struct counters snapshot_counters(const struct snapshot *snapshot, uint32_t profile);
+
+/* Roughly how long the programs ran for a profile that had so many events, filtered ones too. */
+uint64_t snapshot_cost(const struct snapshot *snapshot, uint32_t profile, uint64_t events);
 
 /* How many samples a profile missed while others used its counter, given how many it had. */
 uint64_t snapshot_multiplexed(const struct snapshot *snapshot, uint32_t profile, uint64_t samples);

@@ -43,6 +43,8 @@ struct profile {
     uint32_t unit;     /* string: of totals. Set it with profile_set_unit. */
     bool timed, sized; /* that is nanoseconds, or bytes */
     uint64_t period;   /* what one sample stands for, if that is fixed; else 0 */
+    bool by_default;   /* nobody asked for it by name */
+    uint64_t heaviest; /* the most nanoseconds that one wait was scaled up to; 0 if all are exact */
     uint64_t filtered;
     GArray *degraded, *lost; /* of struct cause */
     GArray *rows;            /* of struct summary_row; see profile_tidy */

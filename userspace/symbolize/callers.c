@@ -29,6 +29,15 @@ static const char *path_of(const struct dictionary *dictionary, const struct fra
     return string_at(dictionary, file_at(dictionary, frame->file)->path);
 }
 
+uint32_t callers_skip_interrupt(const struct dictionary *dictionary, uint32_t stack)
+{
+    for (uint32_t at = stack; at && leaf_of(dictionary, at)->context == CONTEXT_KERNEL;
+         at = stack_at(dictionary, at)->callers)
+        if (g_str_equal(string_at(dictionary, leaf_of(dictionary, at)->function), "__schedule"))
+            return at;
+    return stack;
+}
+
 uint32_t callers_skip_tracing(const struct dictionary *dictionary, uint32_t stack)
 {
     while (stack_at(dictionary, stack)->callers &&

@@ -8,6 +8,9 @@
 /* The stack without the frames at its leaf end that only deliver a tracepoint. */
 uint32_t callers_skip_tracing(const struct dictionary *dictionary, uint32_t stack);
 
+/* The stack of a wait off the CPU, without the interrupt that took it once the wait was over. */
+uint32_t callers_skip_interrupt(const struct dictionary *dictionary, uint32_t stack);
+
 /* The same without those in the C library, such as memset, unless it has no others. */
 uint32_t callers_skip_c_library(const struct dictionary *dictionary, uint32_t stack);
 

@@ -142,16 +142,18 @@ static enum verdict stack_verdict(struct idle *idle, uint32_t stack, bool on_fut
     return verdict;
 }
 
-bool idle_judge(struct idle *idle, const struct labels *labels, const struct key *key)
+enum answer idle_judge(struct idle *idle, const struct labels *labels, const struct key *key)
 {
     const char *call = string_at(idle->dictionary, key->syscall);
 
     if (labels->state == STATE_DISK || labels->state == STATE_RUNQUEUE ||
         (labels->flags & ROW_FOR_REPLY))
-        return false;
+        return ANSWER_NO;
     if (labels->flags & ROW_OF_KERNEL)
-        return true;
+        return ANSWER_YES;
     const enum verdict verdict = stack_verdict(idle, key->stack, g_str_has_prefix(call, "futex"));
 
-    return verdict == VERDICT_NONE ? g_strv_contains(idle_calls, call) : verdict == VERDICT_IDLE;
+    if (verdict == VERDICT_NONE ? g_strv_contains(idle_calls, call) : verdict == VERDICT_IDLE)
+        return ANSWER_YES;
+    return key->stack ? ANSWER_NO : ANSWER_UNKNOWN;
 }

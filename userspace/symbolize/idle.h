@@ -11,4 +11,4 @@ void idle_free(struct idle *idle);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(idle_t, idle_free)
 
 /* For a wait off the CPU or on a futex, whose key has its stack and system call. */
-bool idle_judge(struct idle *idle, const struct labels *labels, const struct key *key);
+enum answer idle_judge(struct idle *idle, const struct labels *labels, const struct key *key);

@@ -47,9 +47,6 @@ static void window_describe(struct window *window, struct dictionary *dictionary
     window->cpus = sysconf(_SC_NPROCESSORS_ONLN);
     window->command = snapshot->command;
     window->scope = dictionary_add_string(dictionary, snapshot->scope);
-    if (side->run_time_after != side->run_time_before)
-        gauges_set_own(window->gauges, dictionary, GAUGE_PROGRAMS_CPU,
-                       side->run_time_after - side->run_time_before);
 }
 
 static void profile_add_row(struct profile *profile, struct dictionary *dictionary, struct key key,
@@ -71,6 +68,8 @@ static void profile_describe(struct profile *profile, struct dictionary *diction
     profile_set_unit(profile, dictionary, about->unit);
     profile->kind = about->kind;
     profile->period = about->period;
+    profile->by_default = about->by_default;
+    profile->heaviest = counters->heaviest;
     profile->filtered = counters->filtered;
     for (int i = 0; i < DEGRADED_CAUSES; i++)
         causes_add(profile->degraded, dictionary_add_string(dictionary, degraded_names[i]),
@@ -97,8 +96,11 @@ static void row_summarize(struct window *window, const struct task_namer *tasks,
     const struct snapshot_profile *about = &snapshot->profiles[labels->profile];
     struct key key = {tasks_add(tasks, labels), .truncated = (labels->flags & ROW_TRUNCATED) != 0};
 
+    key.estimated = (labels->flags & ROW_ESTIMATED) != 0;
     key.stack = namer_stack(tasks->namer, row);
     key.syscall = system_calls_add(dictionary, labels->system_call);
+    if (about->kind == KIND_WAITS && about->waits != WAIT_LOCK)
+        key.stack = callers_skip_interrupt(dictionary, key.stack);
     if (about->from_tracepoint)
         key.stack = callers_skip_tracing(dictionary, key.stack);
     if (g_str_equal(about->unit, UNIT_BYTES))
@@ -106,15 +108,15 @@ static void row_summarize(struct window *window, const struct task_namer *tasks,
     if (about->kind == KIND_WAITS) {
         struct wait wait = wait_names_of(dictionary, snapshot, kernel, labels, key.stack);
 
-        wait.idle =
-            about->waits != WAIT_LOCK && idle_judge(idle, labels, &key) ? ANSWER_YES : ANSWER_NO;
+        wait.idle = about->waits == WAIT_LOCK ? ANSWER_NO : idle_judge(idle, labels, &key);
         key.wait = dictionary_add(dictionary, WAITS, &wait);
     }
     profile_add_row(window->profiles->pdata[labels->profile], dictionary, key, &row->sum);
 }
 
-static void profile_finish(struct profile *profile, struct dictionary *dictionary,
-                           const struct snapshot *snapshot, uint32_t index)
+/* Returns roughly what it cost in the kernel. */
+static uint64_t profile_finish(struct profile *profile, struct dictionary *dictionary,
+                               const struct snapshot *snapshot, uint32_t index)
 {
     uint64_t samples = profile->filtered;
 
@@ -123,6 +125,17 @@ static void profile_finish(struct profile *profile, struct dictionary *dictionar
         samples += g_array_index(profile->rows, struct summary_row, i).amount.count;
     causes_add(profile->lost, dictionary_add_string(dictionary, "multiplexed"),
                snapshot_multiplexed(snapshot, index, samples));
+    return snapshot_cost(snapshot, index, samples);
+}
+
+static void window_charge(struct window *window, struct dictionary *dictionary,
+                          const struct side *side, uint64_t estimate)
+{
+    const uint64_t measured = side->run_time_after - side->run_time_before;
+
+    gauges_set_own(window->gauges, dictionary, GAUGE_PROGRAMS_CPU, measured ? measured : estimate);
+    if (!measured)
+        gauges_set_own(window->gauges, dictionary, GAUGE_PROGRAMS_ESTIMATED, true);
 }
 
 struct summary *summarize(const struct snapshot *snapshot, struct indexer *indexer,
@@ -134,6 +147,7 @@ struct summary *summarize(const struct snapshot *snapshot, struct indexer *index
     g_autoptr(namer_t) namer = namer_new(snapshot, indexer, dictionary);
     g_autoptr(idle_t) idle = idle_new(dictionary);
     const struct task_namer tasks = {dictionary, snapshot, namer, containers};
+    uint64_t cost = 0;
 
     window_describe(window, dictionary, snapshot);
     for (guint i = 0; i < snapshot->layout.profiles; i++) {
@@ -150,6 +164,7 @@ struct summary *summarize(const struct snapshot *snapshot, struct indexer *index
             row_summarize(window, &tasks, idle, indexer_kernel(indexer), row);
     }
     for (guint i = 0; i < window->profiles->len; i++)
-        profile_finish(window->profiles->pdata[i], dictionary, snapshot, i);
+        cost += profile_finish(window->profiles->pdata[i], dictionary, snapshot, i);
+    window_charge(window, dictionary, &snapshot->side, cost);
     return summary;
 }

@@ -1,5 +1,6 @@
 #include "capture/hooks/memory_hooks.h"
 #include "base/error.h"
+#include "base/files.h"
 #include "capture/handle.h"
 #include "capture/program.h"
 #include "capture/skeleton.h"
@@ -56,6 +57,8 @@ void memory_hooks_read_stats(const struct capture *capture, struct event_stats *
 {
     const uint32_t profile = capture->about.settings.memory_profile;
 
-    if (profile < PROFILES)
-        stats[profile].skipped = program_info(PROGRAM(capture, allocate)).recursion_misses;
+    if (profile == PROFILES)
+        return;
+    stats[profile].skipped = program_info(PROGRAM(capture, allocate)).recursion_misses;
+    stats[profile].pages = file_field("/proc/vmstat", "pgfree ");
 }

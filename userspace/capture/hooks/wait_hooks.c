@@ -1,5 +1,6 @@
 #include "capture/hooks/wait_hooks.h"
 #include "base/error.h"
+#include "base/times.h"
 #include "base/units.h"
 #include "capture/handle.h"
 #include "capture/program.h"
@@ -7,12 +8,23 @@
 #include "host/host.h"
 #include "host/machine.h"
 
+#include <bpf/bpf.h>
 #include <unistd.h>
 
 #define SLOTS_FOR_LOCKS 12288 /* for a convoy of 10,000 threads */
 #define SLOTS_PER_THREAD 4    /* that the host has at the start, as more may come */
 #define SLOTS_FOR_SLEEPERS 16384
 #define SHARE_OF_MEMORY 4
+
+#define TIMED_SLOTS 4096 /* at least: only threads that are in a short wait have one */
+#define SHARE_FOR_TIMED 32
+
+/* Without a budget, walks still have one: 0.4% of a CPU, which up to so many share. */
+#define PRICE_OF_WALKS 250
+#define CPUS_SHARING_WALKS 8
+
+/* For the stacks of waits that a cut finds to be long, however short the window. */
+#define LEAST_TIME_FOR_SLEEPERS (20 * MILLISECOND)
 
 static bool kind_is_on(const struct settings *settings, enum wait_kind kind)
 {
@@ -57,6 +69,28 @@ static void wait_hooks_size(struct skeleton *skeleton, bool locks, uint32_t slee
                              (layout->cpus + layout->wait_buckets) * WAIT_BUCKET);
 }
 
+static void wait_hooks_set_budget(struct skeleton *skeleton, uint32_t kinds)
+{
+    struct settings *settings = &skeleton->settings;
+    const struct btf *btf = skeleton->kernel_btf;
+    struct bpf_map *timed = skeleton->programs->maps.timed_waits;
+    const uint32_t runs = kind_is_on(settings, WAIT_FUTEX) ? WAIT_KINDS : WAIT_FUTEX;
+    const uint64_t fitting = request_memory(skeleton->request, settings->online_cpus) /
+                             SHARE_FOR_TIMED / runs / bpf_map__value_size(timed);
+
+    settings->price = PRICE_OF_WALKS * MIN(settings->online_cpus, CPUS_SHARING_WALKS);
+    settings->accounts = 1;
+    if (!kinds || skeleton->request->budget == BUDGET_NONE)
+        return;
+    settings->price = WHOLE_SHARE / skeleton->request->budget;
+    settings->accounts += kinds;
+    settings->timed_slots =
+        1U << (g_bit_storage(MIN(MAX(TIMED_SLOTS, 2 * machine_threads()), fitting)) - 1);
+    settings->reads_run_delay = host_btf_has_field(btf, "task_struct", "sched_info") &&
+                                host_btf_has_field(btf, "sched_entity", "cfs_rq");
+    bpf_map__set_max_entries(timed, runs * settings->timed_slots);
+}
+
 void wait_hooks_configure(struct skeleton *skeleton)
 {
     struct programs *programs = skeleton->programs;
@@ -72,34 +106,92 @@ void wait_hooks_configure(struct skeleton *skeleton)
     const bool locks = kind_is_on(&skeleton->settings, WAIT_LOCK);
     const uint32_t sleeper_kinds =
         kind_is_on(&skeleton->settings, WAIT_OFFCPU) + kind_is_on(&skeleton->settings, WAIT_FUTEX);
+
+    wait_hooks_set_budget(skeleton, locks + sleeper_kinds);
+    const bool sampled = skeleton->settings.timed_slots;
+    const bool wakes = kind_is_on(&skeleton->settings, WAIT_OFFCPU);
+
+    bpf_program__set_autoload(programs->progs.aggprof_resume, sleeper_kinds && sampled);
+    bpf_program__set_autoload(programs->progs.aggprof_spin, locks && sampled);
+    bpf_program__set_autoload(programs->progs.aggprof_spun, locks && sampled);
+    bpf_program__set_autoload(programs->progs.aggprof_stamp,
+                              wakes && sleeper_kinds == 1 && sampled);
     bpf_program__set_autoload(programs->progs.aggprof_contend, locks);
     bpf_program__set_autoload(programs->progs.aggprof_acquire, locks);
     bpf_program__set_autoload(programs->progs.aggprof_switch, sleeper_kinds);
-    bpf_program__set_autoload(programs->progs.aggprof_sleepers, sleeper_kinds);
+    bpf_program__set_autoload(programs->progs.aggprof_sleepers, sleeper_kinds || sampled);
     bpf_program__set_autoload(programs->progs.aggprof_waking,
-                              kind_is_on(&skeleton->settings, WAIT_OFFCPU));
+                              wakes && !skeleton->settings.reads_run_delay);
+    bpf_program__set_autoload(
+        programs->progs.aggprof_migrate,
+        wakes && skeleton->settings.reads_run_delay &&
+            host_btf_has_field(skeleton->kernel_btf, "sched_entity", "sched_delayed"));
     bpf_program__set_autoload(programs->progs.aggprof_sweep, locks || sleeper_kinds);
     if (locks || sleeper_kinds)
         wait_hooks_size(skeleton, locks, sleeper_kinds);
 }
+
+/* Attaches the program that takes timestamps, if it is loaded, to hand over to the whole one. */
+static bool hook_attach(struct capture *capture, int timestamps, int handover, int whole,
+                        const char *tracepoint, GError **error)
+{
+    const uint32_t zero = 0;
+
+    if (timestamps >= 0 && bpf_map_update_elem(handover, &zero, &whole, BPF_ANY))
+        return fail(error, "cannot join the programs for %s: %s; use --budget none", tracepoint,
+                    g_strerror(errno));
+    return program_attach(capture->fds, timestamps >= 0 ? timestamps : whole, tracepoint, error);
+}
+
+#define HOOK_ATTACH(capture, timestamps, name, tracepoint, error)               \
+    hook_attach(capture, PROGRAM(capture, timestamps), MAP(capture, to_##name), \
+                PROGRAM(capture, name), tracepoint, error)
 
 bool wait_hooks_attach(struct capture *capture, GError **error)
 {
     struct bpf_fds *fds = capture->fds;
 
     /* Ends before beginnings, so that no wait is left open. */
-    if (!program_attach(fds, PROGRAM(capture, acquire), "contention_end", error))
+    if (!HOOK_ATTACH(capture, spun, acquire, "contention_end", error))
         return false;
-    if (!program_attach(fds, PROGRAM(capture, contend), "contention_begin", error))
+    if (!HOOK_ATTACH(capture, spin, contend, "contention_begin", error))
         return false;
     if (!program_attach(fds, PROGRAM(capture, waking), "sched_waking", error))
         return false;
-    return program_attach(fds, PROGRAM(capture, switch), "sched_switch", error);
+    if (!program_attach(fds, PROGRAM(capture, resume), "irq_work", error))
+        return false;
+    if (!program_attach(fds, PROGRAM(capture, migrate), "sched_migrate_task", error))
+        return false;
+    return HOOK_ATTACH(capture, stamp, switch, "sched_switch", error);
+}
+
+static bool sleepers_visit(struct capture *capture, enum wait_kind first, int64_t deadline,
+                           GError **error)
+{
+    capture->state->sleepers_deadline = deadline;
+    for (enum wait_kind kind = first; kind < WAIT_KINDS; kind++) {
+        capture->state->sleepers_kind = kind;
+        if (kind_is_on(&capture->about.settings, kind) &&
+            !program_visit_tasks(PROGRAM(capture, sleepers), error))
+            return false;
+    }
+    return true;
 }
 
 bool wait_hooks_enter_sleepers(struct capture *capture, GError **error)
 {
-    return PROGRAM(capture, sleepers) < 0 || program_visit_tasks(PROGRAM(capture, sleepers), error);
+    return sleepers_visit(capture, WAIT_OFFCPU, 0, error);
+}
+
+bool wait_hooks_open_long_waits(struct capture *capture, int64_t window_start, GError **error)
+{
+    const struct settings *settings = &capture->about.settings;
+    const int64_t now = time_now(CLOCK_MONOTONIC);
+    const int64_t allowed = (now - window_start) / settings->price * settings->online_cpus;
+
+    return !settings->timed_slots ||
+           sleepers_visit(capture, WAIT_LOCK, now + CLAMP(allowed, LEAST_TIME_FOR_SLEEPERS, SECOND),
+                          error);
 }
 
 bool wait_hooks_sweep(struct capture *capture, uint32_t retired, bool *raced, GError **error)
@@ -123,15 +215,19 @@ bool wait_hooks_sweep(struct capture *capture, uint32_t retired, bool *raced, GE
     return true;
 }
 
+static uint64_t runs_skipped(int timestamps, int whole)
+{
+    return program_info(timestamps >= 0 ? timestamps : whole).recursion_misses;
+}
+
 /* A skipped end shows later, as a wait that never ended. */
 void wait_hooks_read_stats(const struct capture *capture, struct event_stats *stats)
 {
     const struct settings *settings = &capture->about.settings;
+    const uint64_t locks = runs_skipped(PROGRAM(capture, spin), PROGRAM(capture, contend));
+    const uint64_t switches = runs_skipped(PROGRAM(capture, stamp), PROGRAM(capture, switch));
 
     for (enum wait_kind kind = 0; kind < WAIT_KINDS; kind++)
         if (kind_is_on(settings, kind))
-            stats[settings->wait_profiles[kind]].skipped =
-                program_info(kind == WAIT_LOCK ? PROGRAM(capture, contend)
-                                               : PROGRAM(capture, switch))
-                    .recursion_misses;
+            stats[settings->wait_profiles[kind]].skipped = kind == WAIT_LOCK ? locks : switches;
 }
