@@ -16,7 +16,7 @@ run:
 
 bench:
 	@tools/setup.sh bench
-	@$(PARALLEL) test-programs $(BUILD)/bench/stackid $(BUILD)/roots/peers.made $(BUILD)/baseline/aggprof runtimes && \
+	@$(PARALLEL) test-programs $(BUILD)/bench/stackid $(BUILD)/bench/floor $(BUILD)/roots/peers.made $(BUILD)/baseline/aggprof runtimes && \
 		$(PYTHON) tools/bench/main.py $(BUILD) $(ONLY); $(GIVE_BACK)
 
 # The first release, from the project's history, for the benchmark to compare with.
@@ -27,7 +27,7 @@ $(BUILD)/baseline/aggprof:
 	$(MAKE) -C $(@D)/source BUILD=build build/aggprof
 	cp $(@D)/source/build/aggprof $@
 
-$(BUILD)/bench/stackid: tools/bench/stackid.c tools/bench/stackid.bpf.c
+$(BUILD)/bench/%: tools/bench/%.c tools/bench/%.bpf.c
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_FLAGS) -c $(word 2,$^) -o $@.o
 	$(CC) $(CFLAGS) $(WARNINGS) $< -lbpf -o $@

@@ -128,13 +128,14 @@ static __always_inline void sleeper_open(struct scratch *scratch, struct task_st
         wait_open(scratch, slot);
     } else if (slot >= 0) {
         scratch->wait.woken = timed->woken;
-        if (kind != WAIT_LOCK)
-            timed->sleep.last_user = 0;
         wait_open(scratch, slot);
-        if (timed_wait_take(timed, scratch->wait.began))
-            timed_wait_free(timed);
-        else
+        if (!timed_wait_take(timed, scratch->wait.began)) {
             wait_withdraw(slot);
+            return;
+        }
+        if (kind != WAIT_LOCK)
+            timed->sleep.user = 0;
+        timed_wait_free(timed);
     }
 }
 

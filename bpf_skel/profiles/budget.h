@@ -90,11 +90,11 @@ static __always_inline bool budget_allows_walk(__u64 now, enum grace grace)
     return halvings <= 0 || (halvings < 32 && !(keyed_word(now) & ((1ULL << halvings) - 1)));
 }
 
-/* Waits share a stratum if they have the same site, and the same length within a factor of two. */
+/* Waits share a stratum if they have the same lock; or the same site, and length within a factor of two. */
 static __always_inline struct stratum *budget_stratum(struct budget *budget, enum wait_kind kind,
                                                       __u64 site, __u64 length)
 {
-    __u64 octave = length >> 8;
+    __u64 octave = kind == WAIT_LOCK ? 0 : length >> 8;
 
     for (int shift = 1; shift <= 8; shift *= 2)
         octave |= octave >> shift;

@@ -83,34 +83,26 @@ static __always_inline __u32 sleep_site(struct task_struct *task)
 }
 
 /*
- * Returns false if it is to be an open wait. Where a thread last waited long it is likely to again,
- * and a stack is cheapest to take now.
+ * For the slot's user, and so without a lock. Returns false if it is to be an open wait. Where a
+ * thread last waited long it is likely to again, and a stack is cheapest to take now.
  */
 static __always_inline bool sleep_time(const struct budget *budget, struct timed_wait *timed,
                                        struct task_struct *task, enum wait_kind kind,
                                        enum wait_state wait_state, __u64 now)
 {
+    const __u64 waiter = waiter_of(task, kind), stamp = task_stamp(task, STAMP_SWITCHES);
     const __u32 site = sleep_site(task);
 
-    if (unlikely(timed->sleep.long_site == site || budget_debt(budget, kind, now) <= 0 ||
-                 !timed_wait_claim(timed, now)))
+    if (timed->sleep.long_site == site || budget_debt(budget, kind, now) <= 0)
         return false;
-    timed->stamp = task_stamp(task, STAMP_SWITCHES);
+    timed->began = now | TIMED_WAITING;
+    timed->stamp = stamp;
     timed->woken = 0;
     timed->sleep.run_delay = wake_run_delay(task);
     timed->sleep.site = site;
     timed->sleep.state = wait_state;
-    timed->sleep.last_user = task->pid;
-    /* Pairs with the load in on_demand/sleepers.bpf.c. */
-    STORE_RELEASE(timed->waiter, waiter_of(task, kind));
+    STORE_RELEASE(timed->waiter, waiter); /* pairs with the load in on_demand/sleepers.bpf.c */
     return true;
-}
-
-/* Whether the thread is known to have no wait that was not seen to end. */
-static __always_inline bool sleep_is_caught_up(const struct timed_wait *timed,
-                                               struct task_struct *task)
-{
-    return timed->sleep.last_user == (__u32)task->pid && !timed->began;
 }
 
 /* When a kept wait's task was woken, if that splits the wait in two; else 0. */

@@ -118,11 +118,17 @@ static __always_inline void switch_out(__u64 *arguments, enum wait_kind kind, __
     switch_catch_up_open(task, kind, now);
     const enum wait_state wait_state = sleep_state_at_switch(arguments);
 
-    if (!state.counting || (arguments[3] & TASK_DEAD) || !sleep_counts_as(task, kind, wait_state) ||
-        (timed && sleep_time(budget_own(), timed, task, kind, wait_state, now)))
+    const bool waits =
+        state.counting && !(arguments[3] & TASK_DEAD) && sleep_counts_as(task, kind, wait_state);
+    const __u32 user = timed ? __sync_val_compare_and_swap(&timed->sleep.user, 0, task->pid) : 0;
+
+    if (timed && (!user || user == (__u32)task->pid)) {
+        if (waits && !timed->began && sleep_time(budget_own(), timed, task, kind, wait_state, now))
+            return;
+        STORE_RELEASE(timed->sleep.user, 0); /* pairs with the swap above */
+    }
+    if (!waits)
         return;
-    if (timed)
-        timed->sleep.last_user = 0;
     switch_open(arguments, task, kind, wait_state, now,
                 timed && timed->sleep.long_site == sleep_site(task) ? LENGTH_LIKELY_LONG
                                                                     : LENGTH_ANY);

@@ -49,11 +49,10 @@ static __always_inline bool timestamp_begin_spin(struct budget *budget, __u64 ad
     return true;
 }
 
+/* Whether the task is in scope is asked only of a spin that is kept. */
 SEC("tp_btf/contention_begin")
 int aggprof_spin(__u64 *arguments)
 {
-    if (!scope_includes(bpf_get_current_task_btf()))
-        return 0;
     struct budget *budget = budget_unshared();
 
     if (!budget || !lock_spins(arguments[1]) ||
@@ -83,38 +82,51 @@ int aggprof_spun(__u64 *arguments)
     return 0;
 }
 
-static __always_inline bool timestamp_switch_in(struct budget *budget, struct task_struct *task,
-                                                __u64 now)
+/* These two return the task's slot if it has a timed wait, or may begin one. Else NULL. */
+static __always_inline struct timed_wait *timestamp_to_end(struct task_struct *task)
 {
-    struct timed_wait *timed = timed_wait_of(task, WAIT_OFFCPU);
+    struct timed_wait *timed = task->pid ? timed_wait_of(task, WAIT_OFFCPU) : NULL;
 
-    return timed && timed->waiter == waiter_of(task, WAIT_OFFCPU) &&
-           timestamp_pass_over(budget, timed, WAIT_OFFCPU, timed->sleep.site, now);
+    return timed && timed->waiter == waiter_of(task, WAIT_OFFCPU) ? timed : NULL;
 }
 
-static __always_inline bool timestamp_switch_out(struct budget *budget, __u64 *arguments, __u64 now)
+static __always_inline struct timed_wait *timestamp_to_begin(struct task_struct *task)
 {
-    struct task_struct *task = AT(task_struct, arguments[1]);
-    struct timed_wait *timed = timed_wait_of(task, WAIT_OFFCPU);
+    struct timed_wait *timed = task->pid ? timed_wait_of(task, WAIT_OFFCPU) : NULL;
 
-    return timed && sleep_is_caught_up(timed, task) && !(arguments[3] & TASK_DEAD) &&
-           sleep_time(budget, timed, task, WAIT_OFFCPU, sleep_state_at_switch(arguments), now);
+    /* A slot's user was in scope, and only a cgroup can be left. */
+    return timed && timed->sleep.user == (__u32)task->pid && !timed->began &&
+                   (!settings.scope_cgroups || scope_includes(task))
+               ? timed
+               : NULL;
 }
 
-/* For `offcpu` without `futex`. It comes to no harm if the other program ends the wait again. */
+/* Returns false if there is more to do. It does no harm if the wait is then ended again. */
+static __always_inline bool timestamp_switch(__u64 *arguments)
+{
+    struct task_struct *previous = AT(task_struct, arguments[1]);
+    struct task_struct *next = AT(task_struct, arguments[2]);
+    struct timed_wait *begins = timestamp_to_begin(previous), *ends = timestamp_to_end(next);
+
+    if ((!begins && sleep_may_begin(previous)) || (!ends && sleep_may_end(next)))
+        return false;
+    if (!begins && !ends)
+        return true;
+    struct budget *budget = budget_unshared();
+    const __u64 now = bpf_ktime_get_ns();
+
+    if (!budget || (ends && !timestamp_pass_over(budget, ends, WAIT_OFFCPU, ends->sleep.site, now)))
+        return false;
+    return !begins ||
+           (!(arguments[3] & TASK_DEAD) && sleep_time(budget, begins, previous, WAIT_OFFCPU,
+                                                      sleep_state_at_switch(arguments), now));
+}
+
+/* For `offcpu` without `futex`. */
 SEC("tp_btf/sched_switch")
 int aggprof_stamp(__u64 *arguments)
 {
-    const bool leaves = sleep_may_begin(AT(task_struct, arguments[1]));
-    const bool arrives = sleep_may_end(AT(task_struct, arguments[2]));
-
-    if (!leaves && !arrives)
-        return 0;
-    const __u64 now = bpf_ktime_get_ns();
-    struct budget *budget = budget_unshared();
-
-    if (!budget || (arrives && !timestamp_switch_in(budget, AT(task_struct, arguments[2]), now)) ||
-        (leaves && !timestamp_switch_out(budget, arguments, now)))
+    if (!timestamp_switch(arguments))
         bpf_tail_call(arguments, &to_switch, 0);
     return 0;
 }

@@ -25,6 +25,7 @@ enum length {
  */
 struct stack_top {
     __u64 words[STACK_TOP_WORDS];
+    volatile __u64 hash; /* in a register, the verifier would try every combination of words */
 };
 
 PER_CPU_ARRAY(stack_tops, struct stack_top, 1);
@@ -42,21 +43,16 @@ int wait_stack_keep(struct scratch *scratch, __u64 site, __u64 started);
 static __always_inline __u64 wait_stack_hash_top(__u64 sp, __u64 code, __u64 code_size)
 {
     struct stack_top *top = map_at(stack_tops, 0);
-    __u64 hash = 0;
 
-    if (!top || !settings.user_memory || bpf_probe_read_user(top, sizeof(*top), (void *)sp))
+    if (!top || !settings.user_memory ||
+        bpf_probe_read_user(top->words, sizeof(top->words), (void *)sp))
         return 0;
+    top->hash = 0;
 #pragma unroll
-    for (__u32 i = 0; i < STACK_TOP_WORDS; i++) {
-        const __u64 offset = top->words[i] - code;
-        __u64 inside = (offset - code_size) & ~offset;
-
-        barrier_var(inside); /* no branch, or the verifier would try every combination */
-        hash +=
-            (offset & (__u64)((__s64)inside >> 63)) * (0x9e3779b9U * (i + 1) * (i + 7) >> 1 | 1);
-        barrier_var(hash); /* or the compiler keeps every term on the stack */
-    }
-    return hash;
+    for (__u32 i = 0; i < STACK_TOP_WORDS; i++)
+        if (top->words[i] - code < code_size)
+            top->hash = top->hash * 0x1000193 + top->words[i] + i;
+    return top->hash;
 }
 
 /* A cheap hash of where the current task is. Waits that agree on it mostly share a stack. */

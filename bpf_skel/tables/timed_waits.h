@@ -26,7 +26,7 @@ struct timed_wait {
             __u32 state;
             /* These two stay when the slot is free. */
             __u32 long_site; /* of the thread's last long wait */
-            __u32 last_user; /* a thread that has had no open wait since */
+            __u32 user;      /* the one thread that may use the slot; it has no open wait. Or 0. */
         } sleep;
         struct {
             __u64 address;

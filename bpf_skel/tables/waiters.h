@@ -12,7 +12,7 @@
  */
 static __always_inline __u64 waiter_of(struct task_struct *task, enum wait_kind kind)
 {
-    return (__u64)task->pid << 8 | (kind + 1);
+    return (__u64)(__u32)task->pid << 8 | (kind + 1);
 }
 
 static __always_inline bool waiter_spins(__u64 waiter)

@@ -31,6 +31,7 @@ static struct skeleton *everything_configured(struct request *request, GError **
 
     if (!skeleton)
         return NULL;
+    skeleton->logs = true;
     skeleton->settings.scope_cgroups = 1;
     skeleton->settings.user_memory = true;
     for (int profile = 0; profile < PROFILES; profile++)

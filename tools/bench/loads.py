@@ -2,6 +2,7 @@
 import glob
 import os
 import re
+import shlex
 import subprocess
 import tempfile
 import time
@@ -94,6 +95,26 @@ def tomcat(rig: Rig, work: Path, seconds: int) -> str:
         wrk -t 1 -c 4 -d {seconds} http://127.0.0.1/; kill $!; wait"""
 
 
+def django(rig: Rig, work: Path, seconds: int) -> str:
+    return f"""PYTHONDONTWRITEBYTECODE=1 gunicorn --chdir {SOURCE}/tests/scripts -b 127.0.0.1:80 \
+        --workers {os.cpu_count()} shop & sleep 3
+        wrk -t 1 -c 4 -d {seconds} http://127.0.0.1/; kill $!; wait"""
+
+
+def services(rig: Rig, work: Path, seconds: int) -> str:
+    """Each has a network of its own."""
+    return "".join(f"{shlex.join(command(rig, name, seconds))} &\n"
+                   for name in ("redis", "postgres", "nginx", "tomcat", "django")) + "wait"
+
+
+def sleepers(rig: Rig, work: Path, seconds: int) -> str:
+    return f"sleep {seconds} | WAIT=1 {rig.workload('crowd')} 5000"
+
+
+def asks(rig: Rig, work: Path, seconds: int) -> str:
+    return f"timeout {seconds} sh -c 'while {rig.workload('asks')} 100000; do :; done'"
+
+
 def sqlite(rig: Rig, work: Path, seconds: int) -> str:
     return f"sqlite3 :memory: '{QUERY}'"
 
@@ -143,6 +164,10 @@ KINDS = {
     "postgres": Kind(postgres, "postgres", transactions, warm_up=6),
     "nginx": Kind(nginx, "nginx"),
     "tomcat": Kind(tomcat, "java", warm_up=30),
+    "django": Kind(django, "gunicorn", warm_up=8),
+    "five services": Kind(services, "", warm_up=45),
+    "5,000 sleepers": Kind(sleepers, "crowd"),
+    "callers at one site": Kind(asks, "asks"),
     "sqlite3": Kind(sqlite, "sqlite3"),
     "python3": Kind(python, "python3"),
     "C build": Kind(build, "gcc cc1 as", lambda load: (load.work / "built").stat().st_size),

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import accounts
 import baseline
+import budget
 import commands
 import languages
 import peers
@@ -19,10 +20,11 @@ from rig import Rig, output
 
 CLONE_NEWNS = 0x20000
 BENCHMARKS = {"steady": steady.run, "peers": peers.run, "slowdown": slowdown.run,
+              "switches": slowdown.switches,
               "depth": stacks.depths, "stacks": stacks.run, "rejection": rejection.run,
               "scale": scale.run, "commands": commands.run, "queries": queries.run,
               "languages": languages.run, "accounts": accounts.run,
-              "baseline": baseline.run}
+              "baseline": baseline.run, "budget": budget.run, "estimates": budget.run_accuracy}
 
 
 def main(build: str, *names: str) -> int:

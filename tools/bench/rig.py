@@ -78,14 +78,23 @@ class Daemon:
         self.store = store
 
     def cut(self) -> Path:
-        before = set(self.store.glob("*.aggprof"))
-        self.process.send_signal(signal.SIGUSR1)
-        while not (new := set(self.store.glob("*.aggprof")) - before):
-            if self.process.poll() is not None:
+        return cut_together(self)[0]
+
+
+def cut_together(*daemons: Daemon) -> list[Path]:
+    """Returns each one's new file."""
+    earlier = {path for each in daemons for path in each.store.glob("*.aggprof")}
+    files = []
+    for each in daemons:
+        each.process.send_signal(signal.SIGUSR1)
+    for each in daemons:
+        while not (new := set(each.store.glob("*.aggprof")) - earlier):
+            if each.process.poll() is not None:
                 raise RuntimeError("the daemon has ended")
             time.sleep(0.01)
-        meter.settle(self.pid)
-        return new.pop()
+        meter.settle(each.pid)
+        files.append(new.pop())
+    return files
 
 
 @contextmanager

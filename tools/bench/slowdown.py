@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 
 import loads
 import meter
+from budget import floor
 from profilers import OFFCPUTIME, Run
 from rig import Rig, daemon, running, show
 
@@ -42,19 +43,26 @@ def slowdown(rig: Rig, name: str, rounds: int, *options: object, limit: float | 
 
 
 def switches(rig: Rig, rounds: int = 15) -> None:
-    print(f"the ping-pong, per context switch: the mean of {rounds} interleaved rounds")
+    """The machine's own speed wanders by more than is to be measured, so this takes medians."""
+    print(f"the ping-pong, per context switch: the median of {rounds} interleaved rounds")
+    released = Rig(rig.build / "baseline", rig.work / "baseline")
+    released.work.mkdir()
     with loads.started(rig, "ping-pong") as load:
         peer = OFFCPUTIME.command(Run(rig, load.pids, rig.work, 0))
-        both = interleaved(load, rounds, lambda: daemon(rig, load.pids, "-e", "offcpu"),
-                           lambda: meter.settled(running(*peer)))
-    ours, theirs = ([1e9 / profiled - 1e9 / alone for alone, profiled in each] for each in both)
-    show_mean("unprofiled", [1e9 / alone for alone, _ in both[0]], "ns")
-    show_mean("offcpu adds", ours, "ns")
-    show_mean("offcputime adds", theirs, "ns")
-    show("offcpu / offcputime", statistics.mean(ours) / statistics.mean(theirs), "", 0.25)
+        cases: dict[str, tuple[Attach, float | None]] = {
+            "programs that only take the time": (lambda: floor(rig), None),
+            "the defaults": (lambda: daemon(rig, load.pids), 5),
+            "exact offcpu": (lambda: daemon(rig, load.pids, "-e", "offcpu"), 20),
+            "the first release's offcpu": (lambda: daemon(released, load.pids, "-e", "offcpu"),
+                                           None),
+            "offcputime": (lambda: meter.settled(running(*peer)), None)}
+        pairs = interleaved(load, rounds, *(attach for attach, _ in cases.values()))
+    show("unprofiled", statistics.median(1e9 / alone for alone, _ in pairs[0]), "ns")
+    for (name, (_, aim)), own in zip(cases.items(), pairs):
+        show(f"slowed by {name}",
+             statistics.median(100 * (1 - profiled / alone) for alone, profiled in own), "%", aim)
 
 
 def run(rig: Rig) -> None:
     slowdown(rig, "redis", 30, limit=None)
     slowdown(rig, "mmap fight", 20, "-e", "lock", limit=5)
-    switches(rig)

@@ -1,11 +1,13 @@
-"""What a daemon with the defaults costs on redis under redis-benchmark, once it is running."""
+"""What a daemon with the defaults costs in all, once it is running."""
 import os
+import shutil
+import tempfile
 import time
 from pathlib import Path
 
 import loads
 import meter
-from rig import Rig, daemon, show
+from rig import Rig, daemon, output, show
 
 WINDOW = 60
 
@@ -14,38 +16,61 @@ def sleeps(pid: int) -> int:
     return int(meter.fields(Path(f"/proc/{pid}/status"))["voluntary_ctxt_switches"])
 
 
-def measure(rig: Rig, name: str) -> None:
-    print(f"{name}, over one {WINDOW} s window")
+def measure(rig: Rig, name: str, windows: int = 1) -> None:
+    print(f"{name}, over the last of {windows} whole {WINDOW} s windows")
     with loads.started(rig, name) as load, daemon(rig, load.pids) as running:
         # Starting on the clock's multiple makes the next window a whole one.
-        time.sleep(WINDOW - time.time() % WINDOW + 1)
-        earlier = set(running.store.iterdir())
+        time.sleep(WINDOW - time.time() % WINDOW + 3)
+        earlier = set(running.store.glob("*.aggprof"))
+        time.sleep(WINDOW * (windows - 1))
         before, slept = meter.read(running.pid), sleeps(running.pid)
-        time.sleep(WINDOW - 3)
+        time.sleep(WINDOW - 5)
         woken = sleeps(running.pid) - slept
-        time.sleep(3)
+        time.sleep(5)
         after = meter.read(running.pid)
-        files = set(running.store.iterdir()) - earlier
+        files = set(running.store.glob("*.aggprof")) - earlier
 
-    cpu, lock = rig.profile(*files), rig.profile("-e", "lock", *files)
-    whole = sum(row["count"] for row in cpu["rows"] if not row["truncated"])
-    sampling, _ = after.spent_since(before, "sample")
-    locking, _ = after.spent_since(before, "contend", "acquire")
+    cpu = rig.profile(max(files))
+    programs, _ = after.spent_since(before, *before.programs)
     loop = after.loop_ns - before.loop_ns
     percent = WINDOW * 1e7 * (os.cpu_count() or 1)
-    show("cpu: in the kernel, per sample", sampling / cpu["count"] / 1e3, "us")
-    show("whole stacks", 100 * whole / cpu["count"], "%")
-    show("lock: waits per second", lock["count"] / WINDOW, "")
-    show("lock: of those, walked", (lock["count"] - lock["degraded"]["no_walk"]) / WINDOW, "")
-    show("lock: in the kernel, per wait", locking / max(lock["count"], 1) / 1e3, "us")
-    show("loop and its children, per window", loop / 1e6, "ms", 25)
-    show("wake-ups between cuts", woken, "", 0)
-    show("cpu and the loop, as a share of the machine", (sampling + loop) / percent, "%")
-    show("those and lock", (sampling + loop + locking) / percent, "%", 0.1)
-    show("resident set and maps", after.memory / 1e6, "MB", 32)
+    if cpu["count"]:
+        show("cpu: in the kernel, per sample",
+             after.spent_since(before, "sample")[0] / cpu["count"] / 1e3, "us")
+        show("whole stacks", 100 * sum(row["count"] for row in cpu["rows"]
+                                       if not row["truncated"]) / cpu["count"], "%")
+    for profile in "lock", "offcpu":
+        show(f"{profile}: waits per second",
+             rig.profile("-e", profile, max(files))["count"] / WINDOW, "")
+    show("loop and its children, per window", loop / 1e6, "ms")
+    show("wake-ups between cuts", woken, "")
+    show("programs and loop, as a share of the machine", (programs + loop) / percent, "%")
+    show("resident set and maps", after.memory / 1e6, "MB", 40)
+    if windows > 1:
+        stored(rig, running.store, files)
+
+
+def stored(rig: Rig, store: Path, files: set[Path]) -> None:
+    """An hour's file has one dictionary, so what a further window adds is what counts."""
+    def compacted(some: list[Path]) -> int:
+        copy = Path(tempfile.mkdtemp(dir=rig.work))
+        for path in some:
+            shutil.copy(path, copy)
+        output(rig.aggprof, "compact", "--all", "--dir", copy)
+        return sum(path.stat().st_size for path in copy.glob("*.aggprof"))
+
+    samples = rig.profile(*files)["count"]
+    show("all five, stored, per sample of cpu",
+         sum(path.stat().st_size for path in files) / samples, "bytes")
+    show(f"the same once {len(files)} windows are compacted", compacted(sorted(files)) / samples,
+         "bytes")
+    show("what the last of them adds to that",
+         (compacted(sorted(files)) - compacted(sorted(files)[:-1]))
+         / rig.profile(max(files))["count"], "bytes", 1)
 
 
 def run(rig: Rig) -> None:
     with meter.bpf_statistics():
-        measure(rig, "redis")
-        measure(rig, "redis by socket")
+        measure(rig, "redis by socket", 4)
+        measure(rig, "five services", 4)
+        measure(rig, "5,000 sleepers")

@@ -130,8 +130,9 @@ static bool load_keep_fd(struct bpf_fds *fds, const char *kind, const char *name
 }
 
 /* After this the skeleton is not needed, and a capture is the same however it was come by. */
-static bool load_keep_fds(struct bpf_fds *fds, const struct bpf_object *object)
+static bool load_keep_fds(struct bpf_fds *fds, const struct skeleton *skeleton)
 {
+    const struct bpf_object *object = skeleton->programs->obj;
     struct bpf_program *program;
     const struct bpf_map *map;
 
@@ -147,7 +148,7 @@ static bool load_keep_fds(struct bpf_fds *fds, const struct bpf_object *object)
         const char *name = bpf_program__name(program) + strlen("aggprof_");
 
         if (bpf_program__autoload(program) &&
-            !load_keep_fd(fds, "program", name, bpf_program__fd(program)))
+            !load_keep_fd(fds, "program", name, skeleton_program_fd(skeleton, program)))
             return false;
     }
     return true;
@@ -164,6 +165,7 @@ struct skeleton *load_configure(const struct request *request, GError **error)
         load_explain(errno, error);
         return NULL;
     }
+    skeleton->logs = g_getenv("AGGPROF_DEBUG");
     if (!load_choose_settings(skeleton, error))
         return NULL;
     scope_configure(skeleton);
@@ -190,7 +192,7 @@ bool load_programs(struct capture *capture, const struct request *request, uint6
         return load_explain(-result, error);
     capture->about.settings = skeleton->settings;
     *room = cap - MIN(maps_bytes(object, skeleton->settings.layout.cpus), cap);
-    return load_keep_fds(capture->fds, object) ||
+    return load_keep_fds(capture->fds, skeleton) ||
            fail(error, "cannot keep the BPF programs: %s; raise the limit on open files",
                 g_strerror(errno));
 }

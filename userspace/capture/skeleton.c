@@ -1,10 +1,12 @@
 #include "capture/skeleton.h"
 
+#include "capture/verifying.h"
 #include "host/host.h"
 #include "kfuncs.h"
 
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
+#include <unistd.h>
 
 static const char *const kfunc_names[KFUNCS] = {
     [KFUNC_RDONLY_CAST] = "bpf_rdonly_cast", [KFUNC_GET_KMEM_CACHE] = "bpf_get_kmem_cache"};
@@ -59,7 +61,8 @@ static int kfuncs_bind(struct bpf_program *program, const struct btf *btf)
 static int program_prepare(struct bpf_program *program, struct bpf_prog_load_opts *options,
                            long cookie)
 {
-    const struct btf *btf = ((const struct skeleton *)cookie)->kernel_btf;
+    const struct skeleton *skeleton = (const struct skeleton *)cookie;
+    const struct btf *btf = skeleton->kernel_btf;
     const char *name = bpf_program__section_name(program);
 
     for (const struct section *each = sections; each < sections + SKELETON_SECTIONS; each++) {
@@ -73,7 +76,13 @@ static int program_prepare(struct bpf_program *program, struct bpf_prog_load_opt
         options->attach_btf_id = id;
         options->prog_flags |= each->flags;
     }
-    return kfuncs_bind(program, btf);
+    const int result = kfuncs_bind(program, btf);
+    struct verifying *verifying =
+        result || skeleton->logs ? NULL : verifying_start(program, options);
+
+    if (verifying)
+        g_hash_table_insert(skeleton->verifying, program, verifying);
+    return result;
 }
 
 /* libbpf 1.1 frees its list twice if a handler is registered after the last has gone. */
@@ -99,6 +108,11 @@ static bool handlers_register(struct skeleton *skeleton)
     return true;
 }
 
+static void fd_close(void *fd)
+{
+    close(GPOINTER_TO_INT(fd));
+}
+
 struct skeleton *skeleton_open(const struct request *request)
 {
     /* With a path of its own, libbpf looks for types in that file alone. */
@@ -106,6 +120,8 @@ struct skeleton *skeleton_open(const struct request *request)
     struct skeleton *skeleton = g_new0(struct skeleton, 1);
 
     skeleton->request = request;
+    skeleton->verifying = g_hash_table_new(NULL, NULL);
+    skeleton->fds = g_hash_table_new_full(NULL, NULL, NULL, fd_close);
     skeleton->kernel_btf = btf__parse_raw(BTF_PATH);
     if (skeleton->kernel_btf && handlers_register(skeleton))
         skeleton->programs = programs__open_opts(&options);
@@ -125,11 +141,35 @@ void skeleton_close(struct skeleton *skeleton)
         if (skeleton->handlers[i] > 0)
             libbpf_unregister_prog_handler(skeleton->handlers[i]);
     btf__free(skeleton->kernel_btf);
+    g_hash_table_unref(skeleton->verifying);
+    g_hash_table_unref(skeleton->fds);
     g_free(skeleton);
 }
 
 int skeleton_load(struct skeleton *skeleton)
 {
     skeleton->programs->rodata->settings = skeleton->settings;
-    return programs__load(skeleton->programs);
+    int result = programs__load(skeleton->programs);
+    GHashTableIter each;
+    void *program, *verifying;
+
+    g_hash_table_iter_init(&each, skeleton->verifying);
+    while (g_hash_table_iter_next(&each, &program, &verifying)) {
+        const int fd = verifying_finish(verifying);
+
+        if (fd >= 0)
+            g_hash_table_insert(skeleton->fds, program, GINT_TO_POINTER(fd));
+        else if (!result)
+            result = fd;
+    }
+    return result;
+}
+
+int skeleton_program_fd(const struct skeleton *skeleton, const struct bpf_program *program)
+{
+    void *fd;
+
+    return g_hash_table_lookup_extended(skeleton->fds, program, NULL, &fd)
+               ? GPOINTER_TO_INT(fd)
+               : bpf_program__fd(program);
 }

@@ -19,6 +19,9 @@
 #define TIMED_SLOTS 4096 /* at least: only threads that are in a short wait have one */
 #define SHARE_FOR_TIMED 32
 
+/* Of what waits cost, the programs can time about this much: not the way to them, or back. */
+#define TIMED_PERCENT 67
+
 /* Without a budget, walks still have one: 0.4% of a CPU, which up to so many share. */
 #define PRICE_OF_WALKS 250
 #define CPUS_SHARING_WALKS 8
@@ -82,7 +85,7 @@ static void wait_hooks_set_budget(struct skeleton *skeleton, uint32_t kinds)
     settings->accounts = 1;
     if (!kinds || skeleton->request->budget == BUDGET_NONE)
         return;
-    settings->price = WHOLE_SHARE / skeleton->request->budget;
+    settings->price = WHOLE_SHARE * 100 / TIMED_PERCENT / skeleton->request->budget;
     settings->accounts += kinds;
     settings->timed_slots =
         1U << (g_bit_storage(MIN(MAX(TIMED_SLOTS, 2 * machine_threads()), fitting)) - 1);
