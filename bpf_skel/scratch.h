@@ -26,6 +26,9 @@ struct scratch {
     __u32 row;          /* where the event was counted; or NO_ROW */
     __u32 needs_wakeup; /* user space is to be woken once the event is done */
 
+    struct scale scale;       /* of a wait */
+    __u32 walk_is_on_account; /* of the wait's kind, and not on that for walks */
+
     __u32 length; /* words of the stack so far */
     __u32 frames; /* how many of them are frames */
     __u64 source; /* the last FRAME_SOURCE among them */
@@ -58,7 +61,6 @@ struct scratch {
 
     struct facts facts;
     struct wait wait;
-    struct scale scale;
     struct pt_regs saved_registers; /* of a task that may be gone */
     struct language_walk language;
 } __attribute__((aligned(64)));
@@ -73,6 +75,7 @@ static __always_inline void scratch_reset(struct scratch *scratch)
 {
     scratch->degraded = 0;
     scratch->scale = SCALE_EXACT;
+    scratch->walk_is_on_account = false;
     scratch->length = 0;
     scratch->frames = 0;
     scratch->source = 0;

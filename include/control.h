@@ -52,8 +52,7 @@ struct settings {
     __u16 present_cpus;   /* one more than the last one's number */
     __u8 reads_run_delay; /* in place of a hook on each wake-up; see profiles/wakes.h */
     __u8 per_lock;
-    __u32 price;    /* of a nanosecond that waits spend; see profiles/budget.h */
-    __u32 accounts; /* how many share the budget */
+    __u32 price, price_of_walks; /* of a nanosecond that waits spend; see profiles/budget.h */
     __u8 per_thread;
     __u8 share_young; /* processes under a second old get no PID */
     __u8 user_memory; /* it is safe to read user memory from an interrupt */

@@ -40,7 +40,7 @@ static __always_inline bool lock_time(struct task_struct *task, __u64 address, _
         if (timed_wait_take(timed, timed->began))
             wait_sample_abandon(timed, WAIT_LOCK);
     }
-    if (budget_debt(budget_own(), WAIT_LOCK, now) <= 0 || !timed_wait_claim(timed, now))
+    if (!budget_samples(budget_own(), WAIT_LOCK, now) || !timed_wait_claim(timed, now))
         return false;
     timed->stamp = task_stamp(task, STAMP_ENTRY);
     timed->woken = 0;
@@ -153,6 +153,11 @@ static __always_inline void lock_count_kept(void *context, struct task_struct *t
     wait_cache_hash(&new, task,
                     lock_terms(timed->lock.address, timed->lock.flags, timed->lock.owner) +
                         wait_sample_terms(timed));
+    /* One lock is often taken from several places in one system call. */
+    const __u64 callers = wait_stack_hash_kernel_top(context);
+
+    new.place += callers;
+    new.hash += callers;
     if (wait_sample_count_cached(&new, timed, WAIT_LOCK, 0, now))
         return;
     struct scratch *scratch = scratch_take(new.side, settings.wait_profiles[WAIT_LOCK]);
@@ -193,8 +198,8 @@ static __always_inline bool lock_end_timed(void *context, struct task_struct *ta
         return verdict == WAIT_DONE;
     if (scope_includes(task))
         lock_count_kept(context, task, timed, now);
+    budget_pay(WAIT_LOCK, now, now - timed->began < LONG_WAIT_NS);
     timed_wait_free(timed);
-    budget_pay(WAIT_LOCK, now);
     return true;
 }
 

@@ -33,7 +33,8 @@ static __always_inline void resume_wait(void *context, struct task_struct *task,
         timed->sleep.site != sleep_site(task))
         return;
     resume_count(context, task, timed, kind, bpf_ktime_get_ns());
-    budget_pay(kind, timed->sleep.ended); /* with the interrupt */
+    /* That includes the interrupt. */
+    budget_pay(kind, timed->sleep.ended, timed->sleep.ended - timed->began < LONG_WAIT_NS);
     timed_wait_free(timed);
 }
 

@@ -93,7 +93,7 @@ static __always_inline bool sleep_time(const struct budget *budget, struct timed
     const __u64 waiter = waiter_of(task, kind), stamp = task_stamp(task, STAMP_SWITCHES);
     const __u32 site = sleep_site(task);
 
-    if (timed->sleep.long_site == site || budget_debt(budget, kind, now) <= 0)
+    if (timed->sleep.long_site == site || !budget_samples(budget, kind, now))
         return false;
     timed->began = now | TIMED_WAITING;
     timed->stamp = stamp;

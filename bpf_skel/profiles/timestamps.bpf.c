@@ -19,7 +19,7 @@ HANDOVER(to_switch);
 static __always_inline bool timestamp_pass_over(struct budget *budget, struct timed_wait *timed,
                                                 enum wait_kind kind, __u64 site, __u64 now)
 {
-    if (!budget_passes_over(budget, kind, site, timed_wait_length(timed, now), now))
+    if (!budget_passes_over(budget, kind, site, timed_wait_length(timed, now)))
         return false;
     timed_wait_free(timed);
     return true;
@@ -36,7 +36,7 @@ static __always_inline bool timestamp_begin_spin(struct budget *budget, __u64 ad
             return false;
         wait_sample_abandon(timed, WAIT_LOCK);
     }
-    if (budget_debt(budget, WAIT_LOCK, now) <= 0)
+    if (!budget_samples(budget, WAIT_LOCK, now))
         return false;
     timed->began = now;
     barrier();

@@ -78,7 +78,7 @@ static __always_inline void wait_sample_count(void *context, struct scratch *scr
 {
     if (wait_sample_prepare(scratch, task, timed, kind)) {
         wait_stack_get(context, scratch, task, new->place, new->now,
-                       ended - timed->began >= LONG_WAIT_NS ? LENGTH_LONG : LENGTH_ANY);
+                       ended - timed->began >= LONG_WAIT_NS ? LENGTH_LONG : LENGTH_SHORT);
         wait_cache_update(scratch, new->hash);
     }
     wait_count_whole(scratch, woken, ended);

@@ -12,6 +12,15 @@ struct last_stack {
 
 CPU_ARRAY(last_stacks, struct last_stack, CACHED_SITES);
 
+static __always_inline enum wait_kind wait_stack_kind(const struct scratch *scratch)
+{
+    const __u32 profile = scratch->key.labels.profile;
+
+    return profile == settings.wait_profiles[WAIT_LOCK]     ? WAIT_LOCK
+           : profile == settings.wait_profiles[WAIT_OFFCPU] ? WAIT_OFFCPU
+                                                            : WAIT_FUTEX;
+}
+
 __noinline bool wait_stack_borrow(struct scratch *scratch, __u64 site, __u64 now,
                                   enum length length)
 {
@@ -21,7 +30,7 @@ __noinline bool wait_stack_borrow(struct scratch *scratch, __u64 site, __u64 now
         budget_allows_walk(now, length == LENGTH_LONG ? GRACE_LONG : GRACE_NONE))
         return false;
     const struct last_stack last = *latest;
-    const enum grace grace = length != LENGTH_ANY                          ? GRACE_LONG_AT_NEW_SITE
+    const enum grace grace = length >= LENGTH_LIKELY_LONG                  ? GRACE_LONG_AT_NEW_SITE
                              : scratch->key.labels.state == STATE_RUNQUEUE ? GRACE_PREEMPTED
                                                                            : GRACE_NEW_SITE;
 
@@ -30,7 +39,11 @@ __noinline bool wait_stack_borrow(struct scratch *scratch, __u64 site, __u64 now
         scratch->key.leaf = last.leaf;
         scratch->key.labels.flags |= last.flags & ROW_TRUNCATED;
         scratch->degraded |= last.degraded;
-    } else if (budget_allows_walk(now, grace)) {
+    } else if ((length >= LENGTH_LIKELY_LONG || !settings.timed_slots) &&
+               budget_allows_walk(now, grace)) {
+        return false;
+    } else if (length == LENGTH_SHORT || budget_affords_walk(wait_stack_kind(scratch))) {
+        scratch->walk_is_on_account = true;
         return false;
     }
     scratch->degraded |= 1 << DEGRADED_NO_WALK;
@@ -52,5 +65,5 @@ __noinline int wait_stack_keep(struct scratch *scratch, __u64 site, __u64 starte
     if (!scratch->language.is_new)
         *latest = (struct last_stack){site ^ key->stack ^ key->leaf, key->stack, key->leaf,
                                       scratch->degraded, key->labels.flags};
-    return budget_pay(ACCOUNT_WALKS, started);
+    return scratch->walk_is_on_account ? 0 : budget_pay_for_walk(started);
 }

@@ -11,10 +11,12 @@
 #include "tables/sides.h"
 
 #define STACK_TOP_WORDS 32
+#define KERNEL_IMAGE_BYTES (1ULL << 30) /* with the room that it is placed in at random */
 
 /* What is known of a wait's length as it gets its stack. */
 enum length {
     LENGTH_ANY,
+    LENGTH_SHORT, /* and it was sampled, so its account pays for what it needs */
     LENGTH_LIKELY_LONG,
     LENGTH_LONG
 };
@@ -33,13 +35,24 @@ PER_CPU_ARRAY(stack_tops, struct stack_top, 1);
 /* Settles the key's stack without a walk, if the budget says so. */
 bool wait_stack_borrow(struct scratch *scratch, __u64 site, __u64 now, enum length length);
 
-/* Stores the stack that was just walked. Unless `site` is 0, offers it there and pays for it. */
+/* Stores the stack that was just walked. Unless `site` is 0, offers it there and pays for it,
+ * or leaves that to the wait's own account. */
 int wait_stack_keep(struct scratch *scratch, __u64 site, __u64 started);
 
 /*
- * A hash of the return addresses into the program that lie near the top of the user stack. It
- * needs no key: it only tells the sites of one thread apart, which that thread could blur anyway.
+ * A hash of the words of a stack's top that point into some code. It needs no key: it only tells
+ * the sites of one thread apart, which that thread could blur anyway.
  */
+static __always_inline __u64 wait_stack_hash(struct stack_top *top, __u64 code, __u64 code_size)
+{
+    top->hash = 0;
+#pragma unroll
+    for (__u32 i = 0; i < STACK_TOP_WORDS; i++)
+        if (top->words[i] - code < code_size)
+            top->hash = top->hash * 0x1000193 + top->words[i] + i;
+    return top->hash;
+}
+
 static __always_inline __u64 wait_stack_hash_top(__u64 sp, __u64 code, __u64 code_size)
 {
     struct stack_top *top = map_at(stack_tops, 0);
@@ -47,12 +60,17 @@ static __always_inline __u64 wait_stack_hash_top(__u64 sp, __u64 code, __u64 cod
     if (!top || !settings.user_memory ||
         bpf_probe_read_user(top->words, sizeof(top->words), (void *)sp))
         return 0;
-    top->hash = 0;
-#pragma unroll
-    for (__u32 i = 0; i < STACK_TOP_WORDS; i++)
-        if (top->words[i] - code < code_size)
-            top->hash = top->hash * 0x1000193 + top->words[i] + i;
-    return top->hash;
+    return wait_stack_hash(top, code, code_size);
+}
+
+/* A tracepoint's arguments lie at the top of the kernel's stack. */
+static __always_inline __u64 wait_stack_hash_kernel_top(void *context)
+{
+    struct stack_top *top = map_at(stack_tops, 0);
+
+    if (!top || bpf_probe_read_kernel(top->words, sizeof(top->words), context))
+        return 0;
+    return wait_stack_hash(top, ARCH_KERNEL_IMAGE, KERNEL_IMAGE_BYTES);
 }
 
 /* A cheap hash of where the current task is. Waits that agree on it mostly share a stack. */

@@ -58,10 +58,14 @@ def callers(rig: Rig, window: Path, name: str) -> dict[str, float]:
 
 
 def accuracy(rig: Rig, name: str) -> None:
-    """Both see the same waits. The one that is attached first also times the other's work."""
+    """
+    Both see the same waits, as the one that is attached first also times the other's work. A
+    hundredfold budget counts every wait, and leaves fewer without a stack than none does.
+    """
     print(f"{name}, callers with 5% of the time waited: the defaults beside exact counts")
     with (loads.started(rig, name) as load, daemon(rig, load.pids, "--window", "1d") as sampling,
-          daemon(rig, load.pids, "--window", "1d", "--budget", "none") as counting):
+          daemon(rig, load.pids, "--window", "1d", "--budget", "10%", "--max-rows", 200_000, "--max-memory", "1G")
+          as counting):
         for pause in WARM_UP, COMPARED_SECONDS:
             time.sleep(pause)
             estimated, exact = cut_together(sampling, counting)

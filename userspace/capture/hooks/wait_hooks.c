@@ -19,8 +19,9 @@
 #define TIMED_SLOTS 4096 /* at least: only threads that are in a short wait have one */
 #define SHARE_FOR_TIMED 32
 
-/* Of what waits cost, the programs can time about this much: not the way to them, or back. */
-#define TIMED_PERCENT 67
+/* Of a budget. The rest is for what the programs cannot time, such as the way to them. */
+#define PERCENT_FOR_COUNTING 65
+#define PERCENT_FOR_WALKS 20
 
 /* Without a budget, walks still have one: 0.4% of a CPU, which up to so many share. */
 #define PRICE_OF_WALKS 250
@@ -81,12 +82,11 @@ static void wait_hooks_set_budget(struct skeleton *skeleton, uint32_t kinds)
     const uint64_t fitting = request_memory(skeleton->request, settings->online_cpus) /
                              SHARE_FOR_TIMED / runs / bpf_map__value_size(timed);
 
-    settings->price = PRICE_OF_WALKS * MIN(settings->online_cpus, CPUS_SHARING_WALKS);
-    settings->accounts = 1;
+    settings->price_of_walks = PRICE_OF_WALKS * MIN(settings->online_cpus, CPUS_SHARING_WALKS);
     if (!kinds || skeleton->request->budget == BUDGET_NONE)
         return;
-    settings->price = WHOLE_SHARE * 100 / TIMED_PERCENT / skeleton->request->budget;
-    settings->accounts += kinds;
+    settings->price = WHOLE_SHARE * 100 / PERCENT_FOR_COUNTING / skeleton->request->budget;
+    settings->price_of_walks = WHOLE_SHARE * 100 / PERCENT_FOR_WALKS / skeleton->request->budget;
     settings->timed_slots =
         1U << (g_bit_storage(MIN(MAX(TIMED_SLOTS, 2 * machine_threads()), fitting)) - 1);
     settings->reads_run_delay = host_btf_has_field(btf, "task_struct", "sched_info") &&
@@ -190,10 +190,12 @@ bool wait_hooks_open_long_waits(struct capture *capture, int64_t window_start, G
 {
     const struct settings *settings = &capture->about.settings;
     const int64_t now = time_now(CLOCK_MONOTONIC);
+
+    if (!settings->timed_slots)
+        return true;
     const int64_t allowed = (now - window_start) / settings->price * settings->online_cpus;
 
-    return !settings->timed_slots ||
-           sleepers_visit(capture, WAIT_LOCK, now + CLAMP(allowed, LEAST_TIME_FOR_SLEEPERS, SECOND),
+    return sleepers_visit(capture, WAIT_LOCK, now + CLAMP(allowed, LEAST_TIME_FOR_SLEEPERS, SECOND),
                           error);
 }
 
