@@ -8,13 +8,12 @@
 #include "capture/hooks/process_hooks.h"
 #include "capture/hooks/usage_hooks.h"
 #include "capture/hooks/wait_hooks.h"
-#include "capture/map_memory.h"
 #include "capture/program.h"
+#include "capture/side_tables.h"
 #include "host/host.h"
 #include "host/modules.h"
 
 #include <bpf/bpf.h>
-#include <sys/mman.h>
 
 static struct instant instant_now(void)
 {
@@ -133,39 +132,7 @@ bool sides_recover(struct capture *capture, GError **error)
         return true;
     g_autoptr(snapshot_t) written = sides_snapshot(capture, false, error);
 
-    if (written)
-        sides_clean(capture, written);
-    return written;
-}
-
-static size_t rows_bytes(const struct layout *layout)
-{
-    return ((size_t)layout->rows + layout->reserved) * sizeof(struct row);
-}
-
-static size_t labels_bytes(const struct layout *layout)
-{
-    return ((size_t)layout->labels + layout->reserved) * sizeof(struct labels_slot);
-}
-
-static size_t slots_bytes(const struct layout *layout)
-{
-    return layout->slots * sizeof(struct blob);
-}
-
-static size_t words_bytes(const struct layout *layout)
-{
-    return layout->words * sizeof(uint64_t);
-}
-
-static size_t counters_bytes(const struct layout *layout)
-{
-    return (size_t)layout->cpus * layout->profiles * sizeof(struct counters);
-}
-
-static void *side_map(int map, uint32_t side, size_t bytes)
-{
-    return map_memory_open(map, side * bytes, bytes, PROT_READ | PROT_WRITE);
+    return written && sides_clean(capture, written, error);
 }
 
 /* From the benchmarks. Ticks, walks and whatever a budget pays for are timed, and are not in this.
@@ -216,18 +183,12 @@ struct snapshot *sides_snapshot(const struct capture *capture, bool active, GErr
             profile_of(capture->about.events->pdata[i], capture->about.settings.timed_slots);
     snapshot->layout = *layout;
     snapshot->key = capture->about.settings.key;
-    snapshot->rows = side_map(MAP(capture, rows), side, rows_bytes(layout));
-    snapshot->labels = side_map(MAP(capture, label_slots), side, labels_bytes(layout));
-    snapshot->slots = side_map(MAP(capture, blob_slots), side, slots_bytes(layout));
-    snapshot->words = side_map(MAP(capture, blob_words), side, words_bytes(layout));
-    snapshot->counters = side_map(MAP(capture, counters), side, counters_bytes(layout));
     if (!active) {
         snapshot->bpf_functions = bpf_functions_list(PROGRAM(capture, programs), &snapshot->side);
         snapshot->usage_lacks = capture->state->usage_lacks;
         snapshot->usage = usage_hooks_rows(capture, side);
     }
-    if (snapshot->rows && snapshot->labels && snapshot->slots && snapshot->words &&
-        snapshot->counters && (active || snapshot->usage))
+    if ((active || snapshot->usage) && side_tables_open(capture, side, active, snapshot))
         return g_steal_pointer(&snapshot);
     (void)fail(error, "cannot map a window's tables: %s; lower --max-memory", g_strerror(errno));
     return NULL;
@@ -235,27 +196,22 @@ struct snapshot *sides_snapshot(const struct capture *capture, bool active, GErr
 
 void sides_close_snapshot(struct snapshot *snapshot)
 {
-    map_memory_close(snapshot->rows, rows_bytes(&snapshot->layout));
-    map_memory_close(snapshot->labels, labels_bytes(&snapshot->layout));
-    map_memory_close(snapshot->slots, slots_bytes(&snapshot->layout));
-    map_memory_close(snapshot->words, words_bytes(&snapshot->layout));
-    map_memory_close(snapshot->counters, counters_bytes(&snapshot->layout));
+    side_tables_close(snapshot);
     g_clear_pointer(&snapshot->bpf_functions, g_array_unref);
     g_clear_pointer(&snapshot->usage, g_array_unref);
     g_free(snapshot);
 }
 
-void sides_clean(struct capture *capture, struct snapshot *retired)
+bool sides_clean(struct capture *capture, const struct snapshot *retired, GError **error)
 {
     struct side *side = &capture->state->sides[!side_active(capture)];
 
     __atomic_store_n(&side->phase, SIDE_WRITTEN, __ATOMIC_SEQ_CST);
-    memset(retired->rows, 0, rows_bytes(&retired->layout));
-    memset(retired->labels, 0, labels_bytes(&retired->layout));
-    memset(retired->slots, 0, slots_bytes(&retired->layout));
-    memset(retired->counters, 0, counters_bytes(&retired->layout));
+    if (!side_tables_clear(capture, !side_active(capture)))
+        return fail(error, "cannot clear a window's tables: %s", g_strerror(errno));
     usage_hooks_delete(capture, retired->usage);
     side->use = (struct side_use){0};
     side->end = (struct instant){0};
     __atomic_store_n(&side->phase, SIDE_CLEAN, __ATOMIC_SEQ_CST);
+    return true;
 }

@@ -37,4 +37,4 @@ typedef struct snapshot snapshot_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(snapshot_t, sides_close_snapshot)
 
 /* Once the retired side's window is safe elsewhere, makes that side ready for reuse. */
-void sides_clean(struct capture *capture, struct snapshot *retired);
+bool sides_clean(struct capture *capture, const struct snapshot *retired, GError **error);

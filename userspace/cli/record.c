@@ -48,7 +48,7 @@ static bool recording_run(struct recording *recording, struct loop *loop, struct
                           struct signalfd_siginfo *signal, GError **error)
 {
     const int64_t duration = recording->options->duration;
-    const struct sink sink = {recording_take, recording};
+    const struct sink sink = {recording_take, .context = recording};
     const int64_t start = time_now(CLOCK_MONOTONIC);
     const int64_t end = duration ? start + duration : INT64_MAX;
 
@@ -128,7 +128,8 @@ static bool recording_finish(struct recording *recording, struct loop *loop,
     bool finished = recording_run(recording, loop, watch, &signal, error);
 
     if (finished)
-        finished = loop_cut(loop, (struct sink){recording_take, recording}, INT64_MAX, error);
+        finished =
+            loop_cut(loop, (struct sink){recording_take, .context = recording}, INT64_MAX, error);
     if (recording->workload.pid && signal.ssi_signo)
         workload_forward(&recording->workload, &signal);
     else if (finished && recording->options->capture.request.exec_pid)

@@ -75,7 +75,8 @@ static bool top_serve(struct top *top, struct loop *loop, GError **error)
             return true;
         if (wake != WAKE_WATCHED) {
             cut = time_now(CLOCK_MONOTONIC) + REFRESH;
-            if (!loop_cut(loop, (struct sink){top_take, top}, cut - REFRESH * 3 / 4, error))
+            if (!loop_cut(loop, (struct sink){top_take, .context = top}, cut - REFRESH * 3 / 4,
+                          error))
                 return false;
         } else if (read(top->resizes, &signal, sizeof(signal)) > 0) {
             screen_resize(top->screen);

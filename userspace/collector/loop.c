@@ -288,12 +288,18 @@ static bool loop_deliver(struct loop *loop, struct sink sink, int64_t deadline, 
     table_loader_advance(&loop->loader, deadline);
     unwind_tables_evict_unused(loop->loader.capture);
 
-    g_autoptr(summary_t) summary = summarize(retired, loop->loader.indexer, loop->containers);
-    loop_charge(loop, summary);
-    if (!sink.take(sink.context, summary, error))
-        return false;
-    sides_clean(loop->loader.capture, retired);
-    return true;
+    struct summarizing summarizing = {retired, loop->loader.indexer, loop->containers,
+                                      .most_items = sink.most_items ? sink.most_items : UINT64_MAX};
+
+    do {
+        g_autoptr(summary_t) summary = summarize(&summarizing);
+
+        if (summarizing.parts == 1)
+            loop_charge(loop, summary);
+        if (!sink.take(sink.context, summary, error))
+            return false;
+    } while (summarizing.rows < retired->rows->len);
+    return sides_clean(loop->loader.capture, retired, error);
 }
 
 static bool loop_swap(struct loop *loop, struct sink sink, int64_t deadline, GError **error)

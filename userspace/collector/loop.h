@@ -41,6 +41,7 @@ enum wake loop_wait(struct loop *loop, int64_t deadline, int watched,
 struct sink {
     bool (*take)(void *context, const struct summary *summary, GError **error);
     void *context;
+    uint64_t most_items; /* a larger window comes in parts, one at a time; 0 for never */
 };
 
 /*

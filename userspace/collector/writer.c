@@ -7,6 +7,7 @@
 #include "collector/compactor.h"
 #include "host/privileges.h"
 #include "report/metrics.h"
+#include "summary/import.h"
 
 #include <errno.h>
 
@@ -17,6 +18,7 @@ struct writer {
     struct compactor compactor;
     char *metrics_folder;
     bool metrics_failing;
+    struct summary *outline; /* for the metrics: the window's parts so far, without their stacks */
 };
 
 static bool metrics_fail(const struct writer *writer, GError **error)
@@ -47,6 +49,7 @@ void writer_close(struct writer *writer)
 {
     compactor_stop(&writer->compactor, writer->store);
     g_clear_pointer(&writer->store, store_close);
+    g_clear_pointer(&writer->outline, summary_free);
     g_free(writer->metrics_folder);
     g_free(writer);
 }
@@ -63,8 +66,9 @@ void writer_begin(struct writer *writer)
 }
 
 /* The folder is opened anew each time, as it may have been replaced. */
-static void writer_publish(struct writer *writer, const struct summary *summary)
+static void writer_publish(struct writer *writer)
 {
+    g_autoptr(summary_t) summary = g_steal_pointer(&writer->outline);
     const struct listing *listing = store_listing(writer->store);
     g_autoptr(GBytes) text = metrics_text(summary, listing->files.length, listing->size);
     auto_close int directory = directory_open(writer->metrics_folder, 0755);
@@ -78,6 +82,21 @@ static void writer_publish(struct writer *writer, const struct summary *summary)
     writer->metrics_failing = error != NULL;
 }
 
+static void writer_outline(struct writer *writer, const struct summary *summary)
+{
+    const struct window *window = summary->windows->pdata[0];
+    struct import import;
+
+    if (!window->part) {
+        g_clear_pointer(&writer->outline, summary_free);
+        writer->outline = summary_new();
+    }
+    import_init(&import, &summary->dictionary, &writer->outline->dictionary,
+                &(struct projection){.dropped[KEYS] = 1 << COLUMN(key, stack)});
+    g_ptr_array_add(writer->outline->windows, import_window(&import, window));
+    import_clear(&import);
+}
+
 static bool writer_take(void *context, const struct summary *summary, GError **error)
 {
     struct writer *writer = context;
@@ -85,7 +104,11 @@ static bool writer_take(void *context, const struct summary *summary, GError **e
     if (!store_write(writer->store, summary, error))
         return false;
     if (writer->metrics_folder)
-        writer_publish(writer, summary);
+        writer_outline(writer, summary);
+    if (((const struct window *)summary->windows->pdata[0])->more_parts)
+        return true;
+    if (writer->metrics_folder)
+        writer_publish(writer);
     if (writer->resident)
         compactor_advance(&writer->compactor, writer->store, summary_span(summary).end);
     return true;
@@ -93,7 +116,7 @@ static bool writer_take(void *context, const struct summary *summary, GError **e
 
 struct sink writer_sink(struct writer *writer)
 {
-    return (struct sink){writer_take, writer};
+    return (struct sink){writer_take, writer, COMPACTION_ITEMS};
 }
 
 void writer_compact(struct writer *writer)

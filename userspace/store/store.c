@@ -17,6 +17,7 @@
 #define DEFAULT_AGE (30 * DAY)
 
 struct store {
+    GByteArray *parts; /* the segments so far, of a window that comes in parts */
     struct store_options options;
     struct expiry expiry;
     struct timespec listed; /* the directory's change time when the listing was last known right */
@@ -107,6 +108,7 @@ struct store *store_open(const struct store_options *options, GError **error)
 
 void store_close(struct store *store)
 {
+    g_clear_pointer(&store->parts, g_byte_array_unref);
     descriptor_close(&store->expiry.directory);
     listing_clear(&store->expiry.listing);
     g_clear_pointer(&store->expiry.steps, g_array_unref);
@@ -223,10 +225,9 @@ static bool store_fail(const struct store *store, const char *name, GError **err
                 store->options.directory, name, g_strerror(errno));
 }
 
-bool store_write(struct store *store, const struct summary *summary, GError **error)
+static bool store_write_file(struct store *store, const struct summary *summary, GBytes *bytes,
+                             enum file_role role, GError **error)
 {
-    /* One that is this large gains nothing by compaction. */
-    enum file_role role = summary_items(summary) > COMPACTION_ITEMS ? FILE_COMPACTED : FILE_WINDOWS;
     g_autofree char *name = filename_of(summary, role);
     struct span span;
     struct stat status;
@@ -235,7 +236,6 @@ bool store_write(struct store *store, const struct summary *summary, GError **er
         return false;
     if (!filename_parse(name, &span, &role))
         return fail(error, "cannot name a summary after the time %s; set the clock", name);
-    g_autoptr(GBytes) bytes = summary_file_pack(summary, PACK_QUICKLY);
     const bool again = !faccessat(store->expiry.directory, name, F_OK, 0);
 
     for (guint i = 0; i < summary->windows->len; i++) {
@@ -256,6 +256,30 @@ bool store_write(struct store *store, const struct summary *summary, GError **er
         store->listed = status.st_ctim;
     }
     return true;
+}
+
+bool store_write(struct store *store, const struct summary *summary, GError **error)
+{
+    const struct window *window = summary->windows->pdata[0];
+    g_autoptr(GByteArray) file = g_steal_pointer(&store->parts);
+
+    if (window->part || window->more_parts) {
+        if (!window->part) {
+            g_clear_pointer(&file, g_byte_array_unref);
+            file = g_byte_array_new();
+        }
+        encode_segment(file, summary, PACK_QUICKLY, !window->more_parts);
+    }
+    if (window->more_parts) {
+        store->parts = g_steal_pointer(&file);
+        return true;
+    }
+    g_autoptr(GBytes) bytes = window->part ? g_byte_array_free_to_bytes(g_steal_pointer(&file))
+                                           : summary_file_pack(summary, PACK_QUICKLY);
+    /* One that is this large gains nothing by compaction. */
+    const bool large = window->part || summary_items(summary) > COMPACTION_ITEMS;
+
+    return store_write_file(store, summary, bytes, large ? FILE_COMPACTED : FILE_WINDOWS, error);
 }
 
 bool store_compact(struct store *store, const struct compaction *compaction, int64_t now,

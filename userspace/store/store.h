@@ -25,7 +25,8 @@ void store_record_limits(struct store *store);
 
 /*
  * Expires old files to make room, then adds one. A file's age counts from its end to that of
- * `summary`. Writing the same summary again, as after a failure, replaces its file.
+ * `summary`. Writing the same summary again, as after a failure, replaces its file. A window in
+ * parts is given one part at a time, and written with its last.
  */
 bool store_write(struct store *store, const struct summary *summary, GError **error);
 

@@ -49,17 +49,20 @@ uint64_t snapshot_multiplexed(const struct snapshot *snapshot, uint32_t profile,
                    : multiplexed > 0;
 }
 
-static const uint64_t *blob_words(const struct snapshot *snapshot, const struct blob *blob,
-                                  uint32_t *length)
+static const uint64_t *blob_words(const struct snapshot *snapshot, enum blob_table table,
+                                  const struct blob *blob, uint32_t *length)
 {
     *length = __atomic_load_n(&blob->length, __ATOMIC_ACQUIRE); /* pairs with blob_publish */
-    return *length ? snapshot->words + blob->start : NULL;
+    return *length
+               ? snapshot->words[table] + (blob->start - snapshot->layout.blobs[table].first_word)
+               : NULL;
 }
 
 const uint64_t *snapshot_stack(const struct snapshot *snapshot, const struct row *row,
                                uint32_t *length)
 {
-    return row->stack ? blob_words(snapshot, &snapshot->slots[row->stack - 1], length) : NULL;
+    return row->stack ? blob_words(snapshot, BLOBS_STACKS, &snapshot->slots[row->stack - 1], length)
+                      : NULL;
 }
 
 const uint64_t *snapshot_blob(const struct snapshot *snapshot, enum blob_table table, uint64_t id,
@@ -72,7 +75,7 @@ const uint64_t *snapshot_blob(const struct snapshot *snapshot, enum blob_table t
         const struct blob *blob = &snapshot->slots[layout->first_slot + slot];
 
         if (blob->id == id || !blob->id)
-            return blob_words(snapshot, blob, length);
+            return blob_words(snapshot, table, blob, length);
     }
     return NULL;
 }
@@ -115,7 +118,8 @@ GArray *snapshot_files(const struct snapshot *snapshot)
     g_array_set_clear_func(files, sampled_file_clear);
     for (uint32_t i = 0; i < layout->slots; i++) {
         const struct blob *blob = &snapshot->slots[layout->first_slot + i];
-        const struct path_head *head = (const void *)blob_words(snapshot, blob, &length);
+        const struct path_head *head =
+            (const void *)blob_words(snapshot, BLOBS_PATHS, blob, &length);
 
         if (head && (head->kind == PATH_OF_FILE || head->kind == PATH_OF_PROCESS)) {
             const struct sampled_file sampled = {.id = source_id(blob->id),
@@ -144,8 +148,8 @@ GPtrArray *snapshot_cgroups(const struct snapshot *snapshot)
     uint32_t length;
 
     for (uint32_t i = 0; i < layout->slots; i++) {
-        const struct path_head *head =
-            (const void *)blob_words(snapshot, &snapshot->slots[layout->first_slot + i], &length);
+        const struct path_head *head = (const void *)blob_words(
+            snapshot, BLOBS_PATHS, &snapshot->slots[layout->first_slot + i], &length);
 
         if (head && head->kind == PATH_OF_CGROUP)
             g_ptr_array_add(cgroups, path_text(head));

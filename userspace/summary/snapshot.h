@@ -37,12 +37,12 @@ struct snapshot {
     struct layout layout;
     struct hash_key key;
 
-    struct row *rows; /* layout.rows + layout.reserved of them; a free one has no hash */
-    struct labels_slot *labels;
     struct blob *slots;
-    uint64_t *words;
+    uint64_t *words[BLOB_TABLES]; /* as far as each table is used; on the active side, only paths */
+    /* These are NULL on the active side. */
+    GArray *rows;   /* of struct row: those with events, in the order that their stacks came */
+    GArray *labels; /* of struct labels, which the rows refer to */
     struct counters *counters;
-    /* These two are NULL on the active side. */
     GArray *bpf_functions; /* of struct bpf_function, by address */
     GArray *usage;         /* of struct snapshot_usage */
     uint32_t usage_lacks;  /* as in struct state */

@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+#define LOOK_AHEAD 16
+
 void table_init(struct table *table, uint32_t width)
 {
     *table = (struct table){.width = width};
@@ -32,18 +34,33 @@ static bool items_are_equal(const uint32_t *first, const uint32_t *second, uint3
     return !difference;
 }
 
-/* A slot holds an index plus one, or 0 if it is free. */
-static uint32_t *table_probe(const struct table *table, const uint32_t *item)
+static uint64_t item_hash(const struct table *table, const uint32_t *item)
 {
     uint64_t hash = HASH_SEED;
 
     for (uint32_t i = 0; i < table->width; i++)
         hash = (hash ^ item[i]) * 0x9e3779b97f4a7c15 + (hash >> 32);
-    hash = hash_mix(hash, 0);
-    for (;; hash++) {
-        uint32_t *slot = &table->slots[hash & (table->slot_count - 1)];
+    return hash_mix(hash, 0);
+}
 
-        if (!*slot || items_are_equal(table_at(table, *slot - 1), item, table->width))
+/*
+ * A slot holds an index plus one, or 0 if it is free. The bits above that have part of the hash, as
+ * to compare with another item would be a cache miss.
+ */
+static uint32_t slot_tag(const struct table *table, uint64_t hash)
+{
+    return (hash >> 32) & ~(table->slot_count - 1);
+}
+
+static uint32_t *table_probe(const struct table *table, const uint32_t *item, uint64_t hash)
+{
+    const uint32_t mask = table->slot_count - 1, tag = slot_tag(table, hash);
+
+    for (;; hash++) {
+        uint32_t *slot = &table->slots[hash & mask];
+
+        if (!*slot || ((*slot & ~mask) == tag &&
+                       items_are_equal(table_at(table, (*slot & mask) - 1), item, table->width)))
             return slot;
     }
 }
@@ -55,8 +72,14 @@ static void table_grow(struct table *table)
     table->slot_count = 2 * table->capacity;
     g_free(table->slots);
     table->slots = g_new0(uint32_t, table->slot_count);
-    for (uint32_t i = table->length; i-- > 0;)
-        *table_probe(table, table_at(table, i)) = i + 1;
+    for (uint32_t i = table->length; i-- > 0;) {
+        const uint64_t hash = item_hash(table, table_at(table, i));
+
+        if (i >= LOOK_AHEAD)
+            __builtin_prefetch(&table->slots[item_hash(table, table_at(table, i - LOOK_AHEAD)) &
+                                             (table->slot_count - 1)]);
+        *table_probe(table, table_at(table, i), hash) = slot_tag(table, hash) | (i + 1);
+    }
 }
 
 uint32_t table_intern(struct table *table, const void *item)
@@ -64,15 +87,17 @@ uint32_t table_intern(struct table *table, const void *item)
     if (table->length == table->capacity)
         table_grow(table);
 
-    uint32_t *slot = table_probe(table, item);
+    const uint64_t hash = item_hash(table, item);
+    uint32_t *slot = table_probe(table, item, hash);
+
     if (!*slot) {
         memcpy(table_at(table, table->length), item, table->width * sizeof(uint32_t));
-        *slot = ++table->length;
+        *slot = slot_tag(table, hash) | ++table->length;
     }
-    return *slot - 1;
+    return (*slot & (table->slot_count - 1)) - 1;
 }
 
 bool table_has(const struct table *table, const void *item)
 {
-    return *table_probe(table, item);
+    return *table_probe(table, item, item_hash(table, item));
 }

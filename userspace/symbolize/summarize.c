@@ -60,7 +60,7 @@ static void profile_add_row(struct profile *profile, struct dictionary *dictiona
 }
 
 static void profile_describe(struct profile *profile, struct dictionary *dictionary,
-                             const struct snapshot_profile *about, const struct counters *counters)
+                             const struct snapshot_profile *about)
 {
     profile->name = dictionary_add_string(dictionary, about->name);
     profile->event = dictionary_add_string(dictionary, about->event);
@@ -69,6 +69,15 @@ static void profile_describe(struct profile *profile, struct dictionary *diction
     profile->kind = about->kind;
     profile->period = about->period;
     profile->by_default = about->by_default;
+}
+
+/* All but its rows, which have `events`. Returns roughly what it cost in the kernel. */
+static uint64_t profile_account(struct profile *profile, struct dictionary *dictionary,
+                                const struct snapshot *snapshot, uint32_t index, uint64_t events)
+{
+    const struct counters sums = snapshot_counters(snapshot, index), *counters = &sums;
+
+    events += counters->filtered + counters->last.count;
     profile->heaviest = counters->heaviest;
     profile->filtered = counters->filtered;
     for (int i = 0; i < DEGRADED_CAUSES; i++)
@@ -85,16 +94,23 @@ static void profile_describe(struct profile *profile, struct dictionary *diction
                         (struct key){dictionary_add(dictionary, TASKS, &nobody), .truncated = true},
                         &counters->last);
     }
+    causes_add(profile->lost, dictionary_add_string(dictionary, "multiplexed"),
+               snapshot_multiplexed(snapshot, index, events));
+    return snapshot_cost(snapshot, index, events);
 }
 
-static void row_summarize(struct window *window, const struct task_namer *tasks, struct idle *idle,
-                          const struct index *kernel, const struct row *row)
+/* `named` has the task of each set of labels, once it is known. */
+static void row_summarize(struct window *window, const struct task_namer *tasks, uint32_t *named,
+                          struct idle *idle, const struct index *kernel, const struct row *row)
 {
     struct dictionary *dictionary = tasks->dictionary;
     const struct snapshot *snapshot = tasks->snapshot;
-    const struct labels *labels = &snapshot->labels[row->labels].labels;
+    const struct labels *labels = &g_array_index(snapshot->labels, struct labels, row->labels);
     const struct snapshot_profile *about = &snapshot->profiles[labels->profile];
-    struct key key = {tasks_add(tasks, labels), .truncated = (labels->flags & ROW_TRUNCATED) != 0};
+
+    if (!named[row->labels])
+        named[row->labels] = tasks_add(tasks, labels);
+    struct key key = {named[row->labels], .truncated = (labels->flags & ROW_TRUNCATED) != 0};
 
     key.estimated = (labels->flags & ROW_ESTIMATED) != 0;
     key.stack = namer_stack(tasks->namer, row);
@@ -114,20 +130,6 @@ static void row_summarize(struct window *window, const struct task_namer *tasks,
     profile_add_row(window->profiles->pdata[labels->profile], dictionary, key, &row->sum);
 }
 
-/* Returns roughly what it cost in the kernel. */
-static uint64_t profile_finish(struct profile *profile, struct dictionary *dictionary,
-                               const struct snapshot *snapshot, uint32_t index)
-{
-    uint64_t samples = profile->filtered;
-
-    profile_tidy(profile);
-    for (guint i = 0; i < profile->rows->len; i++)
-        samples += g_array_index(profile->rows, struct summary_row, i).amount.count;
-    causes_add(profile->lost, dictionary_add_string(dictionary, "multiplexed"),
-               snapshot_multiplexed(snapshot, index, samples));
-    return snapshot_cost(snapshot, index, samples);
-}
-
 static void window_charge(struct window *window, struct dictionary *dictionary,
                           const struct side *side, uint64_t estimate)
 {
@@ -138,33 +140,49 @@ static void window_charge(struct window *window, struct dictionary *dictionary,
         gauges_set_own(window->gauges, dictionary, GAUGE_PROGRAMS_ESTIMATED, true);
 }
 
-struct summary *summarize(const struct snapshot *snapshot, struct indexer *indexer,
-                          const struct containers *containers)
+/* What only a window's first part has. */
+static void window_account(struct window *window, const struct task_namer *tasks)
 {
+    const struct snapshot *snapshot = tasks->snapshot;
+    uint64_t events[PROFILES] = {0}, cost = 0;
+
+    for (guint i = 0; i < snapshot->rows->len; i++) {
+        const struct row *row = &g_array_index(snapshot->rows, struct row, i);
+
+        events[g_array_index(snapshot->labels, struct labels, row->labels).profile] +=
+            row->sum.count;
+    }
+    for (guint i = 0; i < snapshot->layout.profiles; i++) {
+        cost +=
+            profile_account(window->profiles->pdata[i], tasks->dictionary, snapshot, i, events[i]);
+        if (snapshot->profiles[i].kind == KIND_USAGE)
+            tasks_add_usage(tasks, window);
+    }
+    window_charge(window, tasks->dictionary, &snapshot->side, cost);
+}
+
+struct summary *summarize(struct summarizing *at)
+{
+    const struct snapshot *snapshot = at->snapshot;
     struct summary *summary = summary_new();
     struct dictionary *dictionary = &summary->dictionary;
     struct window *window = summary_add_window(summary);
-    g_autoptr(namer_t) namer = namer_new(snapshot, indexer, dictionary);
+    g_autoptr(namer_t) namer = namer_new(snapshot, at->indexer, dictionary);
     g_autoptr(idle_t) idle = idle_new(dictionary);
-    const struct task_namer tasks = {dictionary, snapshot, namer, containers};
-    uint64_t cost = 0;
+    g_autofree uint32_t *named = g_new0(uint32_t, snapshot->labels->len);
+    const struct task_namer tasks = {dictionary, snapshot, namer, at->containers};
 
     window_describe(window, dictionary, snapshot);
-    for (guint i = 0; i < snapshot->layout.profiles; i++) {
-        const struct counters counters = snapshot_counters(snapshot, i);
-
-        profile_describe(window_add_profile(window), dictionary, &snapshot->profiles[i], &counters);
-        if (snapshot->profiles[i].kind == KIND_USAGE)
-            tasks_add_usage(&tasks, window);
-    }
-    for (uint32_t i = 0; i < snapshot->layout.rows + snapshot->layout.reserved; i++) {
-        const struct row *row = &snapshot->rows[i];
-
-        if (row->sum.count || row->sum.open)
-            row_summarize(window, &tasks, idle, indexer_kernel(indexer), row);
-    }
+    for (guint i = 0; i < snapshot->layout.profiles; i++)
+        profile_describe(window_add_profile(window), dictionary, &snapshot->profiles[i]);
+    window->part = at->parts++;
+    if (!window->part)
+        window_account(window, &tasks);
+    while (at->rows < snapshot->rows->len && summary_items(summary) <= at->most_items)
+        row_summarize(window, &tasks, named, idle, indexer_kernel(at->indexer),
+                      &g_array_index(snapshot->rows, struct row, at->rows++));
+    window->more_parts = at->rows < snapshot->rows->len;
     for (guint i = 0; i < window->profiles->len; i++)
-        cost += profile_finish(window->profiles->pdata[i], dictionary, snapshot, i);
-    window_charge(window, dictionary, &snapshot->side, cost);
+        profile_tidy(window->profiles->pdata[i]);
     return summary;
 }

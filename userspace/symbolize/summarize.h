@@ -5,6 +5,16 @@
 #include "summary/snapshot.h"
 #include "symbolize/containers.h"
 
-/* A summary of one window. Files that have no index yet give frames without names. */
-struct summary *summarize(const struct snapshot *snapshot, struct indexer *indexer,
-                          const struct containers *containers);
+struct summarizing {
+    const struct snapshot *snapshot;
+    struct indexer *indexer;
+    const struct containers *containers;
+    uint64_t most_items; /* a part ends once it has more */
+    guint rows, parts;   /* that are done */
+};
+
+/*
+ * A summary of the window, or of its next part while there are rows left. Files that have no index
+ * yet give frames without names.
+ */
+struct summary *summarize(struct summarizing *at);
