@@ -6,6 +6,7 @@
 
 #include <linux/types.h>
 
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL /* its multiples spread evenly */
 #define HASH_SEED 0x243f6a8885a308d3ULL
 
 struct hash_key {
@@ -22,7 +23,7 @@ struct hash_key {
  */
 static inline __u64 hash_keyed(struct hash_key key, __u64 hash, __u64 word)
 {
-    hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
+    hash = (hash ^ word) * GOLDEN_RATIO;
     hash = (hash ^ (hash >> 32)) * key.multiplier;
     return hash ^ (hash >> 29);
 }

@@ -54,7 +54,8 @@ def qemu_command(options: argparse.Namespace, exchange: Path) -> list[str]:
     root = (f"{options.root},security_model=passthrough" if options.root else
             "/,security_model=none,readonly=on")
     return [
-        *machine, "-accel", "tcg", "-smp", str(options.cpus), "-m", "2G",
+        *machine, "-accel", "tcg", "-m", "2G",
+        "-smp", f"{options.cpus},maxcpus={options.possible_cpus or options.cpus}",
         "-nodefaults", "-display", "none", "-no-reboot",
         "-kernel", str(kernel / "vmlinuz"), "-initrd", str(kernel / "initramfs.cpio"),
         "-append", f"console={'ttyAMA0' if arm else 'ttyS0'} loglevel=5 panic=-1 mitigations=off "
@@ -125,6 +126,7 @@ def run(options: argparse.Namespace) -> int:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cpus", type=int, default=2)
+    parser.add_argument("--possible-cpus", type=int, help="with those that could be plugged in")
     parser.add_argument("--seconds", type=int, default=1200, help="give up after this long")
     parser.add_argument("--root", type=Path, help="in place of this machine's files, and writable")
     parser.add_argument("--systemd", action="store_true", help="have that root's systemd boot it")

@@ -11,7 +11,6 @@
 
 /* Of small pages, only one in 2^this can be sampled, so freeing any other takes no lookup. */
 #define CANDIDATE_ORDER 3
-#define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
 #define STRUCT_PAGE_SHIFT 6
 
 struct sampled_page {

@@ -30,11 +30,14 @@ struct bucket {
 /* The CPUs' buckets come first. Slots are numbered through all of them. */
 SHARED_ARRAY(waiters, struct bucket);
 
-/* This runs several times for each wait, so it takes one product. The other buckets take more. */
+/*
+ * This runs several times for each wait, so it takes one product. A random multiplier would now and
+ * then crowd a run of thread IDs into few buckets. The other buckets are keyed in full.
+ */
 static __always_inline __u32 waiter_bucket(__u64 waiter)
 {
     const volatile struct layout *layout = &settings.layout;
-    const __u64 hash = waiter * CAPTURE_KEY.multiplier >> 32;
+    const __u64 hash = (waiter + CAPTURE_KEY.seed) * (GOLDEN_RATIO >> 8) >> 32;
 
     return waiter_spins(waiter) ? bpf_get_smp_processor_id()
                                 : layout->cpus + (hash * layout->wait_buckets >> 32);

@@ -55,14 +55,14 @@ def test_old_summaries_expire_and_nothing_else_does(daemon, store):
 
 
 def test_the_store_stays_within_its_size_by_dropping_the_oldest(daemon, store):
-    process = daemon("--window", "1d", "--max-size", "1k")
+    process = daemon("--window", "1d", "--max-size", "4k")
     written = set()
     for _ in range(12):
         cut(process, store)
         written |= set(summaries(store))
         sizes = [path.stat().st_size for path in summaries(store)]
-        assert sum(sizes) <= 1024
-    assert sum(sizes) > 1024 - 2 * max(sizes)
+        assert sum(sizes) <= 4096
+    assert sum(sizes) > 4096 - 2 * max(sizes)
     assert summaries(store) == sorted(written)[-len(sizes):]
 
 

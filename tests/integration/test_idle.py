@@ -103,5 +103,5 @@ def test_a_wrong_exclusion_is_refused(text, phrase):
 
 def test_new_csv_columns_follow_the_released_ones(mixed):
     [titles, *_] = csv.reader(aggprof("dump", mixed, "-f", "csv").stdout.splitlines())
-    assert titles[-7:] == ["program", "parent", "namespace", "pod_name", "container_name",
-                           "syscall", "idle"]
+    assert titles[-8:] == ["program", "parent", "namespace", "pod_name", "container_name",
+                           "syscall", "idle", "estimated"]

@@ -6,7 +6,8 @@ from datetime import datetime
 
 import pytest
 
-from harness import RATE, aggprof, dump, profile, release, run, summaries, totals, workload
+from harness import (RATE, aggprof, dump, missed_time, profile, release, run, summaries, totals,
+                     workload)
 
 HOSTILE = b'a"b\\c\n\x1b\xff'
 
@@ -44,3 +45,19 @@ def test_promtool_finds_no_fault_whatever_a_process_is_called(metrics):
     with metrics.open() as text:
         assert run("promtool", "check", "metrics", stdin=text).stderr == ""
     assert "\x1b" not in metrics.read_text()
+
+
+@pytest.mark.slow
+def test_a_window_that_is_written_in_parts_is_whole_in_the_store_and_the_metrics(pin, store, held,
+                                                                                 tmp_path):
+    process = held(workload("distinct"), 1.5)
+    aggprof("start", "--pin", pin, "-e", "cpu", "-F", 5000, "--max-memory", "256M", "-p",
+            process.pid)
+    measured = release(process)
+    aggprof("stop", "--pin", pin, "--dir", store, "--metrics", tmp_path / "metrics")
+    assert summaries(store)[0].read_bytes().count(b"AGGPROF\0") > 1
+    cpu = profile(store, "--by", "process")
+    assert dump(store, "--by", "process")["windows"] == 1
+    assert 0.8 * measured["cpu"] < (cpu["total"] + missed_time(cpu)) / 1e9 < 1.2 * measured["cpu"]
+    assert f'last_window_events{{profile="cpu"}} {cpu["count"]}\n' in (
+        tmp_path / "metrics").read_text()

@@ -55,7 +55,7 @@ def test_raising_max_memory_makes_room_for_more_sleepers_than_the_default_has(ou
 
 
 def test_sleepers_that_find_no_room_are_counted_as_lost(out):
-    record(out, "-e", "futex", "--max-memory", "4M", "--", workload("crowd"), CROWD)
+    record(out, "-e", "futex", "--max-memory", "5M", "--", workload("crowd"), CROWD)
     found = sleepers("futex", out, "--by", "thread")
     assert 0 < found["count"] < CROWD
     assert 0 <= CROWD - found["count"] - found["lost"]["no_room"] <= found["lost"]["no_end"]

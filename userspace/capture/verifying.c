@@ -2,6 +2,10 @@
 
 #include <pthread.h>
 
+/* The least that arm64 allows. The C library keeps these for later, and the work is the kernel's.
+ */
+#define STACK_BYTES (128 << 10)
+
 struct verifying {
     pthread_t thread;
     const struct bpf_program *program;
@@ -25,13 +29,19 @@ struct verifying *verifying_start(struct bpf_program *program, struct bpf_prog_l
     struct bpf_insn empty[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_K}, {.code = BPF_JMP | BPF_EXIT}};
     struct verifying *verifying = g_new(struct verifying, 1);
     const size_t length = bpf_program__insn_cnt(program);
+    pthread_attr_t attributes;
 
     *verifying =
         (struct verifying){.program = program,
                            .code = g_memdup2(bpf_program__insns(program), length * sizeof(*empty)),
                            .length = length,
                            .options = *options};
-    if (pthread_create(&verifying->thread, NULL, verifying_run, verifying)) {
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    const int failed = pthread_create(&verifying->thread, &attributes, verifying_run, verifying);
+
+    pthread_attr_destroy(&attributes);
+    if (failed) {
         g_free(verifying->code);
         g_free(verifying);
         return NULL;

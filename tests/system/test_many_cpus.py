@@ -1,0 +1,50 @@
+"""Every profile in guests with many CPUs, and the memory that CPUs take which are only possible."""
+import json
+import subprocess
+
+import pytest
+
+from harness import AGGPROF, BUILD, ROOT, workload
+
+# On each CPU: a few faults and samples, and sleeps. Then a convoy on a mutex, and a futex.
+WORK = f"""for cpu in $(seq 0 $(($(nproc) - 1))); do
+    taskset -c $cpu sh -c '{workload("split")} 0.1; sleep 0.05; dd if=/dev/zero bs=2M count=1'
+done >/dev/null 2>&1; {workload("crowd")} 40 terminal; {workload("crowd")} 40"""
+
+
+def in_guest(script, *options):
+    result = subprocess.run(
+        [ROOT / "tools/guest.py", *map(str, options), BUILD / "guest/6.12", "sh", "-ec",
+         f"cd /run/tmp; mount -t bpf bpf /sys/fs/bpf; export AGGPROF_CACHE=$PWD/cache\n{script}"],
+        capture_output=True, text=True)
+    assert result.returncode == 0, result
+    return [json.loads(line[5:]) for line in result.stdout.splitlines() if line.startswith("JSON ")]
+
+
+def as_json(command):
+    return f"""echo JSON "$({AGGPROF} {command} -f json --dir store | tr -d '\\n')"\n"""
+
+
+@pytest.mark.parametrize("cpus", [16, 64])
+@pytest.mark.parametrize("options", ["", "-e cpu,lock,offcpu,futex,memory,usage"])
+def test_every_profile_counts_on_every_cpu(cpus, options):
+    found, used = in_guest(
+        f"{AGGPROF} start {options}\n{WORK}\n{AGGPROF} stop --dir store\n"
+        + as_json("dump --by program,thread") + as_json("usage --by program"), "--cpus", cpus)
+    profiles = {each["name"]: {(row["program"], row["thread"]): row for row in each["rows"]}
+                for each in found["profiles"]}
+    assert profiles["cpu"]["split", "split"]["total"] > 0.05e9 * cpus
+    assert profiles["offcpu"]["sleep", "sleep"]["total"] > 0.045e9 * cpus
+    assert profiles["memory"]["dd", "dd"]["total"] > cpus << 20
+    assert profiles["lock"]["crowd", "sleeper"]["count"] >= 30
+    assert not options or profiles["futex"]["crowd", "sleeper"]["count"] == 40
+    assert {row["program"]: row["cpu"] for row in used["rows"]}["split"] > 0.09e9 * cpus
+    assert not any(each["lost"]["no_room"] for each in found["profiles"])
+
+
+def test_a_cpu_that_is_only_possible_takes_a_few_kilobytes():
+    script = f"{AGGPROF} start; {AGGPROF} stop --dir store\n" + as_json("status")
+    few, many = (in_guest(script, "--possible-cpus", possible)[0]["cost"]["memory"]
+                 for possible in (2, 250))
+    print(f"{(many - few) / 248:.0f} bytes for each")
+    assert 0 < many - few < 248 * 12_000
