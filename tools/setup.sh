@@ -86,10 +86,12 @@ zstd zstd"
 
 bench="$test
 atop atop
+gunicorn gunicorn
 nginx nginx
 libtomcat10-embed-java -
 libtomcat10-java -
 postgresql pg_config
+python3-django py:django
 sqlite3 sqlite3
 wrk wrk"
 

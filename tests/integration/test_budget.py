@@ -109,7 +109,7 @@ def test_a_sleeper_that_is_moved_to_another_cpu_is_not_taken_to_wait_for_it(out)
 @pytest.fixture
 def by_default(pin, held, tmp_path):
     def capture(name, script, *options):
-        shell = held("sh", "-c", f"echo ready; read -r _; {script} >/dev/null; echo {{}}")
+        shell = held("sh", "-c", f"echo ready; read -r _; unset WAIT; {script} >&2; echo {{}}")
         aggprof("start", "--pin", pin, "-p", shell.pid, *options)
         release(shell)
         aggprof("stop", "--pin", pin, "--dir", tmp_path / name)
