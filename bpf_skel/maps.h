@@ -29,9 +29,9 @@
  * A per-CPU array has room for every possible CPU, and a virtual machine may list hundreds. User
  * space gives this kind `entries` for each one that is present. See cpu_array_at.
  */
-#define CPU_ARRAY(name, value_type, entries)                                               \
-    _Static_assert(sizeof(value_type[entries]) % 64 == 0, "CPUs would share cache lines"); \
-    ARRAY_MAP(name##_map, BPF_MAP_TYPE_ARRAY, BPF_F_MMAPABLE, value_type, entries)         \
+#define CPU_ARRAY(name, value_type, entries)                                                  \
+    _Static_assert(sizeof(value_type) * (entries) % 64 == 0, "CPUs would share cache lines"); \
+    ARRAY_MAP(name##_map, BPF_MAP_TYPE_ARRAY, BPF_F_MMAPABLE, value_type, entries)            \
     name SEC(".maps") __weak
 
 /* User space sizes it. It takes memory only as it fills, so no interrupt may add to it. */

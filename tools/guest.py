@@ -23,6 +23,9 @@ STALE_BREAKPOINT = re.compile(r"int3: 0000 \[#1\](?:(?!Code:).)*Code:[ 0-9a-f]* 
                               re.DOTALL)
 BOOTS = 3
 
+# More CPUs than this take turns in one thread, as they would spend their time spinning for others.
+MOST_THREADS = 16
+
 # For a guest that systemd boots: it runs the script once all else has started.
 UNIT = """[Unit]
 After=multi-user.target
@@ -54,7 +57,8 @@ def qemu_command(options: argparse.Namespace, exchange: Path) -> list[str]:
     root = (f"{options.root},security_model=passthrough" if options.root else
             "/,security_model=none,readonly=on")
     return [
-        *machine, "-accel", "tcg", "-m", "2G",
+        *machine, "-m", "2G",
+        "-accel", "tcg,thread=single" if options.cpus > MOST_THREADS else "tcg",
         "-smp", f"{options.cpus},maxcpus={options.possible_cpus or options.cpus}",
         "-nodefaults", "-display", "none", "-no-reboot",
         "-kernel", str(kernel / "vmlinuz"), "-initrd", str(kernel / "initramfs.cpio"),

@@ -10,8 +10,7 @@ from harness import (AGGPROF, IN_GUEST, aggprof, assert_close, await_sleep, dump
                      workload)
 
 LONG = 10_000_000
-# An emulated CPU is so slow that the default would leave it hardly a wait.
-BUDGET = "5%" if IN_GUEST else "0.5%"
+BUDGET = "0.5%"
 
 
 def both_ways(directory, events, *command):
@@ -70,7 +69,6 @@ def test_estimates_of_lock_waits_add_up_to_the_exact_figures(tmp_path):
     assert_close(estimated["total"], exact["total"], 0.25)
 
 
-@pytest.mark.kernels(only="system")
 def test_under_cron_a_wait_that_was_only_timed_shows_with_its_stack_while_it_lasts(pin, store,
                                                                                    held):
     count, places = 200, ["--pin", pin, "--dir", store]

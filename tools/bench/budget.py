@@ -1,4 +1,4 @@
-"""What the defaults cost in the kernel beside the first release's, and how good the estimates are."""
+"""What the defaults cost in the kernel beside the first release's, and how well they estimate."""
 import json
 import os
 import statistics
@@ -43,7 +43,7 @@ def cost(rig: Rig, released: Rig, name: str, rounds: int, aim: float | None) -> 
                                               daemon(rig, load.pids, "--window", "1d"))):
                 with profiler as process:
                     own.append(share(process.pid))
-    least, theirs, ours = map(statistics.median, shares)
+    least, theirs, ours = (statistics.median(own) for own in shares)
     show("programs that only take the time", least, "%")
     show("the first release's two profiles", theirs, "%")
     show("the five defaults", ours, "%", aim)
@@ -64,8 +64,8 @@ def accuracy(rig: Rig, name: str) -> None:
     """
     print(f"{name}, callers with 5% of the time waited: the defaults beside exact counts")
     with (loads.started(rig, name) as load, daemon(rig, load.pids, "--window", "1d") as sampling,
-          daemon(rig, load.pids, "--window", "1d", "--budget", "10%", "--max-rows", 200_000, "--max-memory", "1G")
-          as counting):
+          daemon(rig, load.pids, "--window", "1d", "--budget", "10%", "--max-rows", 200_000,
+                 "--max-memory", "1G") as counting):
         for pause in WARM_UP, COMPARED_SECONDS:
             time.sleep(pause)
             estimated, exact = cut_together(sampling, counting)
@@ -91,7 +91,7 @@ def long_waits(rig: Rig) -> None:
 def run(rig: Rig) -> None:
     released = Rig(rig.build / "baseline", rig.work / "baseline")
     released.work.mkdir()
-    cost(rig, released, REFERENCE, 7, None)
+    cost(rig, released, REFERENCE, 5, None)
     for name in "postgres", "tomcat", "django", "C build":
         cost(rig, released, name, 3, 0.2)
     cost(rig, released, "5,000 sleepers", 1, 0.05)

@@ -2,6 +2,7 @@
 import ctypes
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import accounts
@@ -19,12 +20,13 @@ import steady
 from rig import Rig, output
 
 CLONE_NEWNS = 0x20000
-BENCHMARKS = {"steady": steady.run, "peers": peers.run, "slowdown": slowdown.run,
-              "switches": slowdown.switches,
-              "depth": stacks.depths, "stacks": stacks.run, "rejection": rejection.run,
-              "scale": scale.run, "commands": commands.run, "queries": queries.run,
-              "languages": languages.run, "accounts": accounts.run,
-              "baseline": baseline.run, "budget": budget.run, "estimates": budget.run_accuracy}
+BENCHMARKS: dict[str, Callable[[Rig], None]] = {
+    "steady": steady.run, "peers": peers.run, "slowdown": slowdown.run,
+    "switches": slowdown.switches,
+    "depth": stacks.depths, "stacks": stacks.run, "rejection": rejection.run,
+    "scale": scale.run, "commands": commands.run, "queries": queries.run,
+    "languages": languages.run, "accounts": accounts.run,
+    "baseline": baseline.run, "budget": budget.run, "estimates": budget.run_accuracy}
 
 
 def main(build: str, *names: str) -> int:

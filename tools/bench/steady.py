@@ -71,6 +71,6 @@ def stored(rig: Rig, store: Path, files: set[Path]) -> None:
 
 def run(rig: Rig) -> None:
     with meter.bpf_statistics():
-        measure(rig, "redis by socket", 4)
-        measure(rig, "five services", 4)
+        measure(rig, "redis by socket", 2)
+        measure(rig, "five services", 2)
         measure(rig, "5,000 sleepers")

@@ -11,7 +11,7 @@
 
 /* New rows per second and CPU, for an event that comes as often as the workload makes it. */
 #define ASSUMED_RATE 500
-#define ASSUMED_LOCK_RATE 10
+#define ASSUMED_LOCK_RATE 10 /* and for any waits under a budget */
 #define ASSUMED_MEMORY_RATE 20
 
 /* A table of processes or threads has room for those that the host has at the start, and more. */
@@ -63,9 +63,9 @@ static void layout_fill(struct layout *layout, const struct sizes *sizes)
     layout->words += sizes->functions * WORDS_PER_FUNCTION;
 }
 
-static uint64_t event_rate(const struct event *event)
+static uint64_t event_rate(const struct request *request, const struct event *event)
 {
-    if (event->kind == EVENT_WAITS && event->waits == WAIT_LOCK)
+    if (event->kind == EVENT_WAITS && (event->waits == WAIT_LOCK || request->budget > 0))
         return ASSUMED_LOCK_RATE;
     if (event->kind == EVENT_MEMORY || event->kind == EVENT_USAGE)
         return event->kind == EVENT_MEMORY ? ASSUMED_MEMORY_RATE : 0;
@@ -80,7 +80,7 @@ static uint64_t rows_wanted(const struct request *request, uint32_t cpus)
     uint64_t rate = 0;
 
     for (guint i = 0; i < request->events->len; i++)
-        rate += event_rate(request->events->pdata[i]);
+        rate += event_rate(request, request->events->pdata[i]);
     const uint64_t per_window = rate * (uint64_t)(request->window / SECOND + 1);
     const uint64_t samples = request->unattended
                                  ? per_window

@@ -9,7 +9,7 @@
 
 /* Buckets begin to overflow well before the table is full. */
 #define SLOTS_PER_SAMPLE 3
-#define SHARE_OF_MEMORY 16
+#define SHARE_OF_MEMORY 32
 
 void memory_hooks_configure(struct skeleton *skeleton)
 {
