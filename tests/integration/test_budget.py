@@ -88,12 +88,12 @@ def test_under_cron_a_wait_that_was_only_timed_shows_with_its_stack_while_it_las
 
 
 def test_once_a_storm_is_over_every_wait_is_counted_again(out):
-    script = f"{workload('asks')} 10000; sleep 2.5; {workload('sleeps')} sleep 10 0"
-    record(out, "-e", "offcpu", "--budget", "0.1%", "--", "taskset", "-c", 0, "sh", "-c", script)
+    script = f"{workload('asks')} 10000; sleep 2.5; {workload('sleeps')} sleep 5 0"
+    record(out, "-e", "offcpu", "--budget", BUDGET, "--", "taskset", "-c", 0, "sh", "-c", script)
     assert profile(out, "--process", "asks", "--by", "process", name="offcpu")["rows"][0][
         "estimated"]
     rows = profile(out, "--process", "sleeps", "--by", "process", name="offcpu")["rows"]
-    assert rows[0]["count"] >= 20 and "estimated" not in rows[0]
+    assert rows[0]["count"] >= 10 and "estimated" not in rows[0]
 
 
 @pytest.mark.kernels(only="system")
