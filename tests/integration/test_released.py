@@ -11,7 +11,7 @@ from harness import ROOT, aggprof, dump, summaries
 VALUES = dict(FILE="/dev/null", DIR="/tmp", PATH="/", DURATION="90s", SIZE="100M", TIME="2h",
               HZ="99", N="100", LIST="1", GLOB="a*", REGEX="^a", KEYS="pid", ORDER="max",
               FIELD="rss", HOW="share", PERCENT="5%", EXPR="cpu == 0", URL="http://localhost",
-              NAME="a")
+              NAME="a", SHARE="0.1%")
 # Where the name of the value does not say enough.
 VALUES_OF = {"-e": "cpu", "--event": "cpu", "-f": "json", "--format": "json", "--state": "disk",
              "--context": "user", "--exclude": "pid=1", "--idle": "true"}
