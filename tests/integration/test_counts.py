@@ -48,7 +48,7 @@ def test_a_hot_stack_keeps_its_frames_and_weight_after_twenty_thousand_others(ou
     assert not any(profile(out)["degraded"].values())
 
 
-@pytest.mark.kernels(only="6.1")
+@pytest.mark.kernels(only="system")
 def test_a_small_row_table_loses_detail_but_no_count(out, tmp_path):
     command = ["--", workload("stacks"), 1000, 0.002]
     large = tmp_path / "large.aggprof"

@@ -85,7 +85,7 @@ def test_perf_stat_and_aggprof_both_get_every_hit_of_a_tracepoint(out, tmp_path)
     assert theirs >= 3000
 
 
-@pytest.mark.kernels(only="6.1")
+@pytest.mark.kernels(only="system")
 def test_a_tracepoints_stack_starts_at_the_function_that_fired_it(out):
     record(out, "-e", "sched:sched_process_fork", "--", workload("threads"), 10)
     [row] = dump(out)["profiles"][0]["rows"]

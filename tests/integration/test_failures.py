@@ -101,7 +101,7 @@ def test_the_maps_stay_within_max_memory(capturing, store):
     assert 2 << 20 < used <= 4 << 20
 
 
-@pytest.mark.kernels(only="6.1")
+@pytest.mark.kernels(only="system")
 def test_check_finds_nothing_wrong_here_and_creates_nothing(store, pin):
     found = checks(aggprof("check", "-f", "json", "--dir", store, "--pin", pin))
     assert {name for name in found if not found[name]["ok"]} <= {

@@ -55,7 +55,7 @@ def test_each_operator_selects_exactly_its_events(select):
     assert select(expected) == expected
 
 
-@pytest.mark.kernels(only="6.1")
+@pytest.mark.kernels(only="system")
 def test_each_term_selects_exactly_its_events(select):
     start, end = select.facts["elsewhere"]
     now = time.monotonic_ns()
@@ -80,7 +80,7 @@ def test_each_term_selects_exactly_its_events(select):
     assert select(expected) == expected
 
 
-@pytest.mark.kernels(only="6.12")
+@pytest.mark.kernels(only="system")
 def test_physical_addresses_and_page_sizes_select_exactly_or_are_refused(select, out):
     if KERNEL < (6, 3):
         result = aggprof("record", "-o", out, "-e", "faults", "--filter", "data_pgsz >= 2M", "true",
@@ -182,7 +182,7 @@ def evaluate(cases):
     return [verdict == "1 1" for verdict in verdicts]
 
 
-@pytest.mark.kernels
+@pytest.mark.kernels(only="system")
 def test_random_filters_agree_with_a_few_lines_of_reference_logic():
     rng = random.Random(1)
     cases, expected = [], []

@@ -36,7 +36,7 @@ def test_brief_processes_in_their_own_namespaces_are_whole_and_named_from_a_cold
     assert good >= (0.5 if IN_GUEST else 0.95) * brief["count"]
 
 
-@pytest.mark.kernels(only="6.1")
+@pytest.mark.kernels(only="system")
 def test_two_overlays_with_equal_inode_numbers_keep_their_own_names(out, tmp_path):
     load_modules("overlay")
     size = max(workload(name).stat().st_size for name in ("split", "handler"))

@@ -77,7 +77,7 @@ def test_a_python_that_writes_a_map_has_each_function_once(out, recent_python):
     assert not row["truncated"]
 
 
-@pytest.mark.kernels(only="6.12")
+@pytest.mark.kernels(only="system")
 def test_generated_frames_are_named_and_walked_with_or_without_a_frame_pointer(out, scratch):
     record(out, "-e", "cpu", "--", "env", "MAP=1", *contained(scratch, workload("jit"), 1.5))
     rows = profile(out, "--grep", "generated loop")["rows"]

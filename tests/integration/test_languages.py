@@ -25,7 +25,7 @@ def plain(runtime):
 
 
 @pytest.mark.slow
-@each(guests={"php-8.2-tracing": "6.1", "ruby-3.1": "6.12"})
+@each(guests={"php-8.2-tracing": "system", "ruby-3.1": "6.12"})
 def test_shares_match_the_programs_own_clock_and_chains_are_whole(runtime, attached, out):
     measured = attached(runtime, "split", 1.5)
     chains, names = runtime.chains(out), METHODS[runtime.language]
@@ -138,7 +138,7 @@ def test_a_stack_of_150_functions_is_whole(runtime, attached, out):
 
 
 @pytest.mark.slow
-@each(plain, guests={"python-3.11": "6.12"})
+@each(plain, guests={"python-3.11": "system"})
 def test_functions_that_sleep_alike_are_apart_also_past_the_budget(runtime, attached, out):
     rounds = 5 * RATE
     if runtime.language == "javascript":  # or it would inline them

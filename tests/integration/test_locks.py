@@ -72,7 +72,7 @@ def test_the_number_and_length_of_waits_agree_with_perfs_records(out, tmp_path):
     assert_close(ours["total"] / 1e9, total, 0.1)
 
 
-@pytest.mark.kernels(only="6.1")
+@pytest.mark.kernels(only="system")
 def test_a_contended_mutex_is_counted_once_and_has_its_owner(out):
     record_contention(out, "-e", "lock,lock:contention_end", *fight("pipe"))
     found = locks(out, "--grep", "pipe_(read|write)", "--by", "lock_type,owner")["rows"]
@@ -96,7 +96,7 @@ def test_a_lock_in_a_slab_object_is_named_after_its_cache(out):
     assert names and set(names) <= {"&dentry", "&files_cache"}
 
 
-@pytest.mark.kernels(only="6.12")
+@pytest.mark.kernels(only="system")
 def test_a_static_lock_is_named_by_its_symbol_or_check_says_why_not(out):
     options = ["-e", "lock", "--filter", "lock == tasklist_lock"]
     if not can("static_locks"):

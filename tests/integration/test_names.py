@@ -56,7 +56,7 @@ def test_a_stripped_static_function_gets_its_address_and_not_its_neighbours_name
     assert "exported_neighbour" not in named
 
 
-@pytest.mark.kernels(only="6.1")
+@pytest.mark.kernels(only="system")
 def test_a_file_rewritten_in_place_with_the_same_size_and_time_gets_new_names(out, tmp_path):
     program = tmp_path / "program"
     shutil.copy(workload("split"), program)
@@ -79,7 +79,7 @@ def test_a_summary_opens_without_privileges_after_the_binary_is_gone(public):
     assert json.loads(result.stdout)["profiles"][0]["rows"][0]["function"] == "sixty"
 
 
-@pytest.mark.kernels(only="6.1")
+@pytest.mark.kernels(only="system")
 def test_kernel_frames_sit_on_top_of_the_user_frames_that_led_there(out):
     record(out, "-e", "cpu", "--", "dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=40",
            "status=none")

@@ -77,7 +77,7 @@ def stand_in(tmp_path):
     return of
 
 
-@pytest.mark.kernels(only="6.1")
+@pytest.mark.kernels(only="system")
 @pytest.mark.parametrize("when", ["exec", "running"])
 def test_the_program_is_the_script_and_no_secret_is_stored(when, stand_in, spawn, capturing, cgroup,
                                                            out):

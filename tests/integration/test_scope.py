@@ -21,7 +21,7 @@ def test_a_command_brings_its_descendants_even_orphans_and_nobody_else(out, byst
     assert set(processes) <= {"sh", "cat", "split", "threads"}
 
 
-@pytest.mark.kernels(only="6.1")
+@pytest.mark.kernels(only="system")
 def test_a_pid_brings_the_children_it_has_and_those_it_gets(out, held, capturing, bystander):
     script = f"{workload('split')} 0.3; unset WAIT; {workload('threads')} 1 0.3"
     shell = held("sh", "-c", script)
@@ -47,7 +47,7 @@ def test_with_a_pid_a_command_only_sets_the_duration(out, bystander):
     assert set(totals(out, "pid")) == {bystander.pid}
 
 
-@pytest.mark.kernels(only="6.1")
+@pytest.mark.kernels(only="system")
 def test_a_cgroup_includes_those_below_it_and_survives_being_made_anew(out, cgroup, spawn,
                                                                        capturing):
     (cgroup.directory / "service").mkdir()

@@ -110,7 +110,7 @@ def test_stubs_are_named_as_objdump_names_them(tmp_path, flags):
     assert names == [name for _, name in stubs] and "clock_gettime@plt" in names
 
 
-@pytest.mark.kernels(only="6.12")
+@pytest.mark.kernels(only="system")
 def test_a_process_in_namespaces_of_its_own_has_the_pid_that_aggprof_sees(out, tmp_path):
     inner = in_private_mounts(f"mount -t tmpfs none {tmp_path}; cp $1 {tmp_path}/hidden; shift",
                               BUILD / "workloads/split", "unshare", "--pid", "--fork",

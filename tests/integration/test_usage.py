@@ -32,7 +32,7 @@ def pidstat(pid):
                                           Path(f"/proc/{pid}/io").read_text())[1]))
 
 
-@pytest.mark.kernels(only="6.1")
+@pytest.mark.kernels(only="system")
 def test_a_long_lived_process_agrees_with_pidstat_under_cron(held, pin, store, on_disk):
     process = held(workload("spend"), on_disk, 64, 0.5, 4)
     before = pidstat(process.pid)
@@ -53,7 +53,7 @@ def test_a_long_lived_process_agrees_with_pidstat_under_cron(held, pin, store, o
     assert (row["swap"], row["oom_kills"], row["throttled"]) == (0, 0, 0)
 
 
-@pytest.mark.kernels(only="6.12")
+@pytest.mark.kernels(only="system")
 def test_a_thousand_brief_processes_agree_with_getrusage(out, on_disk):
     count = 40 if IN_GUEST else 1000
     used = record(out, "-e", "usage", "--", workload("spend"), on_disk, -count)

@@ -45,7 +45,7 @@ def test_each_functions_time_matches_its_own_clock(out, name, how):
 
 
 @pytest.mark.slow
-@pytest.mark.kernels(only="6.12")
+@pytest.mark.kernels(only="system")
 def test_past_the_budget_waits_borrow_stacks_and_a_long_one_keeps_its_own(out):
     count = 1500 if IN_GUEST else 4000
     storm = f"taskset -c 0 {workload('pingpong')} 3 >/dev/null & exec taskset -c 0 \"$@\""
@@ -78,7 +78,7 @@ def test_a_filter_on_length_keeps_only_the_long_wait(out):
     assert "long_one" in functions(found["rows"][0])
 
 
-@pytest.mark.kernels
+@pytest.mark.kernels(only="6.1")
 def test_a_process_that_deadlocked_earlier_shows_both_threads_with_their_stacks(out, deadlocked):
     aggprof("record", "-o", out, "-e", "offcpu,futex", "-p", deadlocked.pid, "-d", "1s")
     for found in dump(out)["profiles"]:

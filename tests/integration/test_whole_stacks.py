@@ -37,7 +37,7 @@ def test_openssls_assembly_is_unwound(out, cipher):
     assert inclusive["EVP_Digest"] + inclusive["EVP_EncryptUpdate"] > 0.8 * profile(out)["total"]
 
 
-@pytest.mark.kernels(only="6.1")
+@pytest.mark.kernels(only="system")
 def test_stacks_go_on_from_other_stacks_and_end_with_their_fibers(out):
     record(out, "-e", "cpu", "--", workload("frames"), SECONDS, *FRAMES)
     for job, expected in FRAMES.items():

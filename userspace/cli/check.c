@@ -30,6 +30,7 @@ struct trial {
     struct capture *capture;
     struct utsname kernel;
     GPtrArray *events;
+    bool defaults_work; /* they take the same hooks as all profiles of waits */
 };
 
 #define TRY(name) static bool name(G_GNUC_UNUSED struct trial *trial, GError **error)
@@ -148,12 +149,13 @@ static bool events_try(const struct trial *trial, const char *events, GError **e
 
 TRY(try_waits)
 {
-    return events_try(trial, "lock,offcpu,futex", error);
+    return trial->defaults_work || events_try(trial, "lock,offcpu,futex", error);
 }
 
 TRY(try_defaults)
 {
-    return events_try(trial, NULL, error);
+    trial->defaults_work = events_try(trial, NULL, error);
+    return trial->defaults_work;
 }
 
 TRY(try_static_locks)
@@ -212,8 +214,8 @@ static const struct {
     {"user_stacks", "user stacks can be read safely", false, try_user_stacks},
     {"kernel_names", "kernel functions can be named", false, try_kernel_names},
     {"mapped_files", "any process's files can be opened for their names", false, try_mapped_files},
-    {"waits", "the lock, offcpu and futex profiles can run", false, try_waits},
     {"defaults", "a daemon can run all five profiles, within a budget", false, try_defaults},
+    {"waits", "the lock, offcpu and futex profiles can run", false, try_waits},
     {"static_locks", "static locks can be named", false, try_static_locks},
     {"slab_locks", "locks inside slab objects can be named", false, try_slab_locks},
     {"sample_data", "filters can test all of a sample's data", false, try_sample_data},
