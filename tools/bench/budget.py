@@ -37,10 +37,11 @@ def cost(rig: Rig, released: Rig, name: str, rounds: int, aim: float | None) -> 
     print(f"{name}, the programs' share of the machine: the median of {rounds} interleaved rounds")
     shares: list[list[float]] = [[], [], []]
     with loads.started(rig, name) as load, meter.bpf_statistics():
+        first = [min(load.pids)]  # the others may come and go
         for _ in range(rounds):
             for own, profiler in zip(shares, (floor(rig),
-                                              daemon(released, load.pids, "--window", "1d"),
-                                              daemon(rig, load.pids, "--window", "1d"))):
+                                              daemon(released, first, "--window", "1d"),
+                                              daemon(rig, first, "--window", "1d"))):
                 with profiler as process:
                     own.append(share(process.pid))
     least, theirs, ours = (statistics.median(own) for own in shares)
