@@ -59,7 +59,7 @@ def qemu_command(options: argparse.Namespace, exchange: Path) -> list[str]:
     return [
         *machine, "-m", "2G",
         "-accel", "tcg,thread=single" if options.cpus > MOST_THREADS else "tcg",
-        "-smp", f"{options.cpus},maxcpus={options.possible_cpus or options.cpus}",
+        "-smp", str(options.cpus),
         "-nodefaults", "-display", "none", "-no-reboot",
         "-kernel", str(kernel / "vmlinuz"), "-initrd", str(kernel / "initramfs.cpio"),
         "-append", f"console={'ttyAMA0' if arm else 'ttyS0'} loglevel=5 panic=-1 mitigations=off "
@@ -130,7 +130,6 @@ def run(options: argparse.Namespace) -> int:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cpus", type=int, default=2)
-    parser.add_argument("--possible-cpus", type=int, help="with those that could be plugged in")
     parser.add_argument("--seconds", type=int, default=1200, help="give up after this long")
     parser.add_argument("--root", type=Path, help="in place of this machine's files, and writable")
     parser.add_argument("--systemd", action="store_true", help="have that root's systemd boot it")

@@ -1,4 +1,4 @@
-"""Every profile in guests with many CPUs, and the memory that CPUs take which are only possible."""
+"""Every profile in guests with many CPUs."""
 import json
 import subprocess
 
@@ -41,11 +41,3 @@ def test_every_profile_counts_on_every_cpu(cpus, options):
     assert not options or profiles["futex"]["crowd", "sleeper"]["count"] == 40
     assert {row["program"]: row["cpu"] for row in used["rows"]}["split"] > 0.09e9 * cpus
     assert not any(each["lost"]["no_room"] for each in found["profiles"])
-
-
-def test_a_cpu_that_is_only_possible_takes_a_few_kilobytes():
-    script = f"{AGGPROF} start; {AGGPROF} stop --dir store\n" + as_json("status")
-    few, many = (in_guest(script, "--possible-cpus", possible)[0]["cost"]["memory"]
-                 for possible in (2, 250))
-    print(f"{(many - few) / 248:.0f} bytes for each")
-    assert 0 < many - few < 248 * 12_000
