@@ -134,7 +134,6 @@ struct rt_mutex_base {
 
 struct rwbase_rt {
     atomic_t readers;
-    struct rt_mutex_base rtmutex;
 };
 
 struct page {

@@ -81,7 +81,7 @@ lint: $(TIDIED)
 	! groff -man -ww -z docs/*.[58] 2>&1 | grep .
 
 format:
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)
 
 # Unit tests, against the program's own objects built with sanitizers
 

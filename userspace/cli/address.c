@@ -30,7 +30,9 @@ static const struct scheme *scheme_of(const char *text)
 
 bool address_is_database(const char *path)
 {
-    return scheme_of(path) && scheme_of(path)->kind == SERVER_CLICKHOUSE;
+    const struct scheme *scheme = scheme_of(path);
+
+    return scheme && scheme->kind == SERVER_CLICKHOUSE;
 }
 
 static bool uri_check(const struct scheme *scheme, GUri *uri, GError **error)

@@ -18,29 +18,21 @@ struct key_columns keys_add_place(struct select *select, const struct view *view
     return columns;
 }
 
-/* Whether a field that is worked out from others needs this one. */
-static bool field_is_source_of(enum field_id source, enum field_id field)
-{
-    if (field == BY_TITLE)
-        return source == BY_PROCESS || source == BY_PROGRAM;
-    return fields[field].table == FROM_TASK ? source == BY_CGROUP : source == field;
-}
-
 void keys_add_fields(struct key_columns *columns, struct select *select, const struct grouping *by,
                      const struct selection *selection)
 {
+    struct grouping used = *by;
+
+    for (enum field_id field = 0; selection && field < FIELDS; field++)
+        if (selection->values[field] || selection->excluded[field])
+            grouping_add(&used, field);
     for (enum field_id field = 0; field < FIELDS; field++) {
         const unsigned kind = fields[field].type == FIELD_NUMBER ? COLUMN_NUMBER : COLUMN_TEXT;
-        bool needed = false;
 
-        for (enum field_id other = 0; other < FIELDS; other++)
-            needed |= field_is_source_of(field, other) &&
-                      (grouping_has(by, other) ||
-                       (selection && (selection->values[other] || selection->excluded[other])));
         if (schema_column(field) && grouping_has(by, field))
             columns->fields[field] =
                 select_add(select, kind | COLUMN_KEY, "%s", schema_column(field));
-        else if (schema_column(field) && needed)
+        else if (schema_column(field) && grouping_has_source(&used, field))
             columns->fields[field] = select_add(select, kind, "any(%s)", schema_column(field));
     }
 }

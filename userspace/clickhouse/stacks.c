@@ -40,9 +40,9 @@ static uint64_t *frames_ids(const struct dictionary *dictionary)
     return ids;
 }
 
-uint64_t *stacks_ids(const struct dictionary *dictionary)
+struct content_ids content_ids_of(const struct dictionary *dictionary)
 {
-    g_autofree uint64_t *frames = frames_ids(dictionary);
+    uint64_t *frames = frames_ids(dictionary);
     uint64_t *ids = g_new0(uint64_t, dictionary_length(dictionary, STACKS));
 
     /* Callers come first. */
@@ -51,7 +51,13 @@ uint64_t *stacks_ids(const struct dictionary *dictionary)
 
         ids[i] = content_id((uint64_t[]){ids[stack->callers], frames[stack->frame]}, 2, NULL);
     }
-    return ids;
+    return (struct content_ids){frames, ids};
+}
+
+void content_ids_clear(struct content_ids *ids)
+{
+    g_free(ids->frames);
+    g_free(ids->stacks);
 }
 
 /* Clears the flags of those that the table has. */
@@ -103,18 +109,17 @@ static void row_start(struct insert *insert, uint64_t period, uint64_t id)
 }
 
 void stacks_send(struct connection *connection, const struct dictionary *dictionary,
-                 uint64_t period)
+                 const struct content_ids *ids, uint64_t period)
 {
     const uint32_t stack_count = dictionary_length(dictionary, STACKS);
     const uint32_t frame_count = dictionary_length(dictionary, FRAMES);
-    g_autofree uint64_t *stack_ids = stacks_ids(dictionary), *frame_ids = frames_ids(dictionary);
     g_autofree bool *new_stacks = g_new0(bool, stack_count);
     g_autofree bool *new_frames = g_new0(bool, frame_count);
     g_autoptr(insert_t) stacks = insert_new("stacks"), frames = insert_new("frames");
 
     for (uint32_t i = 1; i < dictionary_length(dictionary, KEYS); i++)
         new_stacks[key_at(dictionary, i)->stack] = key_at(dictionary, i)->stack != 0;
-    known_clear(connection, "stacks", period, stack_ids, new_stacks, stack_count);
+    known_clear(connection, "stacks", period, ids->stacks, new_stacks, stack_count);
     for (uint32_t i = 1; i < stack_count; i++) {
         size_t depth = 0;
 
@@ -122,15 +127,15 @@ void stacks_send(struct connection *connection, const struct dictionary *diction
             continue;
         for (uint32_t at = i; at; at = stack_at(dictionary, at)->callers, depth++)
             new_frames[stack_at(dictionary, at)->frame] = true;
-        row_start(stacks, period, stack_ids[i]);
+        row_start(stacks, period, ids->stacks[i]);
         insert_array(stacks, "frames", depth);
         for (uint32_t at = i; at; at = stack_at(dictionary, at)->callers)
-            insert_number(stacks, NULL, frame_ids[stack_at(dictionary, at)->frame]);
+            insert_number(stacks, NULL, ids->frames[stack_at(dictionary, at)->frame]);
     }
-    known_clear(connection, "frames", period, frame_ids, new_frames, frame_count);
+    known_clear(connection, "frames", period, ids->frames, new_frames, frame_count);
     for (uint32_t i = 0; i < frame_count; i++) {
         if (new_frames[i]) {
-            row_start(frames, period, frame_ids[i]);
+            row_start(frames, period, ids->frames[i]);
             frame_insert(frames, dictionary, frame_at(dictionary, i));
         }
     }

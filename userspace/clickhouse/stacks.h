@@ -7,12 +7,18 @@
 /* A hash of some numbers and texts, the same on every host. */
 uint64_t content_id(const uint64_t *numbers, size_t count, const char *const *texts);
 
-/* An id for each of the dictionary's stacks; 0 for the empty one. The caller frees them. */
-uint64_t *stacks_ids(const struct dictionary *dictionary);
+/* An id for each of a dictionary's frames and stacks; 0 for the empty stack. */
+typedef struct content_ids {
+    uint64_t *frames, *stacks;
+} content_ids_t;
+
+struct content_ids content_ids_of(const struct dictionary *dictionary);
+void content_ids_clear(struct content_ids *ids);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(content_ids_t, content_ids_clear)
 
 /* Sends those of the stacks that keys refer to, and of their frames, that the period lacks. */
 void stacks_send(struct connection *connection, const struct dictionary *dictionary,
-                 uint64_t period);
+                 const struct content_ids *ids, uint64_t period);
 
 /*
  * Reads stacks into a dictionary. `ids` has them as pairs of words, and `periods` is a condition.

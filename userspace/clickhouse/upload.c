@@ -170,10 +170,10 @@ void upload_windows(struct connection *connection, struct summary *summary)
 {
     struct dictionary *dictionary = &summary->dictionary;
     g_autoptr(GArray) derived = g_array_new(FALSE, TRUE, sizeof(uint32_t));
-    g_autofree uint64_t *stack_ids = stacks_ids(dictionary);
+    g_auto(content_ids_t) ids = content_ids_of(dictionary);
     g_autoptr(insert_t) samples = insert_new("samples"), usage = insert_new("usage");
     g_autoptr(insert_t) windows = insert_new("windows");
-    struct upload upload = {dictionary, derived, stack_ids, samples, usage, windows, NULL, 0};
+    struct upload upload = {dictionary, derived, ids.stacks, samples, usage, windows, NULL, 0};
     struct window_set present;
 
     derived_extend(derived, dictionary);
@@ -191,7 +191,7 @@ void upload_windows(struct connection *connection, struct summary *summary)
     window_set_clear(&present);
     if (!upload.window)
         return;
-    stacks_send(connection, dictionary, window_midpoint(upload.window) / PERIOD);
+    stacks_send(connection, dictionary, &ids, window_midpoint(upload.window) / PERIOD);
     insert_send(samples, connection);
     insert_send(usage, connection);
     insert_send(windows, connection);

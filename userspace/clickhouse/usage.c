@@ -9,8 +9,6 @@
 /* One row for each group in each window. A peak is as overlaps_add in query/usage.c finds it. */
 static char *overlaps_source(const struct grouping *by, const char *condition)
 {
-    /* Of the fields that are worked out from others. */
-    static const enum field_id sources[] = {BY_PROCESS, BY_PROGRAM, BY_CGROUP};
     g_autofree char *keys = keys_list(by);
     g_autoptr(GString) inner = g_string_new(NULL), outer = g_string_new(NULL);
 
@@ -28,11 +26,11 @@ static char *overlaps_source(const struct grouping *by, const char *condition)
                 name);
         g_string_append_printf(inner, " AS all_%s", name);
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(sources); i++) {
-        if (grouping_has(by, sources[i]))
+    for (enum field_id field = 0; field < FIELDS; field++) {
+        if (grouping_has(by, field) || !grouping_has_source(by, field))
             continue;
-        g_string_append_printf(inner, ", any(%1$s) AS any_%1$s", fields[sources[i]].name);
-        g_string_append_printf(outer, ", any_%1$s AS %1$s", fields[sources[i]].name);
+        g_string_append_printf(inner, ", any(%1$s) AS any_%1$s", schema_column(field));
+        g_string_append_printf(outer, ", any_%1$s AS %1$s", schema_column(field));
     }
     for (enum usage_figure i = 0; i < USAGE_FIGURES; i++)
         g_string_append_printf(outer, ", all_%1$s AS %1$s", usage_gauges[i].name);

@@ -43,7 +43,7 @@ static void loop_warn(const struct capture *capture, const struct request *reque
     host_kallsyms_is_readable(&warnings[2]);
     request_samples_all_cpus(request, &warnings[3]);
     if (request->continuous && !request_has_tree(request))
-        cgroup_is_mounted(&warnings[4]);
+        cgroup_has_v2(&warnings[4]);
     for (guint i = 0; i < request->cgroups->len; i++)
         if (!cgroup_exists(request->cgroups->pdata[i], NULL))
             error_say("the cgroup %s does not exist now, and will be counted once it does",

@@ -86,14 +86,19 @@ static bool range_take(const char **list, uint64_t *first, uint64_t *last)
     return true;
 }
 
-bool source_has_cpu(const struct source *source, uint32_t cpu)
+static bool list_has(const char *list, uint32_t cpu)
 {
     uint64_t first, last;
 
-    for (const char *list = source->cpus; list && range_take(&list, &first, &last);)
+    while (range_take(&list, &first, &last))
         if (cpu >= first && cpu <= last)
             return true;
-    return !source->cpus;
+    return false;
+}
+
+bool source_has_cpu(const struct source *source, uint32_t cpu)
+{
+    return !source->cpus || list_has(source->cpus, cpu);
 }
 
 void source_drop_cpus(struct source *source, const char *list)
@@ -102,8 +107,7 @@ void source_drop_cpus(struct source *source, const char *list)
     GString *kept = g_string_new(NULL);
 
     for (uint32_t cpu = 0; cpu < cpus; cpu++)
-        if (source_has_cpu(source, cpu) &&
-            !source_has_cpu(&(struct source){.cpus = (char *)list}, cpu))
+        if (source_has_cpu(source, cpu) && !list_has(list, cpu))
             g_string_append_printf(kept, "%u,", cpu);
     g_free(source->cpus);
     source->cpus = g_string_free(kept, FALSE);

@@ -41,15 +41,23 @@ static bool cgroup_resolve(const char *typed, bool must_exist, char **path, GErr
     return true;
 }
 
-bool cgroup_is_mounted(GError **error)
+bool cgroup_has_v2(GError **error)
 {
-    g_autofree char *mount = host_mount("cgroup2", NULL), *first = host_mount("cgroup", NULL);
+    g_autofree char *second = host_mount("cgroup2", NULL), *first = host_mount("cgroup", NULL);
 
-    if (mount || !first)
-        return mount || fail(error, "--cgroup will not work: cgroup2 is not mounted; mount it");
-    return fail(error, "rows will have no cgroup, unit, pod or container, and --cgroup will not "
+    return second || !first ||
+           fail(error, "rows will have no cgroup, unit, pod or container, and --cgroup will not "
                        "work: this host has only cgroup v1; boot it with "
                        "systemd.unified_cgroup_hierarchy=1");
+}
+
+bool cgroup_is_mounted(GError **error)
+{
+    g_autofree char *mount = host_mount("cgroup2", NULL);
+
+    if (!cgroup_has_v2(error))
+        return false;
+    return mount || fail(error, "--cgroup will not work: cgroup2 is not mounted; mount it");
 }
 
 bool cgroup_exists(const char *typed, GError **error)

@@ -14,6 +14,9 @@
 int cgroup_add_path(struct settings *settings, const char *typed, GError **error);
 
 /* Fails, with the remedy, on a host that has only the first version of cgroups. */
+bool cgroup_has_v2(GError **error);
+
+/* Also fails if none is mounted here. Rows still get their cgroups then. */
 bool cgroup_is_mounted(GError **error);
 
 bool cgroup_exists(const char *typed, GError **error);

@@ -112,8 +112,7 @@ static void due_take(void *context, struct summary *summary, const GPtrArray *wi
 
     for (guint i = 0; !pusher->connection.error && i < windows->len; i++) {
         const struct window *window = windows->pdata[i];
-        const bool continues = window->part && pusher->unfinished &&
-                               !memcmp(&pusher->unfinished->id, &window->id, sizeof(window->id));
+        const bool continues = pusher->unfinished && window_continues(pusher->unfinished, window);
 
         if (!continues)
             unfinished_drop(pusher);

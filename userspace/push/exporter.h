@@ -5,7 +5,6 @@
 #include "push/protocol.h"
 #include "store/reader.h"
 
-/* Says what went wrong, and returns whether nothing did. `max_delay` is negative for its default.
- */
+/* Says what went wrong, and returns whether nothing did. A negative delay means the default. */
 bool exporter_run(const struct protocol *protocol, struct http *http, struct reader *reader,
                   struct progress *progress, int64_t max_delay);

@@ -1,5 +1,4 @@
-/* OTLP profiles over HTTP: a request for each window, with a resource for each container or unit.
- */
+/* OTLP profiles over HTTP: a request for each window, a resource for each container or unit. */
 #include "base/gzip.h"
 #include "base/protobuf.h"
 #include "push/otlp_dictionary.h"

@@ -3,6 +3,7 @@
 #include "base/directories.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "summary/window_set.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,10 +18,6 @@ struct progress {
     char *name;
     int directory, lock;
     GKeyFile *entries; /* a group for each capture */
-};
-
-struct run {
-    uint64_t first, last;
 };
 
 static bool progress_load(struct progress *progress, GError **error)
@@ -167,11 +164,10 @@ bool progress_has(const struct progress *progress, const struct window *window)
 {
     g_autofree char *group = group_of(window);
     g_autoptr(GArray) runs = runs_read(progress, group);
-    const struct run *all = (const struct run *)runs->data;
+    const struct run *all = (const struct run *)runs->data, own = window_run(window);
 
     for (guint i = 0; i < runs->len; i++)
-        if (all[i].first <= window->id.sequence &&
-            window->id.sequence + window->members.others <= all[i].last)
+        if (all[i].first <= own.first && own.last <= all[i].last)
             return true;
     return false;
 }
@@ -181,7 +177,7 @@ void progress_add(struct progress *progress, const struct window *window)
     g_autofree char *group = group_of(window);
     g_autoptr(GArray) runs = runs_read(progress, group);
     g_autoptr(GString) text = g_string_new(NULL);
-    struct run own = {window->id.sequence, window->id.sequence + window->members.others};
+    struct run own = window_run(window);
 
     for (guint i = 0; i < runs->len; i++) {
         const struct run other = g_array_index(runs, struct run, i);

@@ -51,6 +51,13 @@ bool field_is_of_process(enum field_id field)
            (table == TASKS && field != BY_THREAD && field != BY_TID);
 }
 
+static bool field_has_source(enum field_id field, enum field_id source)
+{
+    if (field == BY_TITLE)
+        return source == BY_PROCESS || source == BY_PROGRAM;
+    return source == (fields[field].table == FROM_TASK ? BY_CGROUP : field);
+}
+
 uint32_t field_value(const struct dictionary *dictionary, const GArray *derived, enum field_id id,
                      uint32_t key, uint32_t stack)
 {
@@ -94,6 +101,14 @@ int grouping_find(const struct grouping *grouping, enum field_id field)
         if (grouping->by[i] == field)
             return (int)i;
     return -1;
+}
+
+bool grouping_has_source(const struct grouping *grouping, enum field_id source)
+{
+    for (uint32_t i = 0; i < grouping->length; i++)
+        if (field_has_source(grouping->by[i], source))
+            return true;
+    return false;
 }
 
 void grouping_add(struct grouping *grouping, enum field_id field)
@@ -142,13 +157,11 @@ struct projection grouping_projection(const struct grouping *grouping)
         [KEYS] = 1U << COLUMN(key, stack) | 1U << COLUMN(key, syscall),
     }};
 
-    for (uint32_t i = 0; i < grouping->length; i++) {
-        const struct field *field = &fields[grouping->by[i]];
+    for (enum field_id id = 0; id < FIELDS; id++) {
+        const struct field *field = &fields[id];
 
-        if (grouping->by[i] == BY_TITLE)
-            projection.dropped[TASKS] &= ~(1U << COLUMN(task, process));
-        if (field->table == FROM_TASK)
-            field = &fields[grouping->by[i] == BY_TITLE ? BY_PROGRAM : BY_CGROUP];
+        if (!grouping_has_source(grouping, id))
+            continue;
         if (field->table != FROM_WINDOW)
             projection.dropped[field->table] &= ~(1U << field->column);
         if (field->table == FRAMES || field->table == FILES)

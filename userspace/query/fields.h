@@ -97,6 +97,9 @@ static inline bool grouping_has(const struct grouping *grouping, enum field_id f
     return grouping_find(grouping, field) >= 0;
 }
 
+/* Whether one of its fields is this stored one, or is worked out from it. */
+bool grouping_has_source(const struct grouping *grouping, enum field_id source);
+
 void grouping_add(struct grouping *grouping, enum field_id field);
 /* Adds a list such as "process,function". Fails with a usage error. */
 bool grouping_parse(struct grouping *grouping, const char *list, GError **error);

@@ -47,8 +47,7 @@ static bool segment_sum(struct summary *sum, struct summary_file *file, GError *
     summary_merge(sum, next, NULL);
     struct window **all = (struct window **)sum->windows->pdata;
 
-    if (first && first < sum->windows->len && all[first - 1]->more_parts && all[first]->part &&
-        !memcmp(&all[first - 1]->id, &all[first]->id, sizeof(all[first]->id))) {
+    if (first && first < sum->windows->len && window_continues(all[first - 1], all[first])) {
         window_join_part(all[first - 1], all[first]);
         g_ptr_array_remove_index(sum->windows, first);
     }

@@ -13,6 +13,11 @@ void summary_merge(struct summary *into, const struct summary *from, struct wind
     import_clear(&import);
 }
 
+bool window_continues(const struct window *whole, const struct window *part)
+{
+    return whole->more_parts && part->part && !memcmp(&whole->id, &part->id, sizeof(part->id));
+}
+
 /* Each part has all of the window's profiles, in the same order. */
 void window_join_part(struct window *whole, const struct window *part)
 {

@@ -9,6 +9,9 @@
  */
 void summary_merge(struct summary *into, const struct summary *from, struct window_set *seen);
 
+/* Whether `part` is the rest of a window that is not yet whole, or more of it. */
+bool window_continues(const struct window *whole, const struct window *part);
+
 /* Adds a later part's rows to the window that it continues. They share a dictionary. */
 void window_join_part(struct window *whole, const struct window *part);
 

@@ -4,10 +4,6 @@
 /* The last word is 1, so that none is the table's tuple of zeros. */
 #define CAPTURE_WORDS (CAPTURE_BYTES / sizeof(uint32_t) + 1)
 
-struct run {
-    uint64_t first, last;
-};
-
 static int run_compare(const void *a, const void *b, G_GNUC_UNUSED void *context)
 {
     const struct run *left = a, *right = b;
@@ -39,14 +35,9 @@ static GTree *runs_of(struct window_set *set, const struct window *window)
     return set->runs->pdata[capture];
 }
 
-static struct run run_of(const struct window *window)
-{
-    return (struct run){window->id.sequence, window->id.sequence + window->members.others};
-}
-
 bool window_set_meets(struct window_set *set, const struct window *window)
 {
-    const struct run run = run_of(window);
+    const struct run run = window_run(window);
 
     return g_tree_lookup(runs_of(set, window), &run);
 }
@@ -54,7 +45,7 @@ bool window_set_meets(struct window_set *set, const struct window *window)
 bool window_set_cuts(struct window_set *set, const struct window *window)
 {
     GTree *runs = runs_of(set, window);
-    const struct run run = run_of(window), *held;
+    const struct run run = window_run(window), *held;
 
     for (uint64_t next = run.first; (held = g_tree_lookup(runs, &(struct run){next, next}));
          next = held->last + 1)
@@ -66,7 +57,7 @@ bool window_set_cuts(struct window_set *set, const struct window *window)
 bool window_set_add(struct window_set *set, const struct window *window)
 {
     GTree *runs = runs_of(set, window);
-    const struct run run = run_of(window);
+    const struct run run = window_run(window);
 
     if (g_tree_lookup(runs, &run))
         return false;

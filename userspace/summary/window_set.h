@@ -3,6 +3,16 @@
 
 #include "summary/summary.h"
 
+/* The sequence numbers of consecutive windows of a capture. */
+struct run {
+    uint64_t first, last;
+};
+
+static inline struct run window_run(const struct window *window)
+{
+    return (struct run){window->id.sequence, window->id.sequence + window->members.others};
+}
+
 struct window_set {
     struct table captures;
     GPtrArray *runs; /* for each capture, its sequence numbers */
