@@ -1,7 +1,7 @@
 # `make` builds build/aggprof. It installs nothing and needs no root.
 # `make run`, `make test` and `make bench` install what they need first; see docs/development.md.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 PREFIX ?= /usr/local
 BUILD ?= build
 

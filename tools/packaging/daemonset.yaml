@@ -27,7 +27,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: daemon
-          image: localhost/aggprof:0.1.0
+          image: localhost/aggprof:0.2.0
           args: [daemon]
           env:
             - name: AGGPROF_HOSTNAME
@@ -53,7 +53,7 @@ spec:
             - {name: pods, mountPath: /var/log/pods, readOnly: true}
             - {name: containers, mountPath: /var/log/containers, readOnly: true}
         - name: push
-          image: localhost/aggprof:0.1.0
+          image: localhost/aggprof:0.2.0
           args: [push, --url, "clickhouse://clickhouse:8123/aggprof", --every, 5m, --state, /state/push]
           securityContext:
             runAsUser: 65534
