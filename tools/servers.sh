@@ -9,4 +9,4 @@ if ! command -v micromamba >/dev/null; then
     exit
 fi
 [ -e "$1/conda" ] || micromamba create -q -y -p "$1/conda" --override-channels -c conda-forge \
-    opentelemetry-proto kubernetes-server kubernetes-client etcd
+    opentelemetry-proto kubernetes-server kubernetes-client kubernetes-node etcd

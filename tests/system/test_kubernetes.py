@@ -1,4 +1,4 @@
-"""The image under Podman in a guest, with just what the DaemonSet asks for; and that manifest."""
+"""The image in a guest, with just what the DaemonSet asks for; and that manifest."""
 import json
 import shlex
 import subprocess
@@ -22,11 +22,11 @@ print("pushed", {each.resource.get("k8s.pod.name") for each in server.accepted} 
 
 
 def podman_run(container, *options):
-    security = container["securityContext"]
+    security = POD["securityContext"] | container["securityContext"]
     return PODMAN + " run " + shlex.join([
         "--read-only", "--read-only-tmpfs=false", "--pid=host", "--cap-drop=ALL",
         "--cgroupns=private", "--security-opt=no-new-privileges", "--env=AGGPROF_HOSTNAME=node-7",
-        f"--user={security['runAsUser']}:{POD['securityContext']['runAsGroup']}",
+        f"--user={security['runAsUser']}:{security['runAsGroup']}",
         *(f"--cap-add={each}" for each in security["capabilities"].get("add", [])),
         *(f"--volume=/run/tmp/{each['name']}:{each['mountPath']}" + ":ro" * ("readOnly" in each)
           for each in container["volumeMounts"]), *options, container["image"]])
@@ -60,6 +60,23 @@ def test_the_daemon_names_a_pods_code_and_the_other_container_pushes_that():
     assert list(dumped["profiles"][0]["rows"][0].values())[-5:] == [
         "node-7", "shop", "web-1", "app", "sixty"]
     assert "log: ." in output and "pushed {'web-1'}" in output
+
+
+@pytest.mark.skipif(not PROGRAMS.exists(), reason="it needs micromamba")
+def test_a_kubelet_runs_the_pod_with_containerds_seccomp_profile_and_it_names_another_pod():
+    output = subprocess.run(
+        [sys.executable, ROOT / "tools/guest.py", BUILD / "guest/6.12", "env",
+         f"PYTHONPATH={ROOT}/tests", f"AGGPROF_BUILD={BUILD}", "python3", "-B",
+         ROOT / "tests/system/node.py", PROGRAMS, json.dumps(POD)],
+        text=True, stdout=subprocess.PIPE).stdout
+    print(output)
+    found = json.loads(output.splitlines()[-1])
+    assert found["logs"] == {"daemon/0.log": "", "push/0.log": ""}
+    assert list(found["stored"]["rows"][0].values())[-5:] == [
+        "node-7", "shop", "web-node-7", "app", "sixty"]
+    assert found["pushed"].items() >= {
+        "host.name": "node-7", "k8s.namespace.name": "shop", "k8s.pod.name": "web-node-7",
+        "k8s.container.name": "app"}.items()
 
 
 @pytest.mark.skipif(not PROGRAMS.exists(), reason="it needs micromamba")

@@ -23,6 +23,7 @@ spec:
       nodeSelector: {kubernetes.io/os: linux}
       tolerations: [{operator: Exists}]
       securityContext:
+        runAsUser: 65534
         runAsGroup: 65534
         seccompProfile: {type: RuntimeDefault}
       containers:
@@ -56,7 +57,6 @@ spec:
           image: localhost/aggprof:0.2.0
           args: [push, --url, "clickhouse://clickhouse:8123/aggprof", --every, 5m, --state, /state/push]
           securityContext:
-            runAsUser: 65534
             readOnlyRootFilesystem: true
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
