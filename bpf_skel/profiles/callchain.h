@@ -43,8 +43,12 @@ callchain_add_user_by(struct scratch *scratch, struct task_struct *task, const s
     }
     if (walk->outcome == UNWIND_UNSURE)
         stack_end_check(scratch);
-    /* Where the native frames end early, the language's still lead to the root. */
-    if (scratch->language.phase == PHASE_MERGING && !scratch->language.optional)
+    /*
+     * Where the native frames end early, the language's still lead to the root. A whole stack
+     * without a loop lacks none, though the state of a runtime that is starting cannot be read.
+     */
+    if (scratch->language.phase == PHASE_MERGING && !scratch->language.optional &&
+        (scratch->language.functions || walk->outcome != UNWIND_OUTERMOST))
         language_emit(scratch, true);
     /* The leaf ran, wherever it was. A caller that is not in code was never a caller. */
     if (scratch->frames == walk->frames_before)

@@ -197,6 +197,16 @@ def test_code_that_is_made_and_freed_never_gets_an_earlier_name(runtime, attache
     assert found == dict.fromkeys(range(300), 1)
 
 
+@each(lambda runtime: runtime.plain and runtime.language in INTERPRETED
+      and "contained" not in runtime.name)
+def test_a_runtime_that_is_still_being_loaded_has_no_functions_and_lacks_none(runtime, out):
+    """Its state cannot be read then, as those pages have yet to be touched."""
+    record(out, "-e", "faults/period=1/", "--", *runtime.job("split", 0.01))
+    loading = [row["stack"] for row in profile(out, name="faults")["rows"] if not row["truncated"]
+               and not any(frame["function"] == "__libc_start_main" for frame in row["stack"])]
+    assert loading and not any("language" in frame for stack in loading for frame in stack)
+
+
 @pytest.mark.slow
 @each(plain)
 def test_garbage_collection_is_seen_as_such(runtime, attached, out):
