@@ -16,11 +16,12 @@ from pathlib import Path
 from harness import AGGPROF, BUILD, aggprof, run, summaries
 
 EVENTS = ["-e", "cpu,lock,offcpu,futex", "-e", "page-faults/period=50/", "--filter", "uid == root",
-          "-e", "syscalls:sys_enter_getppid", "--per-thread", "--per-lock"]
+          "-e", "syscalls:sys_enter_getppid", "-e", "memory,usage", "--per-thread",
+          "--per-lock"]
 # Each line of its input starts a round, and it answers when that is done.
 WORK = """while read -r _; do
     "$0/split" 0.2; "$0/fight" mmap 0.1; "$0/sleeps" futex 20 0.02; echo | "$0/counted" 200
-    echo done
+    echo | "$0/grow" touch 8 1; /usr/bin/python3 -Sc 'for _ in range(3_000_000): pass'; echo done
 done"""
 QUERIES = [
     "dump STORE -f json", "dump STORE -f json --by function --sort inclusive",
@@ -31,16 +32,19 @@ QUERIES = [
     "dump STORE -f csv", "dump STORE -f csv --by function", "dump STORE -f folded",
     "dump STORE -f folded -e futex --by thread", "diff FIRST LAST -f json",
     "diff FIRST LAST -f json --normalize share --by process", "diff FIRST LAST -f csv",
-    "diff FIRST LAST -f folded"]
+    "diff FIRST LAST -f folded", "dump STORE -f json --by program,parent,syscall,idle,language",
+    "dump STORE -f json --native --program python3 --by function",
+    "dump STORE -f csv --exclude process=split --by namespace,pod_name,container_name",
+    "usage STORE -f json", "usage STORE -f json --by time", "usage STORE -f csv --by program"]
 
 
-def answers(directory, store):
+def answers(directory, store, queries=QUERIES):
     _, first, last = summaries(directory / "store")
     places = {"STORE": store, "FIRST": first, "LAST": last}
     parsers = {"json": json.loads, "csv": lambda text: list(csv.DictReader(text.splitlines())),
                "folded": lambda text: sorted(text.splitlines())}
     return {query: parsers[query.split("-f ")[1].split()[0]](
-        aggprof(*(places.get(word, word) for word in query.split())).stdout) for query in QUERIES}
+        aggprof(*(places.get(word, word) for word in query.split())).stdout) for query in queries}
 
 
 def commands():
@@ -91,6 +95,11 @@ def live_interface(store, pin, windows, programs=BUILD / "workloads"):
     return found
 
 
+def finding_fields(store):
+    run(BUILD / "history", store, "2026-03-20T09:17Z", "1d", "1h", 7, "shift")
+    return sorted(paths(json.loads(aggprof("explain", "-f", "json", store).stdout)))
+
+
 def keep(directory):
     """In namespaces of its own, so that nothing of the machine that it runs on is kept."""
     store, pin = directory / "store", Path("/opt/bpf/pin")
@@ -105,6 +114,8 @@ def keep(directory):
     aggprof("stop", "--pin", pin, "--dir", "/opt/last")
     for path in summaries("/opt/more"):
         shutil.copy(path, store)
+    (store / ".limits").unlink()  # or the store would expire
+    promises["explain"] = finding_fields("/opt/history")
     promises["options"] = {command: options(command) for command in commands()}
     (directory / "interface.json").write_text(json.dumps(promises, indent=1) + "\n")
     (directory / "answers.json.gz").write_bytes(

@@ -59,7 +59,8 @@ def test_every_option_in_todays_help_is_accepted():
 
 def test_every_released_config_key_is_accepted(interface, release, tmp_path):
     uses = {" = ".join(use_of(option, value))[2:] for options in interface["options"].values()
-            for option, value in options.items() if option[1] == "-" and option != "--config"}
+            for option, value in options.items()
+            if option[1] == "-" and option not in ("--config", "--help")}
     for line in *uses, "no-such-key":
         (tmp_path / "conf").write_text(line)
         aggprof("status", "--config", tmp_path / "conf", "--dir", release / "store", "--pin",
@@ -71,7 +72,7 @@ def test_a_released_store_gives_the_same_answers_also_after_compaction(release, 
     shutil.copytree(release / "store", store)
     for files in 3, 1:
         assert len(summaries(store)) == files
-        for query, answer in promises.answers(release, store).items():
+        for query, answer in promises.answers(release, store, expected).items():
             assert within(answer, expected[query]) == expected[query], query
             if query.endswith("csv"):
                 assert list(answer[0])[:len(expected[query][0])] == list(expected[query][0])
@@ -93,6 +94,12 @@ def test_released_fields_of_status_and_check_and_released_metrics_are_there(inte
     for name, labels in interface["metrics"].items():
         # A loss that did not happen has no series, and so no labels.
         assert found["metrics"][name] == labels or None in (found["metrics"][name], labels)
+
+
+def test_released_fields_of_a_finding_are_there(interface, store):
+    if "explain" not in interface:
+        pytest.skip("that release had no explain")
+    assert set(interface["explain"]) <= set(promises.finding_fields(store))
 
 
 def test_released_exit_statuses_hold(release, tmp_path, out):
