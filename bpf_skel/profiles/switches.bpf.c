@@ -168,6 +168,7 @@ static __always_inline void switch_in(struct task_struct *task, enum wait_kind k
     /* If not, a switch was skipped, or the ID is another task's by now. */
     const bool same = open->stamp == task_stamp(task, STAMP_SWITCHES);
 
+    timed = timed_wait_of(task, kind); /* also if this wait was open from its start */
     if (timed && now - open->began >= LONG_WAIT_NS)
         timed->sleep.long_site = sleep_site(task);
     else if (timed && timed->sleep.long_site == sleep_site(task))

@@ -1,6 +1,7 @@
 """What the defaults cost in the kernel beside the first release's, and how well they estimate."""
 import json
 import os
+import signal
 import statistics
 import time
 from collections.abc import Iterator
@@ -52,6 +53,19 @@ def cost(rig: Rig, released: Rig, name: str, rounds: int, aim: float | None) -> 
         show("this / that", ours / theirs, "", 0.5)
 
 
+def after_long_waits(rig: Rig) -> None:
+    """A thread's next wait where it has waited long is counted in full, but no later one is."""
+    print(f"{REFERENCE}, before and after each of its processes has stalled for a moment")
+    with (loads.started(rig, REFERENCE) as load, meter.bpf_statistics(),
+          daemon(rig, load.pids, "--window", "1d") as process):
+        before = share(process.pid)
+        for pid in load.pids * 3:
+            for number in signal.SIGSTOP, signal.SIGCONT:
+                os.kill(pid, number)
+                time.sleep(0.05)
+        show("the programs' share after / before", share(process.pid) / before, "", 1.25)
+
+
 def callers(rig: Rig, window: Path, name: str) -> dict[str, float]:
     """Nanoseconds waited per second."""
     found = rig.profile(window, "-e", name, by="caller")
@@ -93,6 +107,7 @@ def run(rig: Rig) -> None:
     released = Rig(rig.build / "baseline", rig.work / "baseline")
     released.work.mkdir()
     cost(rig, released, REFERENCE, 5, None)
+    after_long_waits(rig)
     for name in "postgres", "tomcat", "django", "C build":
         cost(rig, released, name, 3, 0.2)
     cost(rig, released, "5,000 sleepers", 1, 0.05)
