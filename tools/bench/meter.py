@@ -75,9 +75,12 @@ def has_busy_child(pid: int) -> bool:
 def settle(pid: int) -> None:
     """Waits until a profiler has finished what it was doing, and is more or less asleep."""
     spent = -10**9
-    while (now := cpu_ns(pid)) - spent > 3 * 10**6 or has_busy_child(pid):
+    for _ in range(300):
+        if (now := cpu_ns(pid)) - spent <= 3 * 10**6 and not has_busy_child(pid):
+            return
         spent = now
         time.sleep(0.4)
+    raise RuntimeError(f"process {pid} is still busy after two minutes")
 
 
 @contextmanager

@@ -125,12 +125,15 @@ def large(rig: Rig) -> None:
         file.write('.section .note.GNU-stack,""\n')
     output("gcc", "-O1", "-o", program, source, SOURCE / "tests/workloads/split.c")
     print(f"a new binary of {program.stat().st_size / 1e6:.0f} MB, under 200 ms windows")
-    with running("sh", "-c", f"sleep 3; exec {program} 4") as load:
-        with daemon(rig, [load.pid], "-e", "cpu", "--window", "200ms") as started:
-            load.wait()
-    starts = sorted({row["time"] for row in rig.profile(started.store, by="time")["rows"]})
+    store = rig.work / "store"
+    # With such windows it is never asleep, so the load only gives it time to start.
+    with (running("sh", "-c", f"sleep 5; exec {program} 4") as load,
+          running(rig.aggprof, "daemon", "-p", load.pid, "--dir", store, "--cache",
+                  rig.work / "cache", "-e", "cpu", "--window", "200ms")):
+        load.wait()
+    starts = sorted({row["time"] for row in rig.profile(store, by="time")["rows"]})
     late = [round(float(start[17:-1]) * 1000) % 200 for start in starts]
-    cpu = rig.profile(started.store)
+    cpu = rig.profile(store)
     show("the latest cut came late by", max(late), "ms", 20)
     show("its table was loaded after", cpu["degraded"]["no_unwind"] / 49, "s")
 
