@@ -15,12 +15,14 @@ def wait_until_asleep(pid):
     wait_for(lambda: states() == {"S"}, "the workload to sleep")
 
 
-def assert_between_clocks(nanoseconds, off_cpu, wall):
+def assert_between_clocks(nanoseconds, off_cpu, wall, in_call=None):
     """
     A thread's CPU clock starts while it is still being woken, so wall time less that clock is too
-    little. Wall time itself is too much, by the way into the kernel and back.
+    little. Wall time itself is too much, by the way into the kernel and back. It lacks
+    preemptions outside the system call, so it bounds only the part `in_call`, if that is given.
     """
-    assert 0.95 * off_cpu <= nanoseconds / 1e9 <= 1.005 * wall, (nanoseconds, off_cpu, wall)
+    assert 0.95 * off_cpu <= nanoseconds / 1e9, (nanoseconds, off_cpu)
+    assert (in_call or nanoseconds) / 1e9 <= 1.005 * wall, (nanoseconds, in_call, wall)
 
 
 @pytest.fixture
@@ -35,8 +37,10 @@ def deadlocked(held):
 def test_each_functions_time_matches_its_own_clock(out, name, how):
     measured = record(out, "-e", f"cpu,{name}", "--", workload("sleeps"), how, 4000, 2)
     inclusive = totals(out, "function", name=name, field="inclusive")
+    in_call = totals(out, "function", "--syscall", f"*{how}", name=name, field="inclusive")
     for function in "short_a", "short_b", "long_one":
-        assert_between_clocks(inclusive[function], *measured[function])
+        assert in_call[function] > inclusive[function] / 2
+        assert_between_clocks(inclusive[function], *measured[function], in_call[function])
     assert_between_clocks(profile(out, name=name)["max"], *measured["long_one"])
     assert totals(out, "caller", name=name).most_common(1)[0][0] == "pause_for"
     if name == "offcpu":
