@@ -20,6 +20,11 @@ def figure(path, name):
     return int(re.search(rf"(?m)^{name}:? +(\d+)", Path(path).read_text())[1])
 
 
+def available():
+    """Freed pages stay on their CPU's own list for seconds, and are not counted there."""
+    return figure("/proc/meminfo", "MemAvailable") * 1024
+
+
 def busy_time():
     user, nice, system = map(int, Path("/proc/stat").read_text().split()[1:4])
     return (user + nice + system) * 10**7
@@ -29,7 +34,7 @@ def test_a_process_that_is_killed_for_memory_keeps_its_profile(limited, capturin
     (limited.directory / "memory.max").write_text(str(64 * MIB))
     daemon = capturing("daemon", "--dir", store, "-e", "memory/period=65536/,usage",
                        "--window", "1d")
-    available = figure("/proc/meminfo", "MemAvailable") * 1024
+    at_start = available()
     busy = -busy_time()
     larger_parent = b"x" * (80 * MIB)
     victim = spawn(*limited.inside("", workload("grow"), "endless", 20, 1))
@@ -37,7 +42,7 @@ def test_a_process_that_is_killed_for_memory_keeps_its_profile(limited, capturin
     finish(victim, status=-signal.SIGKILL)
     finish(spawn("sleep", 1000), signal.SIGKILL, status=-signal.SIGKILL)
     busy += busy_time()
-    window = cut(daemon, store)
+    before_cut, window, after_cut = available(), cut(daemon, store), available()
 
     found = usage(window, "--by", "program", "--sort", "oom_kills")
     assert [row["oom_kills"] for row in found["rows"][:2]] == [1, 0]
@@ -49,7 +54,8 @@ def test_a_process_that_is_killed_for_memory_keeps_its_profile(limited, capturin
 
     machine = found["machine"]
     assert machine["memory"] == figure("/proc/meminfo", "MemTotal") * 1024
-    assert_close(machine["available"], available, 0.05)
+    least, most = sorted(min(at_start, at_end) for at_end in (before_cut, after_cut))
+    assert 0.97 * least <= machine["available"] <= 1.03 * most
     # It is counted in ticks, of which a starved guest loses many.
     assert 0.9 * busy <= machine["busy"] <= 1.3 * sum(row["cpu"] for row in found["rows"])
     assert 0 < machine["memory_pressure"] < machine["covered"]
