@@ -135,7 +135,8 @@ struct state {
     __u32 usage_lacks;              /* a bit for each figure that this kernel does not keep */
     __u32 sleepers_kind;            /* these two steer the pass over the threads that are asleep */
     __u64 sleepers_deadline;        /* after it they get no stacks; 0 in the first pass */
-    __u32 padding[8];
+    __u32 resume_requests;          /* so far */
+    __u32 padding[7];
     struct side sides[SIDES];
 };
 _Static_assert(sizeof(struct state) == 2752, "state has padding");

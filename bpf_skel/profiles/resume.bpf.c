@@ -37,6 +37,7 @@ static __always_inline void resume_wait(void *context, struct task_struct *task,
     timed_wait_free(timed);
 }
 
+/* At the interrupt's end, so that its ring is free again during the walk. */
 SEC("tp_btf/" ARCH_IRQ_WORK_TRACEPOINT)
 int aggprof_resume(__u64 *arguments)
 {

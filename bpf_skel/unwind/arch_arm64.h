@@ -12,7 +12,7 @@
 #define ARCH_FOLLOWED ARM64_FOLLOWED
 #define ARCH_SIGNAL_CONTEXT 312
 #define ARCH_CODE_MASK ((1ULL << 48) - 1) /* above is its signature */
-#define ARCH_IRQ_WORK_TRACEPOINT "ipi_entry"
+#define ARCH_IRQ_WORK_TRACEPOINT "ipi_exit"
 #define ARCH_KERNEL_IMAGE 0xffff800000000000ULL
 
 #define SYSTEM_CALL_FUTEX 98

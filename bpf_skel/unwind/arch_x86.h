@@ -12,7 +12,7 @@
 #define ARCH_FOLLOWED X86_FOLLOWED
 #define ARCH_SIGNAL_CONTEXT 40
 #define ARCH_CODE_MASK (~0ULL)
-#define ARCH_IRQ_WORK_TRACEPOINT "irq_work_entry"
+#define ARCH_IRQ_WORK_TRACEPOINT "irq_work_exit"
 #define ARCH_KERNEL_IMAGE 0xffffffff80000000ULL
 
 #define USER32_CS 0x23

@@ -50,6 +50,18 @@ def test_a_rare_long_wait_in_the_same_system_call_is_exact_and_has_its_own_stack
     assert sum(row["count"] for row in long) in (exact["count"], exact["count"] - 1)
 
 
+@pytest.mark.alone
+@pytest.mark.kernels(only="system")
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="it takes two CPUs")
+def test_long_waits_that_end_together_keep_their_stacks_and_short_ones_stay_sampled(out):
+    rounds = 50
+    record(out, "-e", "offcpu", "--budget", "0.05%", "--", workload("together"), rounds)
+    brief, long = (profile(out, "--grep", f"^{name}$", "--state", "sleep", name="offcpu")
+                   for name in ("wait_briefly_again", "wait_long"))
+    assert 0.9 * 2 * rounds <= long["count"] <= 1.1 * 2 * rounds
+    assert brief["rows"][0].get("estimated")
+
+
 @pytest.mark.xdist_group("asks")
 def test_text_and_csv_say_which_rows_are_estimates(asked):
     for path, estimated in zip(asked, (True, False)):
