@@ -7,11 +7,10 @@ import json
 import subprocess
 import sys
 import tarfile
-import time
 from pathlib import Path
 
 import otlp
-from harness import BUILD, PATIENCE, dump, run, workload
+from harness import BUILD, dump, run, wait_for, workload
 
 WORK = Path("/run/tmp")
 SOCKET = "/run/containerd/containerd.sock"
@@ -56,21 +55,13 @@ def logs():
             for path in Path("/var/log/pods").glob("aggprof_*/*/*.log")}
 
 
-def wait(condition):
-    for _ in range(PATIENCE):
-        if condition():
-            return
-        time.sleep(1)
-    sys.exit(f"{(WORK / 'log').read_text()[-4000:]}\n{logs()}")
-
-
 def main(programs, spec):
     run("sh", "-ec", PREPARE)
     (WORK / "containerd.toml").write_text(CONTAINERD)
     (WORK / "kubelet.json").write_text(json.dumps(KUBELET))
     log = dict(stdout=(WORK / "log").open("a"), stderr=subprocess.STDOUT)
     subprocess.Popen(["containerd", "--config", WORK / "containerd.toml"], **log)
-    wait(Path(SOCKET).exists)
+    wait_for(Path(SOCKET).exists, "containerd")
     for image in pause_image(), BUILD / "image/aggprof.tar":
         run("ctr", "-n", "k8s.io", "images", "import", image)
     subprocess.Popen([programs / "kubelet", "--config", WORK / "kubelet.json",
@@ -80,7 +71,7 @@ def main(programs, spec):
         daemon["args"] += ["--window", "10s"]
         pusher["args"] += ["--url", server.url, "--every", "10s"]
         pod_start("aggprof", "aggprof", spec)
-        wait(lambda: server.accepted)
+        wait_for(lambda: server.accepted, "a push")
         pod_start("shop", "web", dict(
             securityContext=dict(runAsUser=1000),
             volumes=[dict(name="split", hostPath=dict(path=str(workload("split"))))],
@@ -89,11 +80,14 @@ def main(programs, spec):
 
         def pushed():
             return [each.resource for each in server.accepted if ("sixty", "native") in each.stack]
-        wait(pushed)
+        resources = wait_for(pushed, "the other pod's code")
     stored = dump("/var/lib/aggprof", "-e", "cpu", "--process", "split", "--top", 1, "--by",
                   "host,namespace,pod_name,container_name,function")
-    print(json.dumps(dict(logs=logs(), pushed=pushed()[0], stored=stored["profiles"][0])))
+    print(json.dumps(dict(logs=logs(), pushed=resources[0], stored=stored["profiles"][0])))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), json.loads(sys.argv[2]))
+    try:
+        main(Path(sys.argv[1]), json.loads(sys.argv[2]))
+    except AssertionError as failure:
+        sys.exit(f"{failure}\n{(WORK / 'log').read_text()[-4000:]}\n{logs()}")
