@@ -243,7 +243,7 @@ arm64-programs: $(BUILD)/roots/arm64.made
 	PKG_CONFIG_LIBDIR=$(ARM64_ROOT)/usr/lib/aarch64-linux-gnu/pkgconfig:$(ARM64_ROOT)/usr/share/pkgconfig \
 	$(PARALLEL) BUILD=$(BUILD)/arm64 SYSROOT=$(ARM64_ROOT) CC='aarch64-linux-gnu-gcc --sysroot=$(ARM64_ROOT)' \
 		LDFLAGS='-L$(ARM64_ROOT)/usr/lib/aarch64-linux-gnu -Wl,-rpath-link,$(ARM64_ROOT)/usr/lib/aarch64-linux-gnu' \
-		all static $(addprefix $(BUILD)/arm64/workloads/,split deadlock fight grow)
+		all static $(addprefix $(BUILD)/arm64/workloads/,split deadlock fight grow together)
 
 runtimes:
 	tools/runtimes.sh $(abspath $(BUILD))/runtimes

@@ -33,6 +33,7 @@ SCRIPT = """
     aggprof record -q -o /crowded.aggprof -e $(printf 'cycles/name=c%d/,' 1 2 3 4 5 6 7 8 9)cpu \\
         -F 20 -- split 3
     aggprof record -q -o /grow.aggprof -e memory/period=65536/,usage -- sh -c 'exec grow read 80 4'
+    aggprof record -q -o /together.aggprof -e offcpu --budget 0.05% -- together 50
     deadlock & sleep 2
     aggprof record -q -o /stuck.aggprof -e offcpu -p $! -d 2s
     kill $!
@@ -112,6 +113,12 @@ def test_threads_that_were_stuck_earlier_have_their_stacks(root):
     rows = profile(root / "stuck.aggprof", name="offcpu")["rows"]
     assert len(rows) >= 2 and all("futex_wait" in functions(row) for row in rows)
     assert any("main" in functions(row) for row in rows)
+
+
+def test_waits_past_the_budget_get_their_stacks_as_they_end(root):
+    brief, long = (profile(root / "together.aggprof", "--grep", f"^{name}$", "--state", "sleep",
+                           name="offcpu") for name in ("wait_briefly_again", "wait_long"))
+    assert brief["rows"][0].get("estimated") and 90 <= long["count"] <= 110
 
 
 def test_memory_usage_programs_and_system_calls_are_read(root):

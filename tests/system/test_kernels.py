@@ -25,12 +25,14 @@ def documents(output):
 
 @pytest.mark.parametrize("kernel", ["rt", "newest"])
 def test_every_profile_finds_its_code(kernel):
-    checked, waits, static, stuck = documents(in_guest(kernel, f"""
+    checked, waits, static, sampled, stuck = documents(in_guest(kernel, f"""
         cd /run/tmp; export AGGPROF_CACHE=cache; uname -a; {AGGPROF} check -f json
         {AGGPROF} record -q -e cpu,lock,offcpu,futex,memory,usage {workload("fight")} all 3
         {AGGPROF} dump -f json --grep '^everything$' --by lock,caller profile.aggprof
         {AGGPROF} record -q -e lock {workload("fight")} proc 2
         {AGGPROF} dump -f json --by lock profile.aggprof
+        {AGGPROF} record -q -e offcpu --budget 0.05% {workload("together")} 50
+        {AGGPROF} dump -f json --grep '^wait_long$' --state sleep profile.aggprof
         {workload("deadlock")} & sleep 2
         {AGGPROF} record -q -e offcpu -p $! -d 2s; kill $!
         {AGGPROF} dump -f json --grep '^main$' profile.aggprof"""))
@@ -42,6 +44,7 @@ def test_every_profile_finds_its_code(kernel):
         (row["lock"], row["caller"]) for row in profiles["lock"]["rows"]}
     assert kernel == "rt" or "tasklist_lock" in {
         row["lock"] for row in static["profiles"][0]["rows"]}
+    assert 90 <= sampled["profiles"][0]["count"] <= 110
     assert stuck["profiles"][0]["total"] > 1e9
 
 
