@@ -39,12 +39,12 @@ GO = {"main.leaf": f" main.leafCaller{GO_MAIN}|{CALLED_BACK}",
 GO_JOBS = "leaf", "allocate", "grow", "clock", "c", "callback"
 
 
-def stacks(path, *selection):
+def stacks(path, *selection, name="cpu"):
     """For each row, its count, whether it is whole, and its user frames' names."""
     return [(row["count"], not row["truncated"],
              " ".join(frame["function"].removesuffix(".abi0") for frame in row["stack"]
                       if frame["context"] == "user"))
-            for row in profile(path, *selection)["rows"]]
+            for row in profile(path, *selection, name=name)["rows"]]
 
 
 def assert_stacks(found, inner, expected, least=0.97):

@@ -6,6 +6,8 @@
 /* The dynamic linker's first function has no rule, but it runs at the very top of the stack. */
 #define ENTRY_FRAME 32
 #define CALL_ALIGNMENT 16
+/* A thread is charged a whole tick, of up to 10 ms, for the first instruction that one meets. */
+#define NEW_THREAD_NS 20000000
 
 static __always_inline bool stack_end_is_near_top(struct mm_struct *mm, __u64 sp)
 {
@@ -72,7 +74,7 @@ __noinline int stack_end_check_new_thread(struct scratch *scratch)
     struct pt_regs *regs = &scratch->saved_registers;
     struct mm_struct *mm = AT(mm_struct, walk->mm);
 
-    if (BPF_CORE_READ(task, utime))
+    if (BPF_CORE_READ(task, utime) > NEW_THREAD_NS)
         return 0;
     task_copy_user_registers(task, regs);
     walk->is_new_thread = arch_has_cloned(regs) || (arch_system_call(regs) == SYSTEM_CALL_CLONE3 &&

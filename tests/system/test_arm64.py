@@ -52,6 +52,7 @@ STACKS_SCRIPT = f"""
         take $name -p $job & sleep 15; echo >/run/gate; wait
     }}
     take frames frames 0.5 {" ".join([*FRAMES, *STARTS])}
+    aggprof record -q -o /ticks.aggprof -e irq:irq_handler_exit/period=1/ -- frames 30 clone
     MOVE=all take player player 0.5 {" ".join(CODEC)} library_outer moved_work
     take go stacks 1.5 {" ".join(GO_JOBS)}
     take openssl openssl speed -seconds 3 -bytes 16384 -evp aes-256-gcm
@@ -145,6 +146,11 @@ def test_signed_return_addresses_signals_other_stacks_and_fibers_are_unwound(roo
         assert_job(root / "frames.aggprof", job, expected)
     for job in STARTS:
         assert_starts(root / "frames.aggprof", job)
+
+
+def test_a_child_that_meets_a_tick_at_once_does_not_get_its_parents_caller(root):
+    found = {names for _, _, names in stacks(root / "ticks.aggprof", name="irq:irq_handler_exit")}
+    assert "clone" in found and "clone start_child" not in found
 
 
 def test_code_without_unwind_data_or_out_of_its_file_is_unwound_and_named(root):
