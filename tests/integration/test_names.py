@@ -17,9 +17,10 @@ SPLIT = ROOT / "tests/workloads/split.c"
 @pytest.mark.slow
 def test_hundreds_of_short_lived_pie_processes_are_named(out, tmp_path):
     program = compile_c(tmp_path / "brief", "-fPIE", "-pie", SPLIT)
-    script = 'seq 200 | xargs -P 2 -I{} "$0" 0.05 >/dev/null'
-    record(out, "--cache", tmp_path / "cold", "--", "sh", "-c", script, program)
-    assert len(totals(out, "pid", "--process", "brief")) >= 200
+    script = """seq 200 | xargs -P 2 -I{} sh -c 'echo $$; exec "$0" 0.05 >/dev/null' "$0" >"$1\""""
+    record(out, "--cache", tmp_path / "cold", "--", "sh", "-c", script, program, tmp_path / "pids")
+    pids = [int(pid) for pid in (tmp_path / "pids").read_text().split()]  # one may come twice
+    assert len(pids) == 200 and set(pids) <= set(totals(out, "pid", "--process", "brief"))
     own = Counter()
     for row in profile(out, "--by", "file,function")["rows"]:
         own[row["function"]] += row["total"] * (row["file"] == str(program))

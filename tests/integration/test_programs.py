@@ -117,8 +117,9 @@ def test_random_options_name_what_pythons_own_getopt_would(stand_in, out, tmp_pa
         f"{stand_in('python3')} {' '.join(words)} </dev/null >/dev/null & echo $!; wait\n"
         for words in commands))
     pids = aggprof("record", "-qo", out, "-e", "usage", "--", "sh", tmp_path / "all").stdout.split()
-    found = {row["pid"]: row["program"] for row in usage(out, "--by", "pid,program")["rows"]}
-    assert [found[int(pid)] for pid in pids] == [expected(words) for words in commands]
+    found = {(str(row["pid"]), row["program"]) for row in usage(out, "--by", "pid,program")["rows"]}
+    assert {each for each in found if each[0] in pids} == set(  # a PID may come twice
+        zip(pids, map(expected, commands), strict=True))
 
 
 @pytest.mark.parametrize("title", [f"worker {SECRET}", f"python3 {SECRET}.py", "w", "x" * 200],

@@ -58,12 +58,16 @@ def test_a_thousand_brief_processes_agree_with_getrusage(out, on_disk):
     count = 40 if IN_GUEST else 1000
     used = record(out, "-e", "usage", "--", workload("spend"), on_disk, -count)
     row = only_row(out, "--process", "brief", "--by", "process")
-    assert len(usage(out, "--process", "brief")["rows"]) == count
+    rows, pids = usage(out, "--process", "brief")["rows"], set(used["pids"])
+    assert len(used["pids"]) == count and sorted(each["pid"] for each in rows) == sorted(pids)
+    # Where others fork too, a PID can come round again. It seems to live in between.
+    at_once = 1 + count - len(pids)
     # getrusage misses what a child runs after it has woken its parent.
     assert 0.999 * used["cpu"] <= row["cpu"] <= (1.1 if IN_GUEST else 1.02) * used["cpu"]
     assert row["write_bytes"] == used["write_bytes"]
-    assert_close(row["rss"], used["rss"], 0.02)
-    assert row["threads"] == 1 and row["rss_growth"] <= row["rss"]
+    assert_close(max(each["rss"] for each in rows), used["rss"], 0.02)
+    assert 0.98 * used["rss"] <= row["rss"] <= 1.02 * used["rss"] * at_once
+    assert 1 <= row["threads"] <= at_once and row["rss_growth"] <= row["rss"]
     assert not any(usage(out)["lost"].values())
 
 

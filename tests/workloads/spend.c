@@ -2,7 +2,7 @@
  * spend FILE MIB SECONDS THREADS: takes that much memory, writes as much to the file, and has each
  * thread burn that long. With WAIT set, it awaits a line before, and one after.
  * spend FILE -COUNT: runs that many brief processes named "brief", one after the other, each of
- * which writes 16 KiB. It prints their getrusage.
+ * which writes 16 KiB. It prints their PIDs and their getrusage.
  */
 #include "work.h"
 
@@ -41,15 +41,16 @@ static void run_brief(char *self, char *path, long count)
 {
     struct rusage used;
 
+    printf("{\"pids\": [");
     for (long i = 0; i < count; i++) {
         if (!fork()) {
             execl(self, self, path, NULL);
             _exit(1);
         }
-        wait(NULL);
+        printf("%s%d", i ? ", " : "", wait(NULL));
     }
     getrusage(RUSAGE_CHILDREN, &used);
-    printf("{\"cpu\": %ld, \"rss\": %ld, \"write_bytes\": %ld}\n",
+    printf("], \"cpu\": %ld, \"rss\": %ld, \"write_bytes\": %ld}\n",
            (used.ru_utime.tv_sec + used.ru_stime.tv_sec) * 1000000000 +
                (used.ru_utime.tv_usec + used.ru_stime.tv_usec) * 1000,
            used.ru_maxrss * 1024, used.ru_oublock * 512);
