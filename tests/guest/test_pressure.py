@@ -36,13 +36,13 @@ def test_a_process_that_is_killed_for_memory_keeps_its_profile(limited, capturin
                        "--window", "1d")
     at_start = available()
     busy = -busy_time()
-    larger_parent = b"x" * (80 * MIB)
+    larger_parent = b"x" * (256 * MIB)  # also sets the two readings apart
     victim = spawn(*limited.inside("", workload("grow"), "endless", 20, 1))
-    del larger_parent
     finish(victim, status=-signal.SIGKILL)
     finish(spawn("sleep", 1000), signal.SIGKILL, status=-signal.SIGKILL)
     busy += busy_time()
     before_cut, window, after_cut = available(), cut(daemon, store), available()
+    del larger_parent
 
     found = usage(window, "--by", "program", "--sort", "oom_kills")
     assert [row["oom_kills"] for row in found["rows"][:2]] == [1, 0]
